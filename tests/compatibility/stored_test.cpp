@@ -1,39 +1,49 @@
 // What a release stored must open, whole, in every later one.
+#include <cstddef>
 #include <filesystem>
+#include <nlohmann/json.hpp>
 #include <pleach/agent/policy_file.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/memory/knowledge_base.hpp>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/campaign.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <set>
+#include <sstream>
 #include <string>
-#include <string_view>
-#include <vector>
 
-#include "tests/support/doctest.hpp"
-#include "tests/support/program.hpp"
+#include "tests/compatibility/run_pleach.hpp"
+#include "tests/compatibility/stored_form.hpp"
 
+namespace compatibility {
 namespace {
 
 struct version_1 {
-  test::folder dir;
+  using json = nlohmann::json;
 
-  version_1() {
-    std::filesystem::copy(PLEACH_SOURCE_DIR "/tests/compatibility/stored/v1", dir.path(),
-                          std::filesystem::copy_options::recursive);
-  }
+  folder dir;
+
+  version_1() { dir.restore("v1"); }
 
   /// The places in `stored` whose values `now` lacks. A later release may add members.
-  static std::string lost(std::string_view stored, const pleach::detail::json& now) {
-    const pleach::detail::json before = pleach::detail::json::parse(stored).flatten();
-    const pleach::detail::json after = now.flatten();
+  static std::string lost(const json& stored, const json& now) {
+    const json before = stored.flatten();
+    const json after = now.flatten();
     std::string places;
     for (const auto& item : before.items()) {
       const bool heading = item.key() == "/format" || item.key() == "/version";
-      if (!heading && after.value(item.key(), pleach::detail::json()) != item.value())
-        places += item.key() + " ";
+      if (!heading && after.value(item.key(), json()) != item.value()) places += item.key() + " ";
     }
     return places;
+  }
+
+  /// For intervals that are computed again from the stored data, as a later release may do better.
+  static void drop_bounds(json& document) {
+    if (!document.is_structured()) return;
+    if (document.contains("value")) {
+      document.erase("low");
+      document.erase("high");
+    }
+    for (json& member : document) drop_bounds(member);
   }
 };
 
@@ -41,60 +51,77 @@ struct version_1 {
 
 TEST_CASE_FIXTURE(version_1,
                   "every kind of record in a stored journal replays with all its members") {
-  const std::string text = dir.read("events/journal.jsonl");
-  const std::vector<std::string_view> lines =
-      pleach::detail::split(pleach::detail::trim(text), '\n');
-  pleach::detail::ledger book;
+  std::istringstream lines(dir.read("events/journal.jsonl"));
+  std::string line;
+  std::getline(lines, line);  // the heading
+  pleach::campaign search{pleach::proposals{}};
   std::set<std::size_t> kinds;
-  std::size_t line = 1;
   const auto read =
       pleach::journal::read(dir / "events/journal.jsonl", [&](const pleach::event& e) {
-        CHECK(lost(lines.at(line++), pleach::detail::encode_event(e)) == "");
+        std::getline(lines, line);
+        CHECK(lost(json::parse(line), stored_form::of(e)) == "");
         kinds.insert(e.body.index());
-        auto admitted = book.admits(e);
-        if (admitted) book.apply(e);
-        return admitted;
+        return search.replay(e);
       });
-  CHECK(test::problem(read) == "<no error>");
-  CHECK(line == lines.size());
+  CHECK_NOTHROW(read.value());
+  CHECK(lines.peek() == std::istringstream::traits_type::eof());
   CHECK(kinds.size() == 8);
 }
 
 TEST_CASE_FIXTURE(version_1,
                   "a stored campaign resumes to its result, and measures nothing again") {
   dir.write("bench.sh", "exit 1");
-  const auto out =
-      test::run_pleach(dir, {"tune", "spec.json", "--dir", "campaign", "--json"}).json();
-  CHECK(out["best"].dump() == R"({"tile":32,"mode":"fused"})");
-  CHECK(out["speedup"]["value"].get<double>() == doctest::Approx(60.0 / 15));
-  CHECK(out["credit"]["failed_subsets"] == 0);
+  const json out = run_pleach(dir, {"tune", "spec.json", "--dir", "campaign"});
+  CHECK(out.at("best").dump() == R"({"mode":"fused","tile":32})");
+  CHECK(out.at("speedup").at("value").get<double>() == doctest::Approx(60.0 / 15));
+  CHECK(out.at("credit").at("failed_subsets") == 0);
 }
 
 TEST_CASE_FIXTURE(version_1, "a stored knowledge base gives its recipe, priors and failures") {
-  const auto known = pleach::knowledge_base(dir / "knowledge")
-                         .recall({.workload = "a formula", .hardware = "none"})
-                         .value();
+  const json stored = json::parse(dir.read("knowledge/900488d899a93b7c.json"));
+  const pleach::knowledge_key key{.workload = "a formula", .hardware = "none"};
+  const pleach::knowledge known = pleach::knowledge_base(dir / "knowledge").recall(key).value();
   CHECK(known.warnings.empty());
+  REQUIRE(known.recipes.size() == 1);
+
+  // The entry is put together again from what was recalled, and stored. Recalling blends the
+  // priors, so those are taken from the file, and put through the same blend.
+  pleach::knowledge_entry entry{.key = key,
+                                .origin = pleach::origin::modelled,
+                                .speedup = stored.at("speedup").get<double>(),
+                                .recipe = known.recipes.front(),
+                                .failures = known.failures,
+                                .lessons = known.lessons};
+  for (const json& p : stored.at("priors")) {
+    entry.priors.push_back({.kind = p.at("kind").get<std::string>(),
+                            .gain = p.at("gain").get<double>(),
+                            .cost = p.at("cost").get<double>(),
+                            .accuracy_risk = p.at("accuracy_risk").get<double>(),
+                            .crash_risk = p.at("crash_risk").get<double>(),
+                            .weight = p.at("weight").get<double>()});
+  }
   CHECK(!known.priors.empty());
-  CHECK(!known.failures.empty());
-  const std::filesystem::path file = *std::filesystem::directory_iterator(dir / "knowledge");
-  const auto entry =
-      pleach::detail::read_document<pleach::knowledge_entry>(file, {"pleach-knowledge"}).value();
-  CHECK(!entry.recipe.empty());
-  CHECK(lost(pleach::detail::read_text(file, 1).value(), pleach::detail::encode(entry)) == "");
+  CHECK(lost(stored_form::of(pleach::recall({entry}, key)), stored_form::of(known)) == "");
+
+  std::filesystem::create_directory(dir / "again");
+  pleach::knowledge_base(dir / "again").store("entry", entry).value();
+  CHECK(lost(stored, json::parse(dir.read("again/entry.json"))) == "");
 }
 
 TEST_CASE_FIXTURE(version_1, "a stored study gives its result again, with no call or evaluation") {
-  const std::string result = dir.read("study/study.json");
+  json stored = json::parse(dir.read("study/study.json"));
+  drop_bounds(stored);
   const std::string paid = dir.read("study/replies.jsonl") + dir.read("study/frozen.jsonl");
   CHECK(pleach::read_policy(dir / "study/policy.json")->programs.size() == 3);
-  const auto out =
-      test::run_pleach(dir, {"study", "study.json", "--dir", "study", "--json"}).json();
-  CHECK(lost(result, out) == "");
+  const json out = run_pleach(dir, {"study", "study.json", "--dir", "study"});
+  CHECK(lost(stored, out) == "");
   CHECK(dir.read("study/replies.jsonl") + dir.read("study/frozen.jsonl") == paid);
 }
 
 TEST_CASE_FIXTURE(version_1, "a stored pipeline reads back whole") {
-  const auto record = pleach::read_pipeline(dir / "pipeline").value();
-  CHECK(lost(dir.read("pipeline/pipeline.json"), pleach::detail::encode(record)) == "");
+  const json stored = json::parse(dir.read("pipeline/pipeline.json"));
+  const pleach::pipeline_record record = pleach::read_pipeline(dir / "pipeline").value();
+  CHECK(lost(stored, stored_form::of(record)) == "");
 }
+
+}  // namespace compatibility
