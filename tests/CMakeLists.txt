@@ -65,6 +65,20 @@ target_link_libraries(pleach-lint-only PRIVATE pleach::pleach)
 target_include_directories(pleach-lint-only PRIVATE ${PROJECT_SOURCE_DIR})
 set_target_properties(pleach-lint-only PROPERTIES CXX_EXTENSIONS OFF)
 
+# The other programs of `./dev compatibility`, as one file, so that the linter reads the headers once.
+file(GLOB guards CONFIGURE_DEPENDS compatibility/programs/*.cpp)
+list(FILTER guards EXCLUDE REGEX "/(embed|score|study)\\.cpp$")
+if(NOT TARGET pleach::hip)
+  list(FILTER guards EXCLUDE REGEX "/hip\\.cpp$")
+endif()
+add_library(pleach-lint-guards OBJECT EXCLUDE_FROM_ALL ${guards})
+set_target_properties(pleach-lint-guards PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+target_link_libraries(pleach-lint-guards PRIVATE
+  pleach::tune doctest::doctest $<TARGET_NAME_IF_EXISTS:pleach::hip>)
+target_compile_definitions(pleach-lint-guards PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
+  PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PLEACH_EVALUATOR="evaluator")
+pleach_settings(pleach-lint-guards)
+
 # Sources that need a large package to link, but only its headers to be linted.
 if(PLEACH_LINT_INCLUDES)
   file(GLOB llama_sources ${PROJECT_SOURCE_DIR}/examples/llama/*.cpp)
