@@ -29,8 +29,8 @@ SEEDS = 20
 # Each driver with the packages that decide its results, and its seeds for each space.
 PEERS: list[tuple[peers.Driver, tuple[str, ...], int]] = [
     (peers.random_answers, (), SEEDS),
-    (peers.tpe_answers, ("optuna",), 6),
-    (peers.tpe_median_answers, ("optuna",), 6),
+    (peers.tpe_answers, ("optuna",), 10),
+    (peers.tpe_median_answers, ("optuna",), 10),
     (peers.smac_answers, ("smac", "ConfigSpace", "scikit-learn"), 2),
 ]
 # SMAC iterates over sets, so its seed repeats a run only if Python's hashes are fixed too.
