@@ -12,4 +12,6 @@ pleach_program(bench-trace large_trace.cpp)
 target_link_libraries(bench-trace PRIVATE benchmark::benchmark_main)
 
 pleach_program(bench-tuner tuner.cpp)
+pleach_program(bench-charged charged/main.cpp)
+target_link_libraries(bench-charged PRIVATE pleach::gzip)
 pleach_program(bench-tree tree/main.cpp)

@@ -23,7 +23,10 @@ inline json summary_json(const pleach::summary& s, const json& best) {
           {"origin", name(s.origin)},
           {"baseline_figure", to_json(s.baseline_figure)},
           {"best_figure", to_json(s.best_figure)},
-          {"metrics", s.metrics}};
+          {"metrics", s.metrics},
+          {"runs", s.runs},
+          {"noise", s.noise},
+          {"unseen_gain", to_json(s.unseen_gain)}};
 }
 
 inline json credit_json(const pleach::credit& c, const json& smallest) {

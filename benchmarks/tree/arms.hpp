@@ -62,6 +62,10 @@ struct modest_tuner {
   [[nodiscard]] auto baseline() const { return inner.baseline(); }
   [[nodiscard]] auto admit(const pleach::action& a) const { return inner.admit(a); }
 
+  void refine(const pleach::brief& b, std::span<pleach::belief> beliefs) {
+    inner.refine(b, beliefs);
+  }
+
   pleach::proposals propose(const pleach::brief& b) {
     pleach::proposals offers = inner.propose(b).value();
     for (pleach::proposal& p : offers) p.expected_gain.reset();
@@ -120,8 +124,7 @@ struct arm {
   std::string name;
   pleach::team (*team)(const world&) = tuner_per_part<pleach::tuner>;
   any_heuristic heuristic = pleach::ucb_heuristic{};
-  /// A run costs a hundredth of a build here, so every arm measures more patiently than by default.
-  any_rule rule = pleach::sequential_rule{.resolution = 0.6};
+  any_rule rule = pleach::sequential_rule{};
   bool critic = true;
   bool reprofiles = true;
   bool learns = true;
@@ -163,7 +166,6 @@ inline run_record run(const arm& a, const world& w, double budget_s, std::uint64
       .max_trials = 100'000,
       .max_time_s = budget_s,
       .seed = seed,
-      .measurement = {.max_pairs = 96, .min_gain = 0.001},
       .host = {[&] { return target.now; }, [&](double s) { target.now += s; }}};
   pleach::team team = a.team(w);
   if (!a.learns) {

@@ -153,8 +153,8 @@ TEST_CASE("an incremental Gaussian process predicts what a direct solve does") {
   const Eigen::VectorXd y = x.col(0).cast<double>().array().sin();
   const detail::matern kernel{Eigen::ArrayXd::Constant(3, -0.5), 0.2, -3};
   detail::gaussian_process process;
-  process.reset(kernel, x.topRows(12), watched, 2);
-  for (Eigen::Index i = 12; i < 20; ++i) process.append(x.row(i), watched);
+  process.reset(kernel, x.topRows(12), Eigen::VectorXd::Zero(12), watched, 2);
+  for (Eigen::Index i = 12; i < 20; ++i) process.append(x.row(i), 0, watched);
 
   const Eigen::MatrixXd k =
       kernel.between<double>(x, x) + kernel.noise() * Eigen::MatrixXd::Identity(20, 20);

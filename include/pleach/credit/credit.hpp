@@ -6,6 +6,7 @@
 #include <optional>
 #include <pleach/attribution/game_sampler.hpp>
 #include <pleach/credit/credit_result.hpp>
+#include <pleach/credit/detail/credit_time.hpp>
 #include <pleach/credit/subset_meter.hpp>
 #include <pleach/estimate/regression.hpp>
 #include <pleach/search/perform.hpp>
@@ -20,16 +21,19 @@ namespace detail {
 
 class credit_builder {
  public:
-  credit_builder(const state& best, const team& specialists, const campaign_options& campaign,
-                 const credit_options& options, job_runner run)
-      : changes_(best, specialists),
-        meter_(changes_, best, campaign, options.warmup, std::move(run)),
+  /// After `time_s`, it measures only what it cannot do without.
+  credit_builder(const summary& found, const team& specialists, const campaign_options& campaign,
+                 const credit_options& options, std::optional<double> time_s, job_runner run)
+      : changes_(*found.best, specialists),
+        meter_(changes_, *found.best, campaign, options.warmup, found.failure_rate > 0,
+               std::move(run)),
         campaign_(campaign),
         n_(changes_.all().size()),
         all_(everyone(std::min(n_, max_players))),
-        budget_(options.budget.value_or(std::max<std::size_t>(64, 6 * n_))),
-        many_pairs_(std::max<std::size_t>(12, 3 * options.pairs)),
-        out_{.best = best, .smallest = best, .options = options} {}
+        budget_(options.budget.value_or(default_subsets(n_))),
+        many_pairs_(deciding_pairs(options, time_s.has_value())),
+        time_s_(time_s),
+        out_{.best = *found.best, .smallest = *found.best, .options = options} {}
 
   result<credit> build() && {
     if (n_ == 0) return std::move(out_);
@@ -50,6 +54,8 @@ class credit_builder {
 
  private:
   using samples = subset_meter::samples;
+
+  [[nodiscard]] bool out_of_time() const { return time_s_ && meter_.spent_s() >= *time_s_; }
 
   /// Either surely within the tolerance, or within it and not surely slower at all.
   [[nodiscard]] bool as_fast(coalition members, const samples& pairs) const {
@@ -88,7 +94,9 @@ class credit_builder {
     while (const auto members = sampler.ask()) {
       // The best state and a failed subset have their worth by definition, so it does not vary.
       std::vector<double> worths(out_.options.pairs, whole_gain);
-      if (*members != all_) {
+      if (*members != all_ && out_of_time() && !meter_.measured().contains(*members)) {
+        worths.clear();
+      } else if (*members != all_) {
         const auto pairs = meter_.recall(*members, out_.options.pairs);
         PLEACH_DETAIL_TRY(pairs);
         worths = without_outliers(log_speedups(*pairs, campaign_.goal));
@@ -129,6 +137,7 @@ class credit_builder {
     if (const auto known = meter_.measured().find(members);
         known != meter_.measured().end() && known->second.empty())
       return {};
+    if (out_of_time()) return {};
     const auto pairs = meter_.confirm(members, many_pairs_);
     PLEACH_DETAIL_TRY(pairs);
     if (!as_fast(members, *pairs)) {
@@ -150,6 +159,7 @@ class credit_builder {
   coalition all_;
   std::size_t budget_;
   std::size_t many_pairs_;
+  std::optional<double> time_s_;
   credit out_;
 };
 
@@ -158,14 +168,33 @@ result<credit> credit_of(const Campaign& search, const credit_options& options, 
   PLEACH_DETAIL_TRY(options.validate());
   const summary found = search.summary();
   if (!found.best) return error{"the campaign has no best state to give credit for"};
-  auto built =
-      credit_builder(*found.best, search.specialists(), search.options(), options, std::move(run))
-          .build();
+  const campaign_options& campaign = search.options();
+  std::optional<double> time_s;
+  if (campaign.leave_s && campaign.max_time_s && found.costs) {
+    const double left_s = *campaign.max_time_s - found.elapsed_s;
+    // The search leaves what it expects the credit to take, which it knows only roughly.
+    if (left_s < 0.9 * credit_time(*found.best, options, *found.costs).whole_s) time_s = left_s;
+  }
+  auto built = credit_builder(found, search.specialists(), campaign,
+                              time_s ? hurried(options) : options, time_s, std::move(run))
+                   .build();
   if (built) built->origin = found.origin;
   return built;
 }
 
 }  // namespace detail
+
+/// Makes a campaign stop early enough for `measure_credit` to fit into its `max_time_s`, which must
+/// be set first. The credit gets a quarter of the time, or up to half where even the least of it
+/// needs that. If it wants more, it takes fewer pairs and subsets, and some terms may be missing.
+inline void leave_time_for_credit(campaign_options& campaign, const credit_options& options = {}) {
+  if (!campaign.max_time_s) return;
+  campaign.leave_s = [options, all_s = *campaign.max_time_s](const state& best,
+                                                             const work_costs& costs) {
+    const detail::credit_time wanted(best, options, costs);
+    return std::min(wanted.whole_s, std::clamp(wanted.least_s, all_s / 4, all_s / 2));
+  };
+}
 
 /// Builds and measures subsets of the changes in a campaign's best state, to say what each change
 /// was worth, which help or duplicate each other, which no longer pay, and how few would do.

@@ -22,14 +22,18 @@ class subset_meter {
   using samples = std::vector<sample_pair>;
 
   subset_meter(const change_set& changes, state best, const campaign_options& campaign,
-               std::size_t warmup, job_runner run)
+               std::size_t warmup, bool flaky, job_runner run)
       : changes_(changes),
         best_(std::move(best)),
         campaign_(campaign),
         warmup_(warmup),
+        flaky_(flaky),
         run_(std::move(run)) {}
 
   [[nodiscard]] const std::map<coalition, samples>& measured() const noexcept { return measured_; }
+
+  /// Stored results count too, so that doing it again makes the same choices.
+  [[nodiscard]] double spent_s() const noexcept { return spent_s_; }
 
   /// The baseline is measured even if it is beyond a limit, since every worth is counted from it.
   /// It is then no state to ship.
@@ -54,16 +58,17 @@ class subset_meter {
     measured_[members] = {};
     const auto subject = changes_.state_of(members);
     if (!subject) return samples{};
-    job work{.kind = job_kind::screen,
-             .subject = *subject,
-             .reference = best_,
-             .plan = {.goal = campaign_.goal,
-                      .warmup = warmup_,
-                      .min_pairs = pairs,
-                      .max_pairs = pairs,
-                      .fixed = true,
-                      .retries = campaign_.measurement.retries},
-             .seed = combine(combine(campaign_.seed, members), round)};
+    job work{
+        .kind = job_kind::screen,
+        .subject = *subject,
+        .reference = best_,
+        .plan = {.goal = campaign_.goal,
+                 .warmup = warmup_,
+                 .min_pairs = pairs,
+                 .max_pairs = pairs,
+                 .fixed = true,
+                 .retries = std::max(campaign_.measurement.retries, flaky_ ? 2 + pairs / 2 : 0)},
+        .seed = combine(combine(campaign_.seed, members), round)};
     if (!screened) {
       const auto checked = attempt(work);
       PLEACH_DETAIL_TRY(checked);
@@ -81,10 +86,11 @@ class subset_meter {
   }
 
   /// A failure of the machine or of the best state says nothing about the subset.
-  result<job_result> attempt(const job& work) const {
+  result<job_result> attempt(const job& work) {
     for (std::size_t attempts = 1;; ++attempts) {
       auto done = run_(work);
       if (campaign_.host.cancelled()) return error{"cancelled"};
+      if (done) spent_s_ += done->cost_s;
       if (!done || !done->failure) return done;
       const diagnosis why = root_cause{}.classify(*done->failure);
       if (!done->reference_failed && !blames_machine(why.cause)) return done;
@@ -98,8 +104,10 @@ class subset_meter {
   state best_;
   const campaign_options& campaign_;
   std::size_t warmup_;
+  bool flaky_;  ///< The benchmark sometimes fails whatever it runs.
   job_runner run_;
   std::map<coalition, samples> measured_;
+  double spent_s_ = 0;
   bool baseline_over_limit_ = false;
 };
 

@@ -24,7 +24,11 @@ struct novelty_guard {
       return "it is empty";
     }
     for (const node_id id : t.trials_of(a)) {
-      if (t.on_path(t[id].parent)) return "it repeats trial " + std::to_string(id);
+      // What suits one group of parameters can change with the others.
+      const bool moved_on = t.current_state().has_parameters(a.key) &&
+                            !t.has_tried(t.current_state().hash_with_all(offer));
+      if (t.on_path(t[id].parent) && t[id].proposal.along == offer.along && !moved_on)
+        return "it repeats trial " + std::to_string(id);
     }
     return std::nullopt;
   }
@@ -89,15 +93,18 @@ struct plausibility_guard {
 /// Doubts a keep when the state that it is compared with does not hold still. Pairing cancels a
 /// steady drift, but not a jump that the candidate itself may cause.
 struct drift_guard {
-  double max_drift = 1.3;  ///< Of the reference's median, from one comparison to the next.
+  double max_drift = 1.3;  ///< Of the reference's best run, from one comparison to the next.
 
   [[nodiscard]] ruling review(const trial_evidence& e) const {
     if (!e.would_keep || e.first.empty()) return ruling::approve();
     const bool audited = !e.audit.empty();
-    const double before =
-        detail::median_of(audited ? e.confirmation : e.first, &sample_pair::reference);
-    const double after =
-        detail::median_of(audited ? e.audit : e.confirmation, &sample_pair::reference);
+    // Slow runs come and go, and the best one shows where the machine itself stands.
+    const auto best_of = [&](std::span<const sample_pair> pairs) {
+      const std::vector<double> levels = detail::levels_of(pairs, &sample_pair::reference, e.goal);
+      return detail::figure_of(*std::max_element(levels.begin(), levels.end()), e.goal);
+    };
+    const double before = best_of(audited ? e.confirmation : e.first);
+    const double after = best_of(audited ? e.audit : e.confirmation);
     if (std::max(before / after, after / before) <= max_drift) return ruling::approve();
     return ruling::remeasure("the reference drifted from " + detail::short_text(before) + " to " +
                              detail::short_text(after));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numbers>
+#include <queue>
 #include <utility>
 #include <vector>
 
@@ -15,6 +16,28 @@ inline double median(std::vector<double> values) {
   std::sort(values.begin(), values.end());
   return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
 }
+
+/// The median of a growing list, in logarithmic time for each value.
+class running_median {
+ public:
+  void add(double x) {
+    lower_.push(x);
+    upper_.push(-lower_.top());
+    lower_.pop();
+    if (upper_.size() <= lower_.size()) return;
+    lower_.push(-upper_.top());
+    upper_.pop();
+  }
+  [[nodiscard]] std::size_t count() const { return lower_.size() + upper_.size(); }
+  /// There must be a value.
+  [[nodiscard]] double get() const {
+    return lower_.size() > upper_.size() ? lower_.top() : (lower_.top() - upper_.top()) / 2;
+  }
+
+ private:
+  std::priority_queue<double> lower_;
+  std::priority_queue<double> upper_;  ///< Negated, so that the least is on top.
+};
 
 /// Mean and variance in one pass, by Welford's update.
 struct moments {
@@ -67,14 +90,17 @@ inline double student_quantile(double tail, std::size_t freedom) {
 }
 
 /// `values` less those more than six robust standard deviations from their median. Fewer than six
-/// values give no usable deviation, and stay as they are.
+/// values give no usable deviation, and stay as they are. So do all if over a quarter are that
+/// far out, since those are then no accidents.
 inline std::vector<double> without_outliers(std::vector<double> values) {
   if (values.size() < 6) return values;
   const double centre = median(values);
   std::vector<double> distances = values;
   for (double& d : distances) d = std::abs(d - centre);
   const double limit = 6 * 1.4826 * median(distances);  // 1.4826 makes the MAD a normal deviation
-  if (limit > 1e-9) std::erase_if(values, [&](double x) { return std::abs(x - centre) > limit; });
+  const auto is_far = [&](double x) { return std::abs(x - centre) > std::max(limit, 1e-9); };
+  const auto far = static_cast<std::size_t>(std::count_if(values.begin(), values.end(), is_far));
+  if (4 * far <= values.size()) std::erase_if(values, is_far);
   return values;
 }
 

@@ -78,7 +78,8 @@ struct build_only {
 ///
 /// Each target is a slot, such as one GPU. A slot does one check or one whole comparison at a
 /// time. The first target's `build` is called from several threads at once, and what it builds
-/// must serve every slot.
+/// must serve every slot. Comparisons stop by the campaign's rule, unless `rule` is another than
+/// the default.
 template <target Target, stopping_rule Rule = sequential_rule>
 class local_pool {
  public:
@@ -175,7 +176,8 @@ class local_pool {
                      {.kind = job_kind::screen, .subject = work.subject}, host_);
     });
     if (built.failure) return built;
-    job_result checked = turns_.take(work.plan.screen_gain > 0 ? use::measure : use::check, whole);
+    const bool samples = work.plan.screen_gain > 0 || work.runs.subject > 0;
+    job_result checked = turns_.take(samples ? use::measure : use::check, whole);
     checked.cost_s += built.cost_s;
     return checked;
   }

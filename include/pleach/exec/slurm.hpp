@@ -64,8 +64,8 @@ class slurm {
 
   void submit(const job& work) {
     tidy();
-    job lasting = work;
-    lasting.known.clear();  // a resumed campaign may know more
+    // A resumed campaign may know more, and so ask for the same job on other terms.
+    const job lasting{work.id, work.kind, work.node, work.subject, work.reference, {}, work.seed};
     const std::string name =
         prefix_ + detail::hex_text(
                       detail::hash_text(detail::dump({detail::encode(lasting), options_.worker})));

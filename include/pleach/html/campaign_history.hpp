@@ -58,6 +58,7 @@ class campaign_history {
   static void note(const auto& /*other*/) {}
 
   void note(const events::chosen& e) {
+    if (e.again) return;
     nodes[e.node].terms = e.terms;
     nodes[e.node].score = e.score;
   }
@@ -90,8 +91,13 @@ class campaign_history {
       told["failure"] = excerpt(r.failure->message);
       told["log"] = nodes[e.node].log = excerpt(r.failure->log);
     }
-    if (r.figure || !r.pairs.empty()) told["origin"] = name(r.conditions.origin);
+    if (r.figure || has_samples(r)) told["origin"] = name(r.conditions.origin);
     if (r.figure) told["figure"] = *r.figure;
+    if (e.kind == job_kind::screen && r.pairs.empty()) {
+      for (const single_run& run : r.runs) {
+        if (!run.of_reference) told["runs"].push_back(rounded(run.figure));
+      }
+    }
     // Samples of kept trials are the evidence, so only first comparisons are ever left out.
     if (!r.pairs.empty() && e.kind == job_kind::compare && allowance_.spent()) {
       abridged = true;
@@ -100,7 +106,14 @@ class campaign_history {
         told["pairs"].push_back({rounded(p.reference), rounded(p.candidate)});
       allowance_.spend(20 * r.pairs.size());
     }
-    nodes[e.node].jobs.push_back(std::move(told));
+    // A leader may run again dozens of times, and its runs read better as one list.
+    json& jobs = nodes[e.node].jobs;
+    if (told.contains("runs") && !r.gate && !r.failure && !jobs.empty() &&
+        jobs.back().contains("runs") && d.outcome == outcome::noted) {
+      for (const json& figure : told["runs"]) jobs.back()["runs"].push_back(figure);
+    } else {
+      jobs.push_back(std::move(told));
+    }
   }
 
   allowance allowance_;

@@ -21,8 +21,10 @@ struct paired_samples {
   pleach::origin origin = origin::measured;
   std::string workload{};  ///< The candidate's.
   std::optional<pleach::failure> failure{};
-  bool reference_failed = false;  ///< Which side `failure` belongs to.
-  pleach::metrics metrics{};      ///< The candidate's medians.
+  bool reference_failed = false;          ///< Which side `failure` belongs to.
+  pleach::metrics metrics{};              ///< The candidate's medians.
+  std::size_t failed_candidate_runs = 0;  ///< Those that were passed over too.
+  std::size_t failed_reference_runs = 0;
 };
 
 namespace detail {
@@ -41,7 +43,7 @@ sample take_sample(Run& run, std::uint64_t seed, const clock_function& now) {
   const double start = now();
   sample taken = as_sample(run(seed));
   if (!taken.wall_s) taken.wall_s = now() - start;
-  if (!taken.failure && !is_positive(taken.figure)) {
+  if (!taken.failure && !taken.cut_off && !is_positive(taken.figure)) {
     taken.failure = failure{.message = "the benchmark reported " + short_text(taken.figure) +
                                        ", which is not a positive, finite figure"};
   }
@@ -74,6 +76,8 @@ paired_samples compare(Reference&& reference, Candidate&& candidate,
       is_candidate = true;
     }
     if (s.failure) {
+      if (!s.failure->machine_fault)
+        ++(is_candidate ? out.failed_candidate_runs : out.failed_reference_runs);
       out.failure = std::move(s.failure);
       out.reference_failed = !is_candidate;
       return false;

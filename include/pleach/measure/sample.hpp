@@ -19,6 +19,16 @@ struct sample {
   std::optional<double> wall_s{};
   std::optional<pleach::failure> failure{};
   pleach::metrics metrics{};  ///< For `campaign_options::limits`.
+  /// The target ended the run at the deadline that it was given. The figure is then not read.
+  bool cut_off = false;
+};
+
+/// A sample that stands alone. It teaches the search where to look, and proves nothing.
+struct single_run {
+  double figure = 0;
+  double wall_s = 0;  ///< See `sample`.
+  double cost_s = 0;  ///< Of the whole call, such as a server's start too.
+  bool of_reference = false;
 };
 
 /// Two samples taken back to back.

@@ -29,6 +29,7 @@ void describe(const auto& visit, proposal& x) {
   visit("bottlenecks", x.bottlenecks);
   visit("claimed_speedup", x.claimed_speedup);
   visit("expected_gain", x.expected_gain);
+  visit("along", x.along);
 }
 
 void describe(const auto& visit, refusal& x) {
@@ -78,6 +79,13 @@ void describe(const auto& visit, sample_pair& x) {
   visit("candidate_first", x.candidate_first);
 }
 
+void describe(const auto& visit, single_run& x) {
+  visit("figure", x.figure);
+  visit("wall_s", x.wall_s);
+  visit("cost_s", x.cost_s);
+  visit("of_reference", x.of_reference);
+}
+
 void describe(const auto& visit, conditions& x) {
   visit("origin", x.origin);
   visit("fingerprint", x.fingerprint);
@@ -95,6 +103,12 @@ void describe(const auto& visit, job_result& x) {
   visit("cost_s", x.cost_s);
   visit("metrics", x.metrics);
   visit("place", x.place);
+  visit("runs", x.runs);
+  visit("cut_off_s", x.cut_off_s);
+  visit("failed_runs", x.failed_runs);
+  visit("failed_reference_runs", x.failed_reference_runs);
+  visit("check_s", x.check_s);
+  visit("profile_s", x.profile_s);
 }
 
 void describe(const auto& visit, decision& x) {
@@ -140,6 +154,14 @@ void describe(const auto& visit, request_cost& x) {
   visit("slowdown", x.slowdown);
 }
 
+void describe(const auto& visit, rerun& x) {
+  visit("kind", x.kind);
+  visit("against", x.against);
+  visit("lead", x.lead);
+  visit("along", x.along);
+  visit("last_chance", x.last_chance);
+}
+
 void describe(const auto& visit, events::started& x) {
   visit("seed", x.seed);
   visit("goal", x.goal);
@@ -159,6 +181,7 @@ void describe(const auto& visit, events::chosen& x) {
   visit("action", x.action);
   visit("terms", x.terms);
   visit("score", x.score);
+  visit("again", x.again);
 }
 
 void describe(const auto& visit, events::told& x) {

@@ -24,7 +24,7 @@ struct journal_options {
 ///     search.run(target);  // goes on where the last process ended
 class journal {
  public:
-  static constexpr int version = 1;
+  static constexpr int version = 2;
   static constexpr std::size_t max_record_mb = 64;
 
   using reader = std::function<result<>(const event&)>;
@@ -87,6 +87,12 @@ class journal {
     return detail::dump({{"format", "pleach-journal"}, {"version", version}});
   }
 
+  /// Whether `line` is the beginning of any version's header.
+  static bool is_torn_header(const std::string& line) {
+    const std::string common = header().substr(0, header().size() - 2);
+    return common.starts_with(line) || (line.starts_with(common) && line.size() < header().size());
+  }
+
   static result<journal> open_file(const std::filesystem::path& path, const reader& visit,
                                    journal_options options) {
     std::error_code code;
@@ -128,7 +134,7 @@ class journal {
         return error{fmt::format("it is longer than {} MiB", max_record_mb)}.at(place());
       if (number == 1 || !detail::trim(line).empty()) {
         const auto record = detail::parse_json(line);
-        if (!record && in.eof() && (number > 1 || header().starts_with(line))) break;
+        if (!record && in.eof() && (number > 1 || is_torn_header(line))) break;
         const result<> taken = record        ? take(*record, number == 1, found, visit)
                                : number == 1 ? error{"this is not a pleach-journal file"}
                                              : record.error();

@@ -42,6 +42,12 @@ inline std::string change_text(const state& before, const action& a) {
   return a.key == "parameters" ? change.payload.text() : change.text();
 }
 
+inline std::string change_text(const state& before, const proposal& p) {
+  std::string text = change_text(before, p.action);
+  for (const action& a : p.along) text += ", " + change_text(before, a);
+  return text;
+}
+
 inline std::vector<std::vector<node_id>> children_of(const tree& t) {
   std::vector<std::vector<node_id>> children(t.size());
   for (const node& n : t) {
@@ -53,7 +59,7 @@ inline std::vector<std::vector<node_id>> children_of(const tree& t) {
 inline std::string trial_text(const node& n, const state& before) {
   std::string line =
       fmt::format("{:>3} {:<8} {:>6}  {}", n.id, name(n.status),
-                  n.speedup ? factor_text(n.speedup->value) : "", change_text(before, n.action()));
+                  n.speedup ? factor_text(n.speedup->value) : "", change_text(before, n.proposal));
   const diagnosis& d = n.diagnosis;
   if (d.cause != cause::faster && d.cause != cause::none) {
     line += fmt::format("  [{}{}{}]", spaced(name(d.cause)), d.finding.empty() ? "" : ": ",
@@ -78,8 +84,8 @@ inline std::vector<std::string> changes_of(const tree& t) {
     const auto [id, at] = std::move(open.back());
     open.pop_back();
     for (const node_id c : children[id]) {
-      changes[c] = change_text(at, t[c].action());
-      if (!children[c].empty()) open.emplace_back(c, at.with(t[c].action()));
+      changes[c] = change_text(at, t[c].proposal);
+      if (!children[c].empty()) open.emplace_back(c, at.with_all(t[c].proposal));
     }
   }
   return changes;
@@ -101,14 +107,14 @@ inline void draw_line(const tree& t, const std::vector<std::vector<node_id>>& ch
       if (!was_kept(c) && ++lost > max_lost) continue;
       out += indent + (was_kept(c) ? "├─● " : "├── ") + trial_text(t[c], at) + "\n";
       if (was_kept(c))
-        draw_line(t, children, c, at.with(t[c].action()), indent + "│ ", max_lost, out);
+        draw_line(t, children, c, at.with_all(t[c].proposal), indent + "│ ", max_lost, out);
     }
     if (lost > max_lost)
       out += fmt::format("{}├──     and {} more that were not kept\n", indent, lost - max_lost);
     if (heir == below.rend()) return;
     id = *heir;
     out += indent + "●   " + trial_text(t[id], at) + "\n";
-    at.apply(t[id].action());
+    at = at.with_all(t[id].proposal);
   }
 }
 
@@ -151,6 +157,11 @@ inline std::string summary_text(const summary& s) {
   }
   out += fmt::format("trials    {} kept, {} reverted, {} crashed in {:.1f} s\nstop      {}\n",
                      s.kept, s.reverted, s.crashed, s.elapsed_s, detail::spaced(name(s.stop)));
+  if (s.noise > 0)
+    out += fmt::format("noise     {:.1f}% a run, over {} runs\n", 100 * s.noise, s.runs);
+  if (s.best && s.failure_rate > 0)
+    out += fmt::format("note      the baseline itself failed in {:.0f}% of its runs\n",
+                       100 * s.failure_rate);
   if (!s.note.empty()) out += "note      " + detail::printable(s.note) + "\n";
   if (s.best && !s.checked) out += "note      correctness was not checked\n";
   return out;
@@ -190,6 +201,16 @@ struct progress {
       say(fmt::format("critic: measure {} again: {}", e.node, d.diagnosis.finding));
     }
     if (d.constraint) say("critic: avoid " + d.constraint->text());
+  }
+
+  void operator()(const events::chosen& e, const tree& /*unused*/) {
+    if (e.again && e.again->kind == job_kind::confirm) {
+      say(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node,
+                      detail::factor_text(e.again->lead.value)));
+    } else if (e.again && e.again->kind == job_kind::survey) {
+      say(fmt::format("a failure came and went; running {} to see whose it is",
+                      e.node == tree::root ? "the baseline" : "the current state"));
+    }
   }
 
   void operator()(const events::requested& e, const tree& /*unused*/) {

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <functional>
+#include <map>
+#include <memory>
 #include <optional>
 #include <pleach/critic/default_critic.hpp>
 #include <pleach/score.hpp>
@@ -9,7 +11,6 @@
 #include <pleach/search/orchestrator.hpp>
 #include <pleach/search/perform.hpp>
 #include <pleach/search/summarise.hpp>
-#include <set>
 #include <string>
 #include <type_traits>
 #include <utility>
@@ -36,7 +37,7 @@ class campaign {
         options_(std::move(options)),
         critic_(std::move(policy)),
         heuristic_(std::move(heuristic)),
-        rule_(std::move(rule)) {}
+        rule_(std::make_shared<const Rule>(std::move(rule))) {}
 
   /// Searches to the end, one job at a time on the calling thread.
   template <class Target>
@@ -47,8 +48,7 @@ class campaign {
       PLEACH_DETAIL_TRY(next);
       if (next->done) return summary();
       if (next->job) {
-        PLEACH_DETAIL_TRY(
-            hand_in({next->job->id, perform(target, *next->job, options_.host, rule_)}));
+        PLEACH_DETAIL_TRY(hand_in({next->job->id, perform(target, *next->job, options_.host)}));
       } else if (next->pause_s > 0) {
         options_.host.pause(next->pause_s);
       } else {
@@ -91,8 +91,12 @@ class campaign {
       if (const auto valid = detail::validate(told, work.kind); !valid) {
         return valid.error().at("job " + std::to_string(id));
       }
+      const auto handed = out_.find(id);
+      const comparison_plan plan =
+          handed != out_.end() ? handed->second : detail::timetable(book_, options_).plan(work);
       decision d =
-          detail::judge<critic<Critic>, Rule>{book_, options_, critic_, rule_, work, told}.decide();
+          detail::judge<critic<Critic>, Rule>{book_, options_, critic_, *rule_, work, told, plan}
+              .decide();
       PLEACH_DETAIL_TRY(
           commit(stamp(events::told{id, work.kind, work.node, std::move(told), std::move(d)})));
     }
@@ -164,22 +168,33 @@ class campaign {
     const bool stopped = book_.stop != stop_reason::unfinished;
     if (stopped && (is_abrupt(book_.stop) || book_.jobs.empty())) return step{.done = true};
     if (auto granted = hear_critic(false)) return stamp(std::move(*granted));
+    if (auto survey = detail::probe(book_)) return stamp(std::move(*survey));
+    // What a survey finds may change the terms of the other jobs, so they wait for it.
+    const bool surveying = book_.has_job(job_kind::survey);
     for (const auto& [id, work] : book_.jobs) {
-      if (out_.insert(id).second) return step{.job = hand_out(id, work)};
+      if (!out_.contains(id) && (!surveying || work.kind == job_kind::survey))
+        return step{.job = hand_out(id, work)};
     }
     if (stopped || awaits_profile()) return step{};
-    if (const auto limit = detail::limit_reached(book_, options_, elapsed())) {
-      return book_.jobs.empty() ? next_move(stamp(events::stopped{*limit})) : step{};
-    }
-    return next_trial();
+
+    const detail::race leaders(book_, options_, team_);
+    const auto limit = detail::limit_reached(book_, options_, leaders.out_of_time());
+    if (!limit) return next_trial(leaders);
+    if (!book_.jobs.empty()) return step{};
+    if (auto more = *limit == stop_reason::target ? std::nullopt : leaders.settle())
+      return stamp(std::move(*more));
+    return stamp(events::stopped{*limit});
   }
 
-  result<next_move> next_trial() {
+  result<next_move> next_trial(const detail::race& leaders) {
+    if (auto due = leaders.due()) return stamp(std::move(*due));
     auto offered = detail::consult(book_, team_, critic_, options_.seed);
     PLEACH_DETAIL_TRY(offered);
     if (auto& made = *offered) return stamp(std::move(*made));
-    if (auto best = detail::choose(book_, options_, heuristic_)) return stamp(std::move(*best));
+    if (auto best = detail::choose(book_, options_, heuristic_))
+      return stamp(leaders.instead_of(best->gain).value_or(best->event));
     if (!book_.jobs.empty()) return step{};
+    if (auto more = leaders.settle()) return stamp(std::move(*more));
     if (auto granted = hear_critic(true)) return stamp(std::move(*granted));
     if (auto way = book_.frontier.way_back(book_.tree)) return stamp(std::move(*way));
     return stamp(events::stopped{stop_reason::exhausted});
@@ -197,7 +212,10 @@ class campaign {
     if (stop == stop_reason::unfinished) {
       restarted_ = false;
     } else if (stop < stop_reason::exhausted) {
-      resume = !detail::limit_reached(book_, options_, elapsed());
+      // What the last steps cost may differ from the plan, which is no reason to begin again.
+      resume = (restarted_ || stop != stop_reason::time) &&
+               !detail::limit_reached(book_, options_,
+                                      detail::race(book_, options_, team_).out_of_time());
     } else {
       resume = restarted_ || stop == stop_reason::cancelled;
     }
@@ -223,20 +241,17 @@ class campaign {
   }
 
   job hand_out(job_id id, const detail::pending_job& work) {
-    const pleach::tree& t = book_.tree;
+    job made = detail::timetable(book_, options_).job_for(id, work);
+    if constexpr (std::same_as<Rule, sequential_rule>) {
+      made.rule = *rule_;
+    } else {
+      made.custom_rule = [rule = rule_](std::span<const sample_pair> pairs,
+                                        const comparison_plan& plan) {
+        return (*rule)(pairs, plan);
+      };
+    }
+    out_[id] = made.plan;
     heard_at_ = elapsed();
-    job made{id,        work.kind,
-             work.node, t.state_of(work.node),
-             {},        options_.measurement.plan(work.kind, options_.goal),
-             work.seed};
-    const bool samples = work.kind == job_kind::screen && made.plan.screen_gain > 0;
-    if (const auto parent = book_.kept.find(t[work.node].parent);
-        samples && parent != book_.kept.end()) {
-      for (const auto& [place, known] : parent->second.known) made.known[place] = known.figure;
-    }
-    if (detail::takes_pairs(work.kind) || samples) {
-      made.reference = t.state_of(work.kind == job_kind::final ? tree::root : t[work.node].parent);
-    }
     return made;
   }
 
@@ -285,11 +300,11 @@ class campaign {
   campaign_options options_;
   critic<Critic> critic_;
   Heuristic heuristic_;
-  Rule rule_;
+  std::shared_ptr<const Rule> rule_;  ///< Jobs share it, and may outlive the campaign.
   detail::ledger book_;
   event_sink sink_;
   std::vector<std::function<void(const event&, const pleach::tree&)>> observers_;
-  std::set<job_id> out_;
+  std::map<job_id, comparison_plan> out_;
   std::optional<double> clock_start_;
   double heard_at_ = 0;
   bool restarted_ = false;

@@ -17,7 +17,7 @@ namespace pleach {
 
 /// What follows from a job's result.
 enum class outcome : std::uint8_t {
-  noted,     ///< A job about a kept state succeeded.
+  noted,     ///< A job about a kept state succeeded, or more runs of a trial came in.
   advanced,  ///< The trial goes on to its `next` job.
   retried,   ///< Something other than the candidate failed, so the job runs again.
   rebased,   ///< The current state has changed; the trial goes on from there, with `next`.
@@ -49,6 +49,19 @@ struct request_cost {
   double slowdown = 1;     ///< Of the best state, after a roll-back.
 };
 
+/// More work on a state that has run before.
+struct rerun {
+  /// A screen for more runs, a confirmation, or a survey of the baseline to see if it ever fails.
+  job_kind kind = job_kind::screen;
+  /// For a confirmation: the current state or, if the trial replaces that state's last changes, the
+  /// ancestor before them.
+  node_id against = 0;
+  estimate lead{.value = 1};  ///< The speed-up over the current state that the search believes.
+  /// Other keys' leaders, too slight to be confirmed alone, which now become part of the trial.
+  std::vector<pleach::action> along{};
+  bool last_chance = false;  ///< The confirmation for which time was held back.
+};
+
 namespace events {
 
 struct started {
@@ -66,12 +79,13 @@ struct proposed {
   std::vector<refusal> refused{};  ///< Each action is listed once per state.
 };
 
-/// The best open proposal became a trial.
+/// The best open proposal became a trial; or, with `again`, an earlier trial gets another job.
 struct chosen {
   node_id node = 0;
   pleach::action action{};
   score_terms terms{};  ///< As the heuristic saw them.
   double score = 0;
+  std::optional<rerun> again{};
 };
 
 struct told {

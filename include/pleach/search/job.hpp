@@ -1,13 +1,16 @@
 // The work that a campaign asks for, and the answer that it is told. Both are plain data.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <pleach/critic/review.hpp>
 #include <pleach/measure/comparison.hpp>
 #include <pleach/measure/profile.hpp>
+#include <pleach/measure/sequential_rule.hpp>
 #include <pleach/tree/state.hpp>
 #include <vector>
 
@@ -18,9 +21,9 @@ using job_id = std::uint64_t;
 enum class job_kind : std::uint8_t {
   survey,   ///< Build, check, run and profile a state: the baseline, or one in doubt.
   profile,  ///< Profile a state that was just kept.
-  screen,   ///< Build and check a candidate; with `screen_gain`, also sample it once or twice.
-  compare,  ///< Pairs of a candidate and the current state.
-  confirm,  ///< The same on fresh samples, to a stricter level.
+  screen,   ///< Build and check a candidate, and take the single runs that `job::runs` asks for.
+  compare,  ///< Pairs of a candidate and the current state, if its screen gave no sample.
+  confirm,  ///< Fresh pairs, to a strict level, that decide whether a candidate is kept.
   audit,    ///< The same once more, because the critic asked.
   final,    ///< Pairs of the best state and the baseline.
 };
@@ -39,16 +42,30 @@ constexpr bool is_trial(job_kind kind) noexcept {
 
 }  // namespace detail
 
+/// The single runs of a screen or a survey.
+struct run_plan {
+  std::size_t subject = 0;
+  std::size_t reference = 0;           ///< A place that is not in `job::known` takes at least two.
+  bool check = true;                   ///< False if this state has passed its check before.
+  bool profile = false;                ///< Whether a screen also profiles the subject.
+  std::optional<double> deadline_s{};  ///< For each run of the subject,
+  std::optional<double> check_deadline_s{};  ///< and for its check.
+};
+
 struct job {
   job_id id = 0;
   job_kind kind = job_kind::survey;
   node_id node = 0;
   state subject{};    ///< The state of `node`.
-  state reference{};  ///< What `subject` is compared with, if the kind takes pairs.
+  state reference{};  ///< What `subject` is compared with, if the job runs two states.
   comparison_plan plan{};
   std::uint64_t seed = 0;  ///< For the order of runs and for their inputs.
   /// For a screen that takes samples: the reference's recent figure, by `host::place`.
   std::map<std::string, double> known{};
+  run_plan runs{};
+  sequential_rule rule{};  ///< The campaign's, which `perform` obeys;
+  /// or, if that is of a type of the user's own, this. It cannot travel to another process.
+  std::function<verdict(std::span<const sample_pair>, const comparison_plan&)> custom_rule{};
 };
 
 struct job_result {
@@ -62,9 +79,22 @@ struct job_result {
   double cost_s = 0;
   pleach::metrics metrics{};  ///< The subject's medians.
   std::string place{};
+  std::vector<single_run> runs{};  ///< In the order taken.
+  /// The subject was ended at its deadline, when it had taken this long.
+  std::optional<double> cut_off_s{};
+  std::size_t failed_runs = 0;  ///< Of the subject, those that were passed over too.
+  std::size_t failed_reference_runs = 0;
+  double check_s = 0;    ///< The parts of `cost_s` that went on the check
+  double profile_s = 0;  ///< and on the profile.
 };
 
 namespace detail {
+
+/// Whether the subject has run.
+inline bool has_samples(const job_result& r) {
+  return !r.pairs.empty() || std::any_of(r.runs.begin(), r.runs.end(),
+                                         [](const single_run& run) { return !run.of_reference; });
+}
 
 /// The gain that a screen's samples show, as a part of `screen_gain`.
 inline double screened_part(std::span<const sample_pair> pairs, const comparison_plan& plan) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pleach/detail/text.hpp>
+#include <pleach/search/detail/race.hpp>
 #include <pleach/search/ledger.hpp>
 #include <pleach/search/options.hpp>
 #include <string>
@@ -19,6 +20,12 @@ inline result<> validate(const job_result& r, job_kind kind) {
       return error{"every sample must be positive and finite; tell a failure instead"};
     }
   }
+  for (const single_run& run : r.runs) {
+    if (!is_positive(run.figure) || !is_finite(run.wall_s) || !is_finite(run.cost_s))
+      return error{"every run must be positive and finite; tell a failure instead"};
+  }
+  if (r.cut_off_s && !(kind == job_kind::screen && is_finite(*r.cut_off_s)))
+    return error{"only a screen can be cut off, after a finite time"};
   for (const auto& [metric, x] : r.metrics) {
     if (!is_finite(x)) return error{"the metric " + quote(metric) + " must be finite"};
   }
@@ -37,17 +44,21 @@ struct judge {
   const Rule& rule;
   const pending_job& work;
   const job_result& told;
+  const comparison_plan& plan;  ///< As the job was handed out.
 
   [[nodiscard]] decision decide() const {
     if (told.failure) return on_failure(*told.failure);
     if (!is_trial(work.kind)) return on_kept_state();
     if (told.gate && !told.gate->pass) return revert(cause::inaccurate, told.gate->reason);
+    if (told.cut_off_s) return on_cut_off();
+    if (auto crash = on_passing_failure()) return std::move(*crash);
+    if (told.pairs.empty() && has_samples(told)) return on_single_runs();
 
     const bool compared = !told.pairs.empty();
     const auto broken = compared ? worst_breach(options.limits, told.metrics) : std::nullopt;
     const bool better = compared && !broken && wins();
     const bool would_keep = better && work.kind > job_kind::compare;
-    const ruling r = critic.review(gather(would_keep));
+    const ruling r = critic.review(gather(would_keep, told.pairs));
     const bool doubts = would_keep && r.says == ruling::type::remeasure;
     if (r.says == ruling::type::reject || (doubts && work.kind == job_kind::audit)) {
       return revert(cause::vetoed, r.reason);
@@ -67,15 +78,88 @@ struct judge {
 
  private:
   [[nodiscard]] const node& subject() const { return book.tree[work.node]; }
-  [[nodiscard]] comparison_plan plan() const {
-    return options.measurement.plan(work.kind, options.goal);
+  [[nodiscard]] bool against_parent() const { return book.reference_of(work) == subject().parent; }
+
+  /// Over the parent. Pairs with an earlier state do not show that, so the search's belief stands.
+  [[nodiscard]] estimate speedup() const {
+    return against_parent() ? speedup_of(told.pairs, options.goal) : work.again->lead;
   }
-  [[nodiscard]] estimate speedup() const { return speedup_of(told.pairs, options.goal); }
 
   [[nodiscard]] bool wins() const {
     if (book.tree[subject().parent].diagnosis.cause == cause::over_limit) return true;
-    if (work.kind != job_kind::screen) return rule(told.pairs, plan()) == verdict::better;
-    return screened_part(told.pairs, plan()) >= 0.5;
+    if (work.kind == job_kind::screen) return screened_part(told.pairs, plan) >= 0.5;
+    if (rule(told.pairs, plan) != verdict::better) return false;
+    return against_parent() || !speedup_of(told.pairs, options.goal).below(parent_speedup());
+  }
+
+  /// Of the parent over the job's reference.
+  [[nodiscard]] double parent_speedup() const {
+    const run_model& model = book.evidence.runs();
+    return std::exp(model.of(subject().parent).level - model.of(book.reference_of(work)).level -
+                    2 * model.error_of(subject().parent));
+  }
+
+  [[nodiscard]] decision on_cut_off() const {
+    const double usual_s =
+        std::max(book.costs.longest_s(subject().parent),
+                 told.gate || told.check_s < *told.cut_off_s ? 0 : book.costs.check_s);
+    const double bound = std::min(1.0, std::max(usual_s, 1e-9) / std::max(*told.cut_off_s, 1e-9));
+    return revert(cause::slower,
+                  "cut off after " + short_text(*told.cut_off_s) + " s, at least " +
+                      short_text(1 / bound) + " times as long as the current state",
+                  estimate{.value = bound, .high = bound});
+  }
+
+  /// The job succeeded, but the candidate has failed runs that the machine does not explain.
+  [[nodiscard]] std::optional<decision> on_passing_failure() const {
+    const reliability& machine = book.reliability;
+    if (options.measurement.retries > 0) return std::nullopt;
+    if (const auto& before = book.trials.at(work.node).failed_once; before && !machine.flaky())
+      return decision{.outcome = outcome::crashed, .diagnosis = *before};
+    if (!machine.too_many(told.failed_runs, told.pairs.size() + told.runs.size())) return {};
+    const std::string finding = "it failed " + std::to_string(told.failed_runs) +
+                                " runs, which is far more often than the baseline";
+    return decision{.outcome = outcome::crashed,
+                    .diagnosis = {cause::unstable, finding, hash_text("it fails often")}};
+  }
+
+  /// A screen's runs prove nothing. The trial ends here, unless it is so far ahead that its test is
+  /// due at once, and the race may take it up again.
+  [[nodiscard]] decision on_single_runs() const {
+    const gain_estimate g =
+        book.evidence.foresee(told, subject().id, subject().parent, options.goal);
+    const estimate seen = book.evidence.interval_of(g);
+    const double reference = book.evidence.runs().of(subject().parent).level;
+    const std::array pair{sample_pair{figure_of(reference, options.goal),
+                                      figure_of(reference + g.gain, options.goal)}};
+    if (const ruling r = critic.review(gather(false, pair)); r.says == ruling::type::reject)
+      return revert(cause::vetoed, r.reason);
+    if (const auto broken = worst_breach(options.limits, told.metrics)) {
+      decision d = revert(cause::over_limit, broken->reason, seen);
+      d.excess = broken->excess;
+      return d;
+    }
+    const bool any_will_do = book.tree[subject().parent].diagnosis.cause == cause::over_limit;
+    if (any_will_do && subject().parent != book.tree.current()) return on_stale();
+    if (any_will_do || is_due(g)) return {.outcome = outcome::advanced, .next = job_kind::confirm};
+
+    decision d = is_slower(seen) ? on_slower(seen)
+                 : seen.below(1 + plan.min_gain)
+                     ? revert(cause::no_gain, "", seen)
+                     : revert(cause::inconclusive,
+                              g.gain > 0 ? "ahead in single runs, but not confirmed" : "", seen);
+    if (subject().status == node_status::reverted) d.outcome = outcome::noted;
+    return d;
+  }
+
+  [[nodiscard]] bool is_due(const gain_estimate& g) const {
+    const timetable times(book, options);
+    const claim c{subject().id, subject().parent, g.gain};
+    const bool leads = g.gain > book.evidence.best_lead(subject(), book.tree);
+    return subject().status == node_status::running && subject().parent == book.tree.current() &&
+           leads && g.gain >= std::log1p(plan.min_gain) &&
+           is_clear(g.gain, g.error, book.evidence.noise(), 0.005) &&
+           times.fits_a_confirmation(c) && pays_to_confirm(book, options, c);
   }
 
   static decision revert(cause why, const std::string& finding,
@@ -84,36 +168,52 @@ struct judge {
         .outcome = outcome::reverted, .diagnosis = {why, clip(finding, 300)}, .speedup = speedup};
   }
 
-  [[nodiscard]] trial_evidence gather(bool would_keep) const {
+  [[nodiscard]] trial_evidence gather(bool would_keep, std::span<const sample_pair> fresh) const {
     const trial_notes& notes = book.trials.at(work.node);
+    const bool known_sound = !told.gate && book.evidence.find(subject()) != nullptr;
     const auto fresh_or = [&](job_kind kind, const std::vector<sample_pair>& earlier) {
       return std::span<const sample_pair>(work.kind == kind ? told.pairs : earlier);
     };
-    return {.tree = book.tree,
-            .trial = subject(),
-            .profile = book.profile(),
-            .goal = options.goal,
-            .baseline_checked = book.baseline_checked,
-            .baseline = book.baseline.value_or(conditions{}),
-            .candidate = told.conditions,
-            .gate = work.kind == job_kind::screen ? told.gate : notes.gate,
-            .first = work.kind <= job_kind::compare ? told.pairs : notes.first,
-            .confirmation = fresh_or(job_kind::confirm, notes.confirmation),
-            .audit = work.kind == job_kind::audit ? std::span(told.pairs)
-                                                  : std::span<const sample_pair>{},
-            .would_keep = would_keep};
+    return {
+        .tree = book.tree,
+        .trial = subject(),
+        .profile = against_parent() ? book.profile() : book.kept.at(work.again->against).profile,
+        .goal = options.goal,
+        .baseline_checked = book.baseline_checked,
+        .baseline = book.baseline.value_or(conditions{}),
+        .candidate = told.conditions,
+        .gate = work.kind == job_kind::screen && !known_sound ? told.gate : notes.gate,
+        .first = work.kind <= job_kind::compare ? fresh : notes.first,
+        .confirmation = fresh_or(job_kind::confirm, notes.confirmation),
+        .audit =
+            work.kind == job_kind::audit ? std::span(told.pairs) : std::span<const sample_pair>{},
+        .would_keep = would_keep};
   }
 
   [[nodiscard]] decision on_no_win() const {
     const estimate s = speedup();
+    const slow_tail tail = tail_of(told.pairs, options.goal);
+    if (tail.runs >= 2 && tail.cost > trimmed_mean(log_speedups(told.pairs, options.goal)).centre) {
+      return revert(cause::slower,
+                    std::to_string(tail.runs) + " of its " + std::to_string(told.pairs.size()) +
+                        " runs took up to " + short_text(std::exp(tail.worst)) +
+                        " times as long as the others, so it is slower on average",
+                    estimate{.value = std::min(s.value, std::exp(-tail.cost / 2))});
+    }
     if (work.kind > job_kind::compare) {
       return revert(cause::unconfirmed, "it looked faster, but not on fresh samples", s);
     }
-    if (work.kind == job_kind::compare && rule(told.pairs, plan()) != verdict::not_better)
+    if (work.kind == job_kind::compare && rule(told.pairs, plan) != verdict::not_better)
       return revert(cause::inconclusive, "", s);
-    // Two pairs give a wide interval, even when the rule has seen a clear loss.
-    const bool slower = s.value < 0.9 || (s.below(1) && s.value < 0.98);
-    if (!slower) return revert(cause::no_gain, "", s);
+    return is_slower(s) ? on_slower(s) : revert(cause::no_gain, "", s);
+  }
+
+  /// A few runs give a wide interval, even when the loss is plain.
+  static bool is_slower(const estimate& s) {
+    return s.value < 0.9 || (s.below(1) && s.value < 0.98);
+  }
+
+  [[nodiscard]] decision on_slower(const estimate& s) const {
     if (const double claim = subject().proposal.claimed_speedup.value_or(1); claim > 1) {
       return revert(cause::slower_end_to_end,
                     "claimed " + short_text(claim) + "x on its own, but is slower end to end", s);
@@ -124,7 +224,7 @@ struct judge {
   /// The trial was begun at a state that is no longer current.
   [[nodiscard]] decision on_stale() const {
     const std::uint64_t before = book.tree.state_of(work.node).hash();
-    const std::uint64_t after = book.tree.current_state().hash_with(subject().action());
+    const std::uint64_t after = book.tree.current_state().hash_with_all(subject().proposal);
     if (after == before && after != book.tree.current_state().hash()) {
       return {.outcome = outcome::rebased, .next = job_kind::compare};  // screened already
     }
@@ -153,10 +253,9 @@ struct judge {
   [[nodiscard]] decision on_failure(const failure& f) const {
     node_id failed = work.node;
     const bool has_reference =
-        takes_pairs(work.kind) || (work.kind == job_kind::screen && plan().screen_gain > 0);
-    if (told.reference_failed && has_reference) {
-      failed = work.kind == job_kind::final ? tree::root : subject().parent;
-    }
+        takes_pairs(work.kind) ||
+        (work.kind == job_kind::screen && (plan.screen_gain > 0 || has_samples(told)));
+    if (told.reference_failed && has_reference) failed = book.reference_of(work);
     explanation found =
         critic.diagnose(f, book.tree[failed], book.tree)
             .value_or(explanation{{cause::unknown, f.message, hash_text(f.message)}});
@@ -170,15 +269,26 @@ struct judge {
       if (last || d.diagnosis.cause == cause::hardware) {
         d.outcome = is_trial(work.kind) ? outcome::crashed : outcome::abandoned;
       }
-    } else if (book.tree[failed].status == node_status::running) {
+    } else if (failed == work.node && is_trial(work.kind)) {
+      if (deserves_second_chance(f, d.diagnosis)) return d;
       d.outcome = outcome::crashed;
       d.constraint = std::move(found.constraint);
     } else {
       d.blamed = failed;
-      if (last || !book.baseline)
+      const bool by_chance =
+          told.failed_runs > 0 && !f.timed_out && may_be_chance(d.diagnosis.cause);
+      if (last || (!book.baseline && !by_chance))
         d.outcome = failed == tree::root ? outcome::abandoned : outcome::condemned;
     }
     return d;
+  }
+
+  /// The first run to fail in a new way is repeated, to see whether the failure comes and goes.
+  [[nodiscard]] bool deserves_second_chance(const failure& f, const diagnosis& why) const {
+    return told.failed_runs == 1 && work.attempts == 0 && options.max_attempts > 1 &&
+           !f.timed_out && may_be_chance(why.cause) &&
+           book.evidence.runs().of(work.node).runs == 0 && !has_samples(told) &&
+           !book.reliability.retried.contains(why.signature);
   }
 };
 

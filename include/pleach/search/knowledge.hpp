@@ -175,6 +175,8 @@ knowledge_entry distil(const Campaign& search, knowledge_key key) {
     recipe_step& step =
         steps.try_emplace(t[id].action().key, recipe_step{t[id].proposal}).first->second;
     step.speedup *= t[id].speedup.value_or(estimate{1}).value;
+    step.proposal.along.clear();  // each is a step of its own
+    for (const action& a : t[id].proposal.along) steps.try_emplace(a.key, recipe_step{{a}});
   }
   const state best = t.state_of(t.best());
   for (const action& a : best.actions()) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/finite.hpp>
@@ -9,28 +10,36 @@
 #include <pleach/search/host.hpp>
 #include <pleach/search/job.hpp>
 #include <pleach/search/priors.hpp>
+#include <pleach/search/summary.hpp>
 #include <string>
 #include <vector>
 
 namespace pleach {
 
-/// How candidates are measured. With the defaults, about one useless candidate in 1,500 is kept.
+/// How candidates are measured. With the defaults, under 2% of the campaigns in which no candidate
+/// is better keep one.
+///
+/// A short `max_time_s` lowers `warmup`, `min_pairs` and `final_pairs` where they are left at their
+/// defaults. Any other value is obeyed.
 struct measurement_options {
-  std::size_t warmup = 1;        ///< Runs of each side that are thrown away, in every comparison.
-  std::size_t min_pairs = 4;     ///< Before anything is called better.
-  std::size_t max_pairs = 24;    ///< For the first comparison. A confirmation may take twice that.
+  std::size_t warmup = 1;      ///< Runs of each side that are thrown away, in every comparison.
+  std::size_t min_pairs = 4;   ///< Before anything is called better.
+  std::size_t max_pairs = 24;  ///< A confirmation may take twice that, and so may a leader's runs.
   std::size_t final_pairs = 12;  ///< For the final speed-up, and for an audit.
   double min_gain = 0.005;       ///< A smaller relative gain is not kept.
   double alpha = 0.01;           ///< See `comparison_plan`. A confirmation uses a tenth of it.
 
-  /// Failed runs that each job passes over. Raise it if the benchmark sometimes fails whatever it
-  /// runs; a candidate that fails as rarely can then be kept.
+  /// Failed runs that each job passes over, whoever is at fault. With 0, the campaign finds out
+  /// from the baseline's own runs whether the benchmark sometimes fails whatever it runs.
   std::size_t retries = 0;
   /// For samples that are costly, such as server starts: the smallest relative gain that must not
   /// be missed, at about five times the noise or more. One or two samples of a candidate, beside
-  /// the current state's remembered figure, then stand in for the first comparison. 0 turns this
-  /// off.
+  /// the current state's remembered figure, then decide at once whether it is confirmed, and no
+  /// candidate runs again. With 0, the search weighs such costs by itself.
   double screen_gain = 0;
+  /// A run that takes this many times as long as the current state's is ended, if the target takes
+  /// a `deadline`, and counts as at least that slow. 0 turns this off.
+  double cutoff = 3;
 
   [[nodiscard]] comparison_plan plan(job_kind kind, goal aim) const {
     comparison_plan p{aim,      warmup, min_pairs, max_pairs,  alpha,
@@ -55,14 +64,16 @@ struct measurement_options {
     if (!(screen_gain >= 0 && screen_gain < 10))
       return error{"screen_gain is " + detail::short_text(screen_gain) +
                    ", but must be from 0 to 10"};
+    if (cutoff != 0 && !(cutoff > 1 && detail::is_finite(cutoff)))
+      return error{"cutoff is " + detail::short_text(cutoff) + ", but must be 0, or above 1"};
     return plan(job_kind::compare, goal::min).validate();
   }
 };
 
 struct campaign_options {
   std::size_t max_trials = 100;  ///< Counts candidates, not samples.
-  /// No trial begins after this time, which runs on across resumes. Trials under way and the
-  /// final measurement still finish.
+  /// The time for the whole campaign, which runs on across resumes. The search stops early enough
+  /// for its last confirmation and the final measurement to fit, and those always run.
   std::optional<double> max_time_s{};
   std::optional<double> target_figure{};  ///< Stop once the best state reaches it.
   std::optional<std::size_t> plateau{};   ///< Stop after this many trials in a row with no keep.
@@ -77,6 +88,9 @@ struct campaign_options {
   std::size_t max_attempts = 4;
   std::vector<prior> priors{};  ///< Kinds that are not listed get `default_prior`.
   pleach::host host{};
+  /// The seconds of `max_time_s` to leave for what follows the campaign, such as its credit, if
+  /// `best` turns out best.
+  std::function<double(const state& best, const work_costs&)> leave_s{};
 
   result<> validate() const {
     const auto bad = [](const std::string& field, double v, const std::string& rule) {

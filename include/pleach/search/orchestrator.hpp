@@ -65,23 +65,31 @@ inline double gap_percent(double figure, double target, goal aim) {
 
 /// The limit that forbids another trial, if any.
 inline std::optional<stop_reason> limit_reached(const ledger& book, const campaign_options& o,
-                                                double now_s) {
+                                                bool out_of_time) {
   const std::optional<double> figure = book.kept.at(book.tree.best()).figure;
   const bool counts = book.tree[book.tree.best()].diagnosis.cause != cause::over_limit;
   if (counts && o.target_figure && figure && gap_percent(*figure, *o.target_figure, o.goal) <= 0) {
     return stop_reason::target;
   }
   if (book.tree.trials() >= o.max_trials) return stop_reason::trials;
-  if (o.max_time_s && now_s >= *o.max_time_s) return stop_reason::time;
+  if (out_of_time) return stop_reason::time;
   if (o.plateau && book.since_keep >= *o.plateau) return stop_reason::plateau;
   return std::nullopt;
 }
 
-/// Why the campaign itself will not try `a` at the current state, whatever the critic thinks.
-inline std::optional<std::string> obstacle(const tree& t, const action& a) {
-  const std::uint64_t next = t.current_state().hash_with(a);
+/// Why the campaign itself will not try `offer` at the current state, whatever the critic thinks.
+inline std::optional<std::string> obstacle(const tree& t, const proposal& offer) {
+  const action& a = offer.action;
+  const std::uint64_t next = t.current_state().hash_with_all(offer);
   if (next == t.current_state().hash()) return "it changes nothing";
   if (const constraint* c = t.forbidding(a)) return "a constraint forbids it: " + c->reason;
+  for (const action& other : offer.along) {
+    if (const constraint* c = t.forbidding(other)) return "a constraint forbids it: " + c->reason;
+    const auto has_its_key = [&](const action& b) { return b.key == other.key; };
+    if (other.key == a.key ||
+        std::count_if(offer.along.begin(), offer.along.end(), has_its_key) > 1)
+      return "it changes " + quote(other.key) + " twice";
+  }
   if (!t.has_tried(next)) return std::nullopt;
   // A trial does not count if the machine spoiled it, or if it was measured against a state that
   // has since been given up.
@@ -110,15 +118,25 @@ result<std::optional<events::proposed>> consult(const ledger& book, team& specia
   std::vector<specialist>& members = specialists.members;
   std::vector<bool> busy(members.size());
   for (const auto& [offer, from] : book.frontier.open()) {
-    if (from && *from < busy.size() && !busy[*from]) busy[*from] = !obstacle(t, offer.action);
+    if (from && *from < busy.size() && !busy[*from]) busy[*from] = !obstacle(t, offer);
   }
   std::size_t index = 0;
   while (index < members.size() && (busy[index] || book.spent.contains(index))) ++index;
   if (index == members.size()) return std::nullopt;
 
   const std::vector<constraint> constraints = t.constraints();
-  auto offers = members[index].propose({t, t.current_state(), book.profile(), constraints,
-                                        book.refused, combine(combine(seed, index), t.trials())});
+  brief told{t,
+             t.current_state(),
+             book.profile(),
+             constraints,
+             book.refused,
+             combine(combine(seed, index), t.trials()),
+             book.evidence.effects_at(t.current())};
+  for (const contender* c : book.evidence.blocked(t)) {
+    if (!c->stale)
+      told.blocked.push_back({t[c->node].action(), evidence::unblocked_gain(*c), c->parts->others});
+  }
+  auto offers = members[index].propose(told);
   if (!offers) return offers.error().at("specialist " + std::to_string(index + 1));
 
   events::proposed sorted{.specialist = index};
@@ -130,13 +148,18 @@ result<std::optional<events::proposed>> consult(const ledger& book, team& specia
     if (p.claimed_speedup && !is_positive(*p.claimed_speedup)) p.claimed_speedup.reset();
     if (p.expected_gain && !(is_finite(*p.expected_gain) && *p.expected_gain >= 0))
       p.expected_gain.reset();
-    std::optional<std::string> reason = obstacle(t, p.action);
+    std::optional<std::string> reason = obstacle(t, p);
     if (!reason && (book.frontier.holds(p.action) || !seen.insert(p.action.hash()).second)) {
       reason = "it is open already";
     }
     if (!reason)
       reason = objection(specialists,
                          {p.action.kind, p.action.key, t.current_state().expanded(p.action)});
+    for (action& other : p.along) {
+      other = t.current_state().reduced(other);
+      if (!reason)
+        reason = objection(specialists, {other.kind, other.key, t.current_state().expanded(other)});
+    }
     if (!reason) reason = critic.refuse(p, t);
     if (!reason) {
       sorted.accepted.push_back(std::move(p));
@@ -147,10 +170,15 @@ result<std::optional<events::proposed>> consult(const ledger& book, team& specia
   return sorted;
 }
 
+struct choice {
+  events::chosen event;
+  double gain = 0;  ///< The part of the program's time that it is expected to save.
+};
+
 /// Scores every open proposal against the current profile, and takes the best.
 template <class Heuristic>
-std::optional<events::chosen> choose(const ledger& book, const campaign_options& o,
-                                     const Heuristic& heuristic) {
+std::optional<choice> choose(const ledger& book, const campaign_options& o,
+                             const Heuristic& heuristic) {
   const std::optional<double> figure = book.kept.at(book.tree.current()).figure;
   const double urgency = o.target_figure && figure
                              ? urgency_for_gap(gap_percent(*figure, *o.target_figure, o.goal))
@@ -159,12 +187,13 @@ std::optional<events::chosen> choose(const ledger& book, const campaign_options&
   std::vector<const action*> actions;
   std::vector<score_terms> candidates;
   for (const auto& [offer, from] : book.frontier.open()) {
-    if (obstacle(book.tree, offer.action)) continue;
+    if (obstacle(book.tree, offer)) continue;
     actions.push_back(&offer.action);
     candidates.push_back(
         book.experience.expect(offer, book.profile().share_of(offer.bottlenecks), urgency));
   }
   if (candidates.empty()) return std::nullopt;
+  const std::vector<score_terms> unscaled = candidates;
   scale_gains(candidates);
 
   // Rounding makes ties exact, so that they go to the earlier proposal in any unit of cost.
@@ -173,8 +202,8 @@ std::optional<events::chosen> choose(const ledger& book, const campaign_options&
   };
   const std::size_t best = score_all(rounded, candidates).value_or(0);
   const double score = rounded(candidates[best].estimate, candidates[best].context);
-  return events::chosen{book.tree.size(), *actions[best], candidates[best],
-                        is_finite(score) ? score : 0};
+  return choice{{book.tree.size(), *actions[best], candidates[best], is_finite(score) ? score : 0},
+                unscaled[best].estimate.gain * survival(unscaled[best].estimate)};
 }
 
 /// `r` with its cost, if it makes sense now and would change something.
@@ -199,7 +228,7 @@ inline std::optional<events::requested> grant(const ledger& book, const campaign
       break;
     case remedy::revive:
       std::erase_if(r.nodes, [&](node_id id) {
-        return book.frontier.holds(t[id].action()) || obstacle(t, t[id].action());
+        return book.frontier.holds(t[id].action()) || obstacle(t, t[id].proposal);
       });
       cost.trials = r.nodes.size();
       sensible = !r.nodes.empty();

@@ -72,9 +72,16 @@ class experience {
     } else if (!n.speedup) {
       r.wrong += 1;  // whatever time it showed says nothing about gains
     } else {
-      const double saved = n.status == node_status::kept ? 1 - 1 / n.speedup->value : 0;
-      r.gains.add(std::clamp(saved / std::max(n.share, least_share), 0.0, 1.0));
+      learn_gain(n);
     }
+  }
+
+  /// Takes in the gain alone, as for a trial that was kept some time after it first ended.
+  void learn_gain(const node& n) {
+    const std::string& kind = n.action().kind;
+    const double saved = n.status == node_status::kept ? 1 - 1 / n.speedup->value : 0;
+    record& r = kinds_.try_emplace(kind, record{default_prior(kind)}).first->second;
+    r.gains.add(std::clamp(saved / std::max(n.share, least_share), 0.0, 1.0));
   }
 
   /// The belief about a kind as it stands now.

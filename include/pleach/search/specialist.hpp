@@ -1,9 +1,11 @@
 // Where proposals come from.
 #pragma once
 
+#include <algorithm>
 #include <concepts>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <pleach/core/result.hpp>
 #include <pleach/measure/profile.hpp>
@@ -16,6 +18,35 @@
 
 namespace pleach {
 
+/// By profile entry, the logarithm of the factor by which changes meant for other entries have
+/// made it slower.
+using side_effects = std::map<std::string, double>;
+
+/// A change that speeds its own bottlenecks up, and loses that by slowing others down. It may pay
+/// if those are tuned again, by proposals that have it `along`.
+struct blocked_gain {
+  static constexpr std::size_t trials = 24;  ///< It is given up after this many such proposals.
+
+  pleach::action action{};
+  double gain = 0;  ///< The part of the program's time that it would save if it did no harm.
+  side_effects effects{};
+};
+
+namespace detail {
+
+/// The side effect on some entries together.
+inline double effect_on(const side_effects& effects, std::span<const std::string> names) {
+  double sum = 0;
+  for (const auto& [entry, effect] : effects) {
+    const std::string& moved = entry;
+    const auto names_it = [&](const std::string& name) { return matches(name, moved); };
+    if (std::any_of(names.begin(), names.end(), names_it)) sum += effect;
+  }
+  return sum;
+}
+
+}  // namespace detail
+
 /// What a specialist is told. If its proposals depend on nothing else, a resumed campaign goes on
 /// exactly as an unbroken one would.
 struct brief {
@@ -25,9 +56,20 @@ struct brief {
   std::span<const constraint> constraints{};  ///< The campaign refuses proposals that break one.
   std::span<const refusal> refused{};         ///< At this state.
   std::uint64_t seed = 0;
+  side_effects effects{};  ///< Of all that is kept.
+  std::vector<blocked_gain> blocked{};
 };
 
 using proposals = std::vector<proposal>;
+
+/// What a model makes of a trial: the logarithm of its speed-up over the current state.
+struct belief {
+  node_id node = 0;
+  double gain = 0;
+  double error = 0;  ///< The standard error of the trial's own side of `gain`.
+};
+/// As a `belief::gain`, it says that the trial's action may not be taken in the brief's state.
+inline constexpr double ruled_out = -1e9;
 
 namespace detail {
 
@@ -48,14 +90,16 @@ concept is_proposer = requires(S& s, const brief& b) {
 ///  - an object with such a member `propose`. If it also has `result<action> baseline()`, that
 ///    gives the values of its parameters before any change. If it has
 ///    `result<action> admit(const action&) const`, it is shown the actions that others make up, and
-///    refuses them or gives them back with their inactive parameters set to none.
+///    refuses them or gives them back with their inactive parameters set to none. If it has
+///    `void refine(const brief&, span<belief>)`, it may improve what the campaign believes of the
+///    trials under its key, which otherwise rests on each one's own runs.
 ///
 /// A specialist is asked when none of its proposals is open, until it has nothing new for the
 /// current state. An error from it comes back from `ask`, and changes nothing.
 class specialist {
  public:
   specialist(proposals list)
-      : propose_([list = std::move(list)](const brief& /*unused*/) { return list; }) {}
+      : specialist([list = std::move(list)](const brief& /*unused*/) { return list; }) {}
 
   template <class S>
     requires(!std::same_as<S, specialist> && !std::same_as<S, proposals>)
@@ -66,20 +110,30 @@ class specialist {
     if constexpr (requires(const action& a) { source.admit(a); }) {
       admit_ = [source](const action& a) { return source.admit(a); };
     }
-    if constexpr (detail::proposes<S>) {
-      propose_ = [held = std::move(source)](const brief& b) mutable { return held.propose(b); };
-    } else if constexpr (detail::is_proposer<S>) {
-      propose_ = std::move(source);
-    }
+    // One function holds the source for both calls, so that a copy takes both along.
+    consult_ = [held = std::move(source)](
+                   const brief& b, const std::span<belief>* beliefs) mutable -> result<proposals> {
+      if (beliefs != nullptr) {
+        if constexpr (requires { held.refine(b, *beliefs); }) held.refine(b, *beliefs);
+      } else if constexpr (detail::proposes<S>) {
+        return held.propose(b);
+      } else if constexpr (detail::is_proposer<S>) {
+        return held(b);
+      }
+      return proposals{};
+    };
   }
 
-  result<proposals> propose(const brief& b) { return propose_(b); }
+  result<proposals> propose(const brief& b) { return consult_(b, nullptr); }
+  void refine(const brief& b, std::span<belief> beliefs) {
+    static_cast<void>(consult_(b, &beliefs));
+  }
   /// `a` holds all settings of its key.
   result<action> admit(const action& a) const { return admit_ ? admit_(a) : a; }
   [[nodiscard]] const std::optional<result<action>>& baseline() const noexcept { return baseline_; }
 
  private:
-  std::function<result<proposals>(const brief&)> propose_;
+  std::function<result<proposals>(const brief&, const std::span<belief>*)> consult_;
   std::function<result<action>(const action&)> admit_;
   std::optional<result<action>> baseline_;
 };

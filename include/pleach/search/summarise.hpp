@@ -19,11 +19,29 @@ inline std::string unmatched_note(const ledger& l) {
   return {};
 }
 
+/// Of the contenders that may be better, the one that ran most shows what the runs could resolve.
+inline std::optional<double> unseen_gain(const ledger& l) {
+  constexpr double detectable = 3.3;  // standard errors: a test at 1%, passed five times in six
+  const double own_error = l.evidence.runs().error_of(l.tree.current());
+  std::optional<double> least;
+  for (const auto& [key, rivals] : l.evidence.contenders()) {
+    for (const contender& c : rivals) {
+      const gain_estimate lead = l.evidence.lead_of(c, l.tree);
+      const double error = std::hypot(lead.error, own_error);
+      if (error > 0 && lead.gain + 2 * error > 0) least = std::min(error, least.value_or(error));
+    }
+  }
+  return least ? std::optional(std::expm1(detectable * *least)) : std::nullopt;
+}
+
 /// What the events so far amount to.
 inline summary summarise(const ledger& l) {
   summary s{
       .stop = l.stop, .note = l.stop_note, .checked = l.baseline_checked, .elapsed_s = l.elapsed_s};
   if (l.start) s.metric = l.start->metric;
+  s.failure_rate = l.reliability.failure_rate();
+  s.runs = l.costs.runs;
+  s.noise = l.evidence.noise().deviation;
   std::size_t measured = 0;
   for (const node_id id : l.tree.finished()) {
     const node& n = l.tree[id];
@@ -53,17 +71,26 @@ inline summary summarise(const ledger& l) {
   if (l.tree[best].diagnosis.cause == cause::over_limit) return s;
   s.best = l.tree.state_of(best);
   s.metrics = l.tree[best].metrics;
+  if (l.costs.new_run_s.get() > 0) s.costs = l.costs.of(best);
   s.best_figure = l.kept.at(best).figure;
   s.speedup = {.value = std::exp(l.tree[best].level)};
   if (l.measured && l.measured->node == best) {
-    s.speedup = speedup_of(l.measured->pairs, l.start->goal);
+    // Two pairs alone give an interval too wide to be of use.
+    const machine_noise known = l.measured->pairs.size() < 4 ? l.measured->noise : machine_noise{};
+    s.speedup = as_speedup(log_speedup(l.measured->pairs, l.start->goal, known));
     s.baseline_figure = median_of(l.measured->pairs, &sample_pair::reference);
     s.best_figure = median_of(l.measured->pairs, &sample_pair::candidate);
     if (!l.measured->breach.empty()) s.note = "in the final measurement " + l.measured->breach;
     if (!s.speedup.above(1) && s.note.empty())
       s.note = "the final measurement does not confirm a gain";
   }
+  s.unseen_gain = unseen_gain(l);
   if (s.note.empty() && l.stop != stop_reason::unfinished) s.note = unmatched_note(l);
+  if (s.note.empty() && best == tree::root && s.unseen_gain) {
+    s.note = "noise of " + short_text(100 * s.noise, 2) +
+             "% leaves the answer open: a gain under " + short_text(100 * *s.unseen_gain, 2) +
+             "% could not have been seen";
+  }
   return s;
 }
 

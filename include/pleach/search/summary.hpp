@@ -31,6 +31,13 @@ constexpr auto names_of(stop_reason /*tag*/) {
 
 constexpr bool is_abrupt(stop_reason reason) noexcept { return reason >= stop_reason::cancelled; }
 
+/// What the steps of a trial have lately cost, in seconds.
+struct work_costs {
+  double prepare_s = 0;  ///< To build and check a new state.
+  double run_s = 0;      ///< One run of the best state.
+  double baseline_run_s = 0;
+};
+
 struct summary {
   stop_reason stop = stop_reason::unfinished;
   std::string note{};  ///< What else a reader must know, such as why the baseline failed.
@@ -49,6 +56,13 @@ struct summary {
   std::size_t reverted = 0;
   std::size_t crashed = 0;
   double elapsed_s = 0;
+  std::size_t runs = 0;     ///< Of the benchmark, warm-up apart.
+  double noise = 0;         ///< The relative standard deviation of one run.
+  double failure_rate = 0;  ///< The part of the baseline's own runs that failed.
+  /// If noise left it open whether some candidate beats the best state: the smallest relative gain
+  /// that the runs spent on it could have shown.
+  std::optional<double> unseen_gain{};
+  std::optional<work_costs> costs{};  ///< Once a candidate has had single runs.
 };
 
 }  // namespace pleach

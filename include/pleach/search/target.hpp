@@ -21,6 +21,7 @@ struct check_result {
   std::optional<pleach::failure> failure{};
   /// A sample taken while the program was up for the check, which saves a start.
   std::optional<pleach::sample> sample{};
+  bool cut_off = false;  ///< The check was ended at the deadline that it was given.
 
   check_result() = default;
   check_result(bool pass) : gate(gate_report{pass, pass ? "" : "the check failed"}) {}
@@ -28,11 +29,25 @@ struct check_result {
   check_result(pleach::failure crash) : failure(std::move(crash)) {}
 };
 
+/// How long a run or a check may take before the candidate is known to be far too slow. A target
+/// that stops there says so with `cut_off`.
+struct deadline {
+  std::optional<double> seconds{};  ///< None if it must run to its end.
+};
+
 namespace detail {
 
 template <class F>
 concept figure_like = std::is_arithmetic_v<F> || std::same_as<F, sample>;
 
+template <class T>
+concept measures_in_time = requires(T& t, const state& s, std::uint64_t seed, deadline by) {
+  { t.measure(s, seed, by) } -> figure_like;
+};
+template <class T>
+concept checks_in_time = requires(T& t, const state& s, deadline by) {
+  { t.check(s, by) } -> std::convertible_to<check_result>;
+};
 template <class T>
 concept measures_seeded = requires(T& t, const state& s, std::uint64_t seed) {
   { t.measure(s, seed) } -> figure_like;
@@ -71,8 +86,11 @@ concept fingerprints = requires(T& t, const state& s) {
 ///     check_result check(const state&);         // optional; against the original baseline
 ///     profile profile(const state&);            // optional; or result<profile>
 ///     string fingerprint(const state&);         // optional; of what no candidate may change
+///
+/// `measure`, after its seed, and `check` may also take a `deadline`.
 template <class T>
-concept target = detail::measures_seeded<T> || detail::measures<T> || detail::is_benchmark<T>;
+concept target = detail::measures_in_time<T> || detail::measures_seeded<T> || detail::measures<T> ||
+                 detail::is_benchmark<T>;
 
 namespace detail {
 
@@ -86,7 +104,7 @@ struct full_target {
       builds<Target> || !requires { &Target::build; },
       "a target's build must be: optional<failure>(const state&)");
   static_assert(
-      checks<Target> || !requires { &Target::check; },
+      checks<Target> || checks_in_time<Target> || !requires { &Target::check; },
       "a target's check must take a const state& and return a bool or a gate_report");
   static_assert(
       profiles<Target> || !requires { &Target::profile; },
@@ -97,8 +115,11 @@ struct full_target {
 
   Target& inner;
 
-  auto measure(const state& s, [[maybe_unused]] std::uint64_t seed) const {
-    if constexpr (measures_seeded<Target>) {
+  auto measure(const state& s, [[maybe_unused]] std::uint64_t seed,
+               [[maybe_unused]] deadline by = {}) const {
+    if constexpr (measures_in_time<Target>) {
+      return inner.measure(s, seed, by);
+    } else if constexpr (measures_seeded<Target>) {
       return inner.measure(s, seed);
     } else if constexpr (measures<Target>) {
       return inner.measure(s);
@@ -112,9 +133,15 @@ struct full_target {
     if constexpr (builds<Target>) return inner.build(s);
     return std::nullopt;
   }
-  [[nodiscard]] check_result check([[maybe_unused]] const state& s) const {
-    if constexpr (checks<Target>) return inner.check(s);
-    return {};
+  [[nodiscard]] check_result check([[maybe_unused]] const state& s,
+                                   [[maybe_unused]] deadline by = {}) const {
+    if constexpr (checks_in_time<Target>) {
+      return inner.check(s, by);
+    } else if constexpr (checks<Target>) {
+      return inner.check(s);
+    } else {
+      return {};
+    }
   }
   result<pleach::profile> profile([[maybe_unused]] const state& s) const {
     if constexpr (profiles<Target>) return inner.profile(s);

@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <pleach/space/points.hpp>
+#include <pleach/space/detail/point_sampler.hpp>
 #include <span>
 #include <vector>
 
@@ -19,14 +19,16 @@ class feature_map {
  public:
   feature_map() = default;
 
-  explicit feature_map(const space& s) : parameters_(s.parameters()) {
+  explicit feature_map(const space& s, const point_sampler& valid = {})
+      : parameters_(s.parameters()) {
     for (std::size_t i = 0; i < parameters_.size(); ++i) {
       const parameter& each = parameters_[i];
       if (s.is_conditional(i)) columns_.push_back({i, source::activity});
       if (!each.is_real() && each.count() < 2) continue;
       const std::vector<value>& values = each.values();
       if (values.empty()) {
-        columns_.push_back({i, source::fraction});
+        columns_.push_back(
+            {i, goes_by_ratios(each, valid.values_of(i)) ? source::ratio : source::fraction});
       } else if (values.size() > 2 && std::all_of(values.begin(), values.end(),
                                                   [](const value& v) { return v.is_number(); })) {
         add_numbers(i, values);
@@ -62,7 +64,7 @@ class feature_map {
   }
 
  private:
-  enum class source : std::uint8_t { activity, fraction, label, table, power_of_two };
+  enum class source : std::uint8_t { activity, fraction, ratio, label, table, power_of_two };
   struct column {
     std::size_t parameter = 0;
     source from = source::label;
@@ -76,7 +78,16 @@ class feature_map {
     if (c.from == source::label) return coordinate;
     if (c.from == source::table || c.from == source::power_of_two)
       return c.table[static_cast<std::size_t>(coordinate)];
-    return parameters_[c.parameter].fraction(coordinate);
+    const parameter& range = parameters_[c.parameter];
+    if (c.from == source::fraction) return range.fraction(coordinate);
+    const double least = range.at(range.first());
+    return std::log(range.at(coordinate) / least) / std::log(range.at(range.part_way(1)) / least);
+  }
+
+  /// Whether the valid values of a range crowd at its low end, as the divisors of a number do.
+  static bool goes_by_ratios(const parameter& range, std::span<const double> valid) {
+    return valid.size() > 2 && range.at(range.first()) > 0.0 &&
+           range.fraction(valid[valid.size() / 2]) < 0.2;
   }
 
   void add_numbers(std::size_t index, const std::vector<value>& values) {

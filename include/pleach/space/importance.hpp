@@ -42,7 +42,8 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
   const feature_map features(s);
   const Eigen::MatrixXf x = features(inputs, 0);
   gaussian_process model;
-  model.reset(fit_matern(x, y, 2), x, Eigen::MatrixXf(0, x.cols()), 0);
+  const Eigen::VectorXd errors = Eigen::VectorXd::Zero(y.size());
+  model.reset(fit_matern(x, y, errors, 2), x, errors, Eigen::MatrixXf(0, x.cols()), 0);
 
   // The model at each point, with some of its values taken from the next point.
   const auto swapped = [&](std::initializer_list<std::size_t> parameters) {

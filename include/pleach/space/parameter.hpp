@@ -94,6 +94,11 @@ class parameter {
     return span > 0 ? (warp(at(coordinate)) - warp(min_)) / span : 0;
   }
 
+  /// The coordinate that lies this part of the way from the first value to the last.
+  [[nodiscard]] double part_way(double part) const {
+    return form_ == form::list ? std::round(part * (count() - 1)) : from_fraction(part);
+  }
+
   [[nodiscard]] double draw(random_source& random) const {
     if (is_real() || log_) return from_fraction(random.uniform());
     return first() + static_cast<double>(random.below(static_cast<std::uint64_t>(count())));

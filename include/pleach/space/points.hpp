@@ -1,6 +1,7 @@
 // Finding the valid points of a space: all of them where that is affordable, else by chance.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <optional>
@@ -72,17 +73,71 @@ inline std::optional<point> draw_point(const space& s, random_source& random) {
   return s.admit(p) ? std::optional(std::move(p)) : std::nullopt;
 }
 
+/// Gives each inactive coordinate a value, as `space::admit` needs.
+inline void activate_all(const space& s, point& p, random_source& random) {
+  for (std::size_t i = 0; i < p.size(); ++i) {
+    if (p[i] == inactive) p[i] = s.parameters()[i].draw(random);
+  }
+}
+
 /// `p` with a few parameters moved; none if that breaks a constraint.
 inline std::optional<point> draw_near(const space& s, point p, random_source& random) {
   const std::vector<parameter>& all = s.parameters();
-  for (std::size_t i = 0; i < p.size(); ++i) {
-    if (p[i] == inactive) p[i] = all[i].draw(random);
-  }
+  activate_all(s, p, random);
   do {
     const std::size_t i = random.below(p.size());
     p[i] = all[i].draw_near(p[i], random);
   } while (random.chance(0.5));
   return s.admit(p) ? std::optional(std::move(p)) : std::nullopt;
+}
+
+/// A draw whose values rise or fall with the parameters' order, or all stand alike: the shapes
+/// that constraints between neighbours ask for, and that chance almost never gives.
+inline std::optional<point> draw_ordered(const space& s, random_source& random) {
+  std::vector<double> parts(s.parameters().size(), random.uniform());
+  if (random.chance(0.9)) {
+    // One draw from each of as many bands, so that no two values are equal if there is room.
+    const auto bands = static_cast<double>(parts.size());
+    const double slack = random.uniform();
+    for (std::size_t i = 0; i < parts.size(); ++i) {
+      const double even = static_cast<double>(i) / std::max(bands - 1, 1.0);
+      parts[i] = even + slack * ((static_cast<double>(i) + random.uniform()) / bands - even);
+    }
+    if (random.chance(0.5)) std::reverse(parts.begin(), parts.end());
+  }
+  point p;
+  for (const parameter& each : s.parameters()) p.push_back(each.part_way(parts[p.size()]));
+  return s.admit(p) ? std::optional(std::move(p)) : std::nullopt;
+}
+
+/// Moves one value at a time, never breaking more constraints than before, until none is broken.
+inline std::optional<point> repair(const space& s, random_source& random, int moves) {
+  const std::vector<parameter>& all = s.parameters();
+  point p;
+  for (const parameter& each : all) p.push_back(each.draw(random));
+  std::size_t broken = s.breaches(p);
+  for (; broken > 0 && moves > 0; --moves) {
+    point moved = p;
+    const std::size_t i = random.below(p.size());
+    moved[i] = random.chance(0.5) ? all[i].draw(random) : all[i].draw_near(p[i], random);
+    if (const std::size_t now = s.breaches(moved); now <= broken) {
+      p = std::move(moved);
+      broken = now;
+    }
+  }
+  return broken == 0 && s.admit(p) ? std::optional(std::move(p)) : std::nullopt;
+}
+
+/// Some valid point of a space in which those are rare.
+inline std::optional<point> find_point(const space& s) {
+  point first;
+  for (const parameter& each : s.parameters()) first.push_back(each.first());
+  if (s.admit(first)) return first;
+  random_source random(0);
+  std::optional<point> found;
+  for (int attempt = 0; !found && attempt < 1000; ++attempt) found = draw_ordered(s, random);
+  for (int attempt = 0; !found && attempt < 4; ++attempt) found = repair(s, random, 50'000);
+  return found;
 }
 
 /// The first valid configuration in order or, where that is too far off, any.
@@ -96,6 +151,7 @@ inline result<configuration> first_valid(const space& s) {
   });
   random_source random(0);
   for (int attempt = 0; !found && attempt < 100'000; ++attempt) found = draw_point(s, random);
+  if (!found) found = find_point(s);
   if (!found || s.restriction() != nullptr)
     return error{"no configuration was found that meets the constraints"};
   return s.decode(*found);

@@ -144,6 +144,16 @@ class space {
     return settled;
   }
 
+  /// The same, with unnamed parameters as in `otherwise`.
+  result<configuration> complete(const configuration& given, const configuration& otherwise) const {
+    configuration whole;
+    for (const setting& s : otherwise) {
+      if (!s.value.is_none()) whole.set(s.name, s.value);
+    }
+    for (const setting& s : given) whole.set(s.name, s.value);
+    return complete(whole);
+  }
+
   // The rest is for searches, which work on coordinates.
 
   [[nodiscard]] configuration decode(const detail::point& p) const {
@@ -173,6 +183,14 @@ class space {
     if (conditions_.empty() && constraints_.empty()) return true;
     const configuration settled = settle(p);
     return broken(p, settled) == nullptr;
+  }
+
+  /// How many constraints `p`, which has no inactive coordinates yet, breaks.
+  [[nodiscard]] std::size_t breaches(detail::point p) const {
+    const configuration c = settle(p);
+    const auto breaks = [&](const rule& r) { return r.applies(p) && !r.holds(c); };
+    return static_cast<std::size_t>(
+        std::count_if(constraints_.begin(), constraints_.end(), breaks));
   }
 
   [[nodiscard]] bool is_conditional(std::size_t index) const {

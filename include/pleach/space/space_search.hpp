@@ -3,6 +3,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
+#include <pleach/core/estimate.hpp>
 #include <pleach/space/importance.hpp>
 #include <pleach/space/surrogate.hpp>
 #include <span>
@@ -14,7 +15,8 @@
 namespace pleach {
 
 /// Bayesian search of one space, by ask and tell and with no campaign: a few random points, then
-/// the highest expected improvement under a Gaussian process. It never repeats a configuration.
+/// the highest expected improvement under a Gaussian process. `ask` never repeats a configuration.
+/// Where results are noisy, `revise` takes each with its error, and again as more runs come in.
 ///
 /// A space of up to 50,000 valid configurations is listed and all are weighed. In a larger one it
 /// weighs random points and the neighbours of good ones.
@@ -29,8 +31,10 @@ class space_search {
       is_listed_ = true;
       listed_ = std::move(*all);
       for (const detail::point& p : listed_) hashes_.push_back(detail::hash_of(p));
+    } else {
+      sampler_ = detail::point_sampler(space_);
     }
-    model_ = detail::surrogate(space_, std::move(hints), listed_);
+    model_ = detail::surrogate(space_, std::move(hints), listed_, sampler_);
   }
 
   /// The next configuration, or none when all are used. It depends only on the arguments and on
@@ -45,14 +49,19 @@ class space_search {
     round r{random_source(seed, begun), under_way, allowed, strategy::surrogate};
     if (model_.has_hints() && begun < hinted_points) {
       r.by = strategy::hints;
-    } else if (successes_ == 0 || (!model_.has_hints() && begun < random_points)) {
+    } else if (leaders_.empty() || (!model_.has_hints() && begun < random_points)) {
       r.by = strategy::chance;
     } else {
-      model_.update(space_, seen_, under_way);
+      update_model();
+      model_.expect(space_, under_way);
     }
     // The model can be sure and wrong, so some steps try the best point with one value changed.
     const bool local = is_listed_ && r.by == strategy::surrogate && begun % local_period == 0;
-    auto found = local ? pick_listed(r, &seen_[leaders_.front()].at) : std::nullopt;
+    // Where many results tie for best, the model would go on finding more of the same. It then
+    // looks further afield: with more doubt, and among a few random points, since the points of
+    // most doubt are all corners.
+    r.afield = is_listed_ && r.by == strategy::surrogate && !local && model_.ties() >= plateau_ties;
+    auto found = local ? pick_listed(r, &seen_[model_.leader()].at) : std::nullopt;
     if (!found) found = is_listed_ ? pick_listed(r, nullptr) : pick_drawn(r);
     return found ? std::optional(space_.decode(*found)) : std::nullopt;
   }
@@ -61,16 +70,23 @@ class space_search {
   /// that the configuration failed. Only a configuration's first result counts, and one that is
   /// not in the space is ignored.
   void tell(const configuration& c, std::optional<double> performance) {
-    auto p = space_.encode(c);
-    if (!p || !told_.insert(detail::hash_of(*p)).second) return;
-    std::optional<double> level;
-    if (performance && detail::is_positive(*performance))
-      level = std::log(*performance), ++successes_;
-    seen_.push_back({std::move(*p), level});
-    if (!level) return;
-    const auto worse = [&](std::size_t i) { return seen_[i].level < level; };
-    leaders_.insert(std::find_if(leaders_.begin(), leaders_.end(), worse), seen_.size() - 1);
-    if (leaders_.size() > 5) leaders_.pop_back();
+    if (!index_of(c)) store(c, level_of(performance, 0));
+  }
+
+  /// The same for a noisy result, which replaces any earlier one: give the mean of all runs so far,
+  /// and its relative standard `error`.
+  void revise(const configuration& c, std::optional<double> performance, double error) {
+    store(c, level_of(performance, error));
+  }
+
+  /// A told configuration's performance in the light of all results; none if it failed. A lucky run
+  /// is pulled towards its neighbours. Run again those whose intervals overlap the best one's.
+  std::optional<estimate> believed(const configuration& c) {
+    const auto index = index_of(c);
+    const detail::measured_level m = index ? believed(*index) : detail::measured_level{};
+    if (!m.level) return std::nullopt;
+    const double reach = 1.96 * m.error;
+    return estimate{std::exp(*m.level), std::exp(*m.level - reach), std::exp(*m.level + reach)};
   }
 
   /// The part of the best time that the next trial saves on average; none before the model is used.
@@ -79,14 +95,11 @@ class space_search {
   /// median, and this is its slope. It shares out a budget better than the model's own expected
   /// improvement, which falls too fast in a rough space.
   [[nodiscard]] std::optional<double> expected_gain() const {
-    if (successes_ <= random_points) return std::nullopt;
-    std::vector<double> levels;
-    for (const detail::result_at& o : seen_) {
-      if (o.level) levels.push_back(*o.level);
-    }
+    if (typical_.count() <= random_points || leaders_.empty()) return std::nullopt;
     const double lead =
-        1 - std::exp(detail::median(std::move(levels)) - *seen_[leaders_.front()].level);
-    return 5 * lead / std::pow(static_cast<double>(seen_.size()), 2);
+        std::max(0.0, 1 - std::exp(typical_.get() - *seen_[leaders_.front()].level));
+    const double n = static_cast<double>(seen_.size()) - static_cast<double>(stale_.size()) / 2;
+    return 5 * lead / (n * n);
   }
 
   /// Which parameters and pairs mattered, largest first. Empty until two results differ.
@@ -95,7 +108,7 @@ class space_search {
     random_source random(0);
     std::vector<detail::point> around;
     for (std::size_t tries = 0; around.size() < wanted && tries < 100 * wanted; ++tries) {
-      auto p = listed_.empty() ? detail::draw_point(space_, random)
+      auto p = listed_.empty() ? sampler_.anywhere(space_, random)
                                : listed_[random.below(listed_.size())];
       if (p) around.push_back(std::move(*p));
     }
@@ -103,9 +116,15 @@ class space_search {
   }
 
  private:
+  friend class tuner;
+
   static constexpr std::size_t random_points = 4;
   static constexpr std::size_t hinted_points = 3;
   static constexpr std::size_t local_period = 3;
+  static constexpr std::size_t plateau_ties = 6;
+  static constexpr std::size_t afield_points = 64;
+  /// With fewer results, the model cannot be trusted to correct a measurement.
+  static constexpr std::size_t trusted_points = 13;
 
   enum class strategy : std::uint8_t { chance, hints, surrogate };
   struct round {
@@ -113,10 +132,74 @@ class space_search {
     const std::vector<detail::point>& under_way;
     const filter& allowed;
     strategy by;
+    bool afield = false;
   };
 
+  [[nodiscard]] std::optional<std::size_t> index_of(const configuration& c) const {
+    const auto p = space_.encode(c);
+    const auto found = p ? told_.find(detail::hash_of(*p)) : told_.end();
+    return found == told_.end() ? std::nullopt : std::optional(found->second);
+  }
+
+  /// Returns the index of `c` in `seen_`, if it is in the space.
+  std::optional<std::size_t> store(const configuration& c, const detail::measured_level& m) {
+    auto p = space_.encode(c);
+    if (!p) return std::nullopt;
+    const auto [at, is_new] = told_.try_emplace(detail::hash_of(*p), seen_.size());
+    if (is_new) {
+      seen_.push_back({m, std::move(*p)});
+      model_.note(seen_);
+      if (m.level) typical_.add(*m.level);
+    }
+    store(at->second, m);
+    return at->second;
+  }
+
+  void store(std::size_t index, const detail::measured_level& m) {
+    constexpr std::size_t most_leaders = 16;  // more than are used, as some will be revised down
+    static_cast<detail::measured_level&>(seen_[index]) = m;
+    model_is_current_ = false;
+    std::erase(leaders_, index);
+    if (!m.level) return;
+    const auto worse = [&](std::size_t i) { return seen_[i].level < m.level; };
+    leaders_.insert(std::find_if(leaders_.begin(), leaders_.end(), worse), index);
+    if (leaders_.size() > most_leaders) leaders_.pop_back();
+  }
+
+  /// A stale result still guides the model, but its configuration may be asked for again.
+  void set_stale(std::size_t index, bool stale) {
+    if (stale) {
+      stale_.insert(index);
+    } else {
+      stale_.erase(index);
+    }
+  }
+  [[nodiscard]] bool is_stale(const configuration& c) const {
+    const auto index = index_of(c);
+    return index && stale_.contains(*index);
+  }
+
+  void update_model() {
+    if (!std::exchange(model_is_current_, true)) model_.update(space_, seen_);
+  }
+
+  /// What `seen_[index]` is worth in the light of its neighbours.
+  detail::measured_level believed(std::size_t index) {
+    if (seen_[index].error == 0 || seen_.size() < trusted_points || leaders_.empty())
+      return seen_[index];
+    update_model();
+    return model_.believed(index).value_or(seen_[index]);
+  }
+
+  static detail::measured_level level_of(std::optional<double> performance, double error) {
+    if (!performance || !detail::is_positive(*performance)) return {};
+    return {std::log(*performance), detail::is_positive(error) ? error : 0};
+  }
+
   [[nodiscard]] bool is_open(const detail::point& p, std::uint64_t hash, const round& r) const {
-    return !told_.contains(hash) && std::count(r.under_way.begin(), r.under_way.end(), p) == 0 &&
+    const auto told = told_.find(hash);
+    return (told == told_.end() || stale_.contains(told->second)) &&
+           std::count(r.under_way.begin(), r.under_way.end(), p) == 0 &&
            (!r.allowed || r.allowed(space_.decode(p)));
   }
 
@@ -126,7 +209,9 @@ class space_search {
     if (r.by == strategy::hints) return model_.hinted(rows);
     const Eigen::ArrayXf log_odds = model_.powers_of_two(rows);
     if (r.by == strategy::surrogate) {
-      return (is_listed_ ? model_.improvement_of_listed() : model_.improvement_of(rows)) +
+      const float boldness = r.afield ? 3 : 1;
+      return (is_listed_ ? model_.improvement_of_listed(boldness)
+                         : model_.improvement_of(rows, boldness)) +
              log_odds * (20 / (20 + static_cast<float>(seen_.size())));
     }
     // The highest after adding Gumbel noise is a draw with these odds.
@@ -144,11 +229,16 @@ class space_search {
   std::optional<detail::point> pick_listed(round& r, const detail::point* beside) const {
     const Eigen::ArrayXf scores = merit(model_.listed_rows(), r);
     std::optional<std::size_t> best;
-    for (std::size_t i = 0; i < listed_.size(); ++i) {
+    const auto consider = [&](std::size_t i) {
       if ((!best || scores.data()[i] > scores.data()[*best]) &&
           (beside == nullptr || differ_once(listed_[i], *beside)) &&
           is_open(listed_[i], hashes_[i], r))
         best = i;
+    };
+    for (std::size_t k = 0; r.afield && k < afield_points; ++k)
+      consider(r.random.below(listed_.size()));
+    if (!best) {
+      for (std::size_t i = 0; i < listed_.size(); ++i) consider(i);
     }
     return best ? std::optional(listed_[*best]) : std::nullopt;
   }
@@ -166,13 +256,14 @@ class space_search {
 
   std::optional<detail::point> pick_drawn(round& r) const {
     std::vector<detail::point> points;
-    const auto anywhere = [&] { return detail::draw_point(space_, r.random); };
-    const auto near = [&](std::size_t i) {
-      return detail::draw_near(space_, seen_[i].at, r.random);
-    };
+    const auto anywhere = [&] { return sampler_.anywhere(space_, r.random); };
+    const auto near = [&](std::size_t i) { return sampler_.near(space_, seen_[i].at, r.random); };
     gather(points, 256, 20, r, anywhere);
     if (r.by == strategy::surrogate) {
-      gather(points, 256, 20, r, [&] { return near(leaders_[r.random.below(leaders_.size())]); });
+      const std::size_t few = std::min<std::size_t>(leaders_.size(), 5);
+      gather(points, 256, 20, r, [&] {
+        return near(r.random.chance(0.2) ? model_.leader() : leaders_[r.random.below(few)]);
+      });
     }
     // Under tight constraints, valid points are easiest to find beside known ones.
     if (points.empty() && !seen_.empty())
@@ -186,9 +277,8 @@ class space_search {
         best.push_back(points[i]);
       if (climb == 0) return best.front();
       points = best;
-      gather(points, 96, 10, r, [&] {
-        return detail::draw_near(space_, best[r.random.below(best.size())], r.random);
-      });
+      gather(points, 96, 10, r,
+             [&] { return sampler_.near(space_, best[r.random.below(best.size())], r.random); });
     }
   }
 
@@ -196,11 +286,14 @@ class space_search {
   bool is_listed_ = false;
   std::vector<detail::point> listed_;
   std::vector<std::uint64_t> hashes_;
+  detail::point_sampler sampler_;
   detail::surrogate model_;
   std::vector<detail::result_at> seen_;
-  std::unordered_set<std::uint64_t> told_;
-  std::vector<std::size_t> leaders_;  ///< The best few of `seen_`, best first.
-  std::size_t successes_ = 0;
+  std::unordered_map<std::uint64_t, std::size_t> told_;  ///< From a point's hash into `seen_`.
+  std::vector<std::size_t> leaders_;                     ///< The best few of `seen_`, best first.
+  std::unordered_set<std::size_t> stale_;
+  detail::running_median typical_;  ///< Of the first results.
+  bool model_is_current_ = false;
 };
 
 }  // namespace pleach

@@ -20,6 +20,8 @@ struct tuner_options {
   std::vector<hint> hints{};
   /// For constraints that span several tuners: whether a whole state may be tried.
   std::function<bool(const state&)> allows{};
+  /// Configurations to try first, in this order. What one leaves out is the baseline's.
+  std::vector<configuration> start{};
 };
 
 /// The specialist for a parameter space. Each of its actions is a whole configuration under one
@@ -38,6 +40,11 @@ class tuner {
     auto start = options_.baseline.empty() ? detail::first_valid(space_)
                                            : space_.complete(options_.baseline);
     if (!start) return start.error().at("tuner " + detail::quote(key_));
+    for (std::size_t i = 0; i < options_.start.size(); ++i) {
+      if (const auto given = space_.complete(options_.start[i], *start); !given)
+        return given.error().at("tuner " + detail::quote(key_) + ": start " +
+                                std::to_string(i + 1));
+    }
     return action{options_.kind, key_, std::move(*start)};
   }
 
@@ -53,13 +60,12 @@ class tuner {
     for (const std::string& needed : options_.needs) {
       if (!b.state.has(needed)) return proposals{};
     }
-    if (!search_) {
-      PLEACH_DETAIL_TRY(space_.validate());
-      search_.emplace(space_, options_.hints)
-          .tell(b.state.original().settings(key_), std::pow(b.tree[tree::root].excess, -2));
-    }
-    for (; read_ < b.tree.finished().size(); ++read_)
-      learn(*search_, b.tree, b.tree[b.tree.finished()[read_]]);
+    if (!search_) PLEACH_DETAIL_TRY(space_.validate());
+    const blocked_gain* blocked = blocked_by_me(b);
+    enter(detail::effect_on(b.effects, options_.bottlenecks) +
+          (blocked != nullptr ? detail::effect_on(blocked->effects, options_.bottlenecks) : 0));
+    catch_up(b.tree);
+    const state from = blocked != nullptr ? b.state.with(blocked->action) : b.state;
 
     std::vector<configuration> pending;
     for (const node_id id : b.tree.running()) {
@@ -67,46 +73,157 @@ class tuner {
     }
     const auto allowed = [&](const configuration& c) {
       const action a = b.state.reduced({options_.kind, key_, c});
-      return b.tree.trials_of(a).empty() && b.tree.forbidding(a) == nullptr &&
-             (!options_.allows || options_.allows(b.state.with(a))) &&
+      const bool is_new = b.tree.trials_of(a).empty() ||
+                          (search_->is_stale(c) && !b.tree.has_tried(from.hash_with(a)));
+      return is_new && b.tree.forbidding(a) == nullptr && b.state.hash_with(a) != b.state.hash() &&
+             (!options_.allows || options_.allows(from.with(a))) &&
              std::none_of(b.refused.begin(), b.refused.end(),
                           [&](const refusal& r) { return r.action == a; });
     };
+    for (const configuration& given : options_.start) {
+      auto whole = space_.complete(given, b.state.original().settings(key_));
+      if (whole && !search_->index_of(*whole) && allowed(*whole))
+        return proposals{{{options_.kind, key_, std::move(*whole)}, options_.bottlenecks, {}, 1}};
+    }
     auto next = search_->ask(b.seed, pending, allowed);
     if (!next) return proposals{};
-    return proposals{{.action = {options_.kind, key_, std::move(*next)},
-                      .bottlenecks = options_.bottlenecks,
-                      .expected_gain = search_->expected_gain()}};
+    proposal offer{.action = {options_.kind, key_, std::move(*next)},
+                   .bottlenecks = options_.bottlenecks,
+                   .expected_gain = search_->expected_gain()};
+    if (blocked != nullptr) {
+      const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
+      offer.along = {blocked->action};
+      offer.expected_gain =
+          std::min(1.0, offer.expected_gain.value_or(1) +
+                            blocked->gain / share / static_cast<double>(blocked_gain::trials));
+    }
+    return proposals{std::move(offer)};
+  }
+
+  /// A configuration's neighbours say much about it, above all while it has had few runs.
+  void refine(const brief& b, std::span<belief> beliefs) {
+    const auto is_mine = [&](const belief& each) { return b.tree[each.node].action().key == key_; };
+    if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
+    catch_up(b.tree);
+    const auto incumbent = search_->index_of(b.state.settings(key_));
+    const auto bar = incumbent ? search_->believed(*incumbent).level : std::nullopt;
+    const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
+    for (belief& each : beliefs) {
+      const node& n = b.tree[each.node];
+      if (!is_mine(each) || !n.proposal.along.empty()) continue;
+      if (const auto index = indices_.find(n.id); bar && index != indices_.end()) {
+        const detail::measured_level own = search_->believed(index->second);
+        const double left = share * std::exp(*bar - own.level.value_or(*bar));
+        if (own.level)
+          each = {n.id, -std::log(1 - share + left), own.error * left / (1 - share + left)};
+      }
+      const bool matters = each.gain + 4 * each.error >= 0;
+      if (matters && options_.allows && !options_.allows(b.state.with(n.action())))
+        each.gain = ruled_out;
+    }
   }
 
  private:
-  /// The speed-up of the bottlenecks alone, by Amdahl's law. Unlike the whole program's, it stays
-  /// the same while other parts get faster.
-  static double own_speedup(const node& n) {
-    // Dividing by a smaller share would mostly magnify noise.
-    const double share = std::max(n.share, 0.02);
-    const double left = (1 / n.speedup->value - (1 - share)) / share;
+  /// Dividing by a smaller share would mostly magnify noise.
+  static constexpr double least_share = 0.02;
+
+  /// The gain of the bottlenecks alone, by Amdahl's law. Unlike the whole program's, it stays the
+  /// same while other parts get faster.
+  static detail::measured_level own_gain(const reading& r) {
+    if (r.share == 1 || r.context) return {r.gain, r.error};
+    const double share = std::max<double>(r.share, least_share);
+    const double time = std::exp(-*r.gain);
+    const double left = (time - (1 - share)) / share;
     // A gain beyond what the profile allows goes on rising, but stays finite.
     constexpr double knee = 0.02;
-    return share == 1 || left > knee ? 1 / left : (2 * knee - left) / (knee * knee);
+    const double speedup = left > knee ? 1 / left : (2 * knee - left) / (knee * knee);
+    return {std::log(speedup), std::min(r.error * time / share * speedup, 1.0)};
   }
 
-  /// A trial is measured against its parent, so its worth beside the baseline's configuration is
-  /// its own speed-up times that of the configuration which it replaced.
-  void learn(space_search& search, const tree& t, const node& n) {
-    const cause why = n.diagnosis.cause;
-    if (n.action().key != key_ || blames_machine(why) || why == cause::superseded) return;
-    std::optional<double> worth;
-    if (n.speedup) {
-      node_id replaced = n.parent;
-      while (replaced != tree::root && !worths_.contains(replaced)) replaced = t[replaced].parent;
-      const double gain = own_speedup(n);
-      worth = gain * (replaced == tree::root ? 1 : worths_[replaced]);
-      worths_[n.id] = *worth;
-      // A slope back to the limit is easier to learn than a cliff.
-      if (why == cause::over_limit) *worth /= std::max(gain, 1.0) * n.excess;
+  /// The largest gain elsewhere that waits for this tuner to undo its harm.
+  [[nodiscard]] const blocked_gain* blocked_by_me(const brief& b) const {
+    const blocked_gain* best = nullptr;
+    for (const blocked_gain& each : b.blocked) {
+      if (each.action.key == key_ || detail::effect_on(each.effects, options_.bottlenecks) <= 0)
+        continue;
+      if (best == nullptr || each.gain > best->gain) best = &each;
     }
-    search.tell(t.current_state().expanded(n.action()), worth);
+    return best;
+  }
+
+  /// When other changes have moved the bottlenecks, all results are read again in that light.
+  void enter(double context) {
+    if (context == context_) return;
+    context_ = context;
+    search_.reset();
+    read_ = 0;
+    bases_.clear();
+    indices_.clear();
+  }
+
+  void catch_up(const tree& t) {
+    const std::deque<reading>& readings = t.readings();
+    if (!search_) {
+      const bool of_baseline = !readings.empty() && readings[0].node == tree::root;
+      const double error = of_baseline && options_.bottlenecks.empty() ? readings[0].error : 0;
+      const configuration first = t.state_of(tree::root).settings(key_);
+      const double worth = -2 * std::log(t[tree::root].excess);
+      bases_[tree::root] = {search_.emplace(space_, options_.hints).store(first, {worth, error})};
+    }
+    for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
+  }
+
+  /// A reading is over the trial's parent, so its worth beside the baseline's configuration is its
+  /// own gain plus the worth of the configuration that it replaced.
+  void learn(const tree& t, const reading& r) {
+    const node& n = t[r.node];
+    const base replaced = base_at(t, r.parent);
+    if (r.node == r.parent) {
+      // A new figure for the whole program says nothing of one small part.
+      if (is_whole_ && replaced.index && r.excess == 1)
+        search_->store(*replaced.index, {replaced.worth + r.gain.value_or(0), r.error});
+      return;
+    }
+    if (n.action().key != key_) return;
+    is_whole_ = r.share == 1;
+    detail::measured_level found = r.gain ? own_gain(r) : detail::measured_level{};
+    if (found.level) {
+      // A slope back to the limit is easier to learn than a cliff.
+      if (r.excess > 1) found.level = std::min(*found.level, 0.0) - std::log(r.excess);
+      *found.level += replaced.worth;
+    }
+    // A result from another context is the less sure, the further the bottlenecks have moved.
+    const double moved = r.context ? std::abs(*r.context - context_) : 0;
+    const bool stale = moved > 0.01;
+    if (stale) found.error = std::hypot(found.error, moved / 4 + 0.02);
+    const auto index = search_->store(t.current_state().expanded(n.action()), found);
+    if (index) search_->set_stale(*index, stale);
+    // With the trial's own times at hand, the campaign needs no model to judge it.
+    if (index && !r.context) indices_[n.id] = *index;
+  }
+
+  /// This tuner's configuration in a kept state, with its worth when that state was first read.
+  struct base {
+    std::optional<std::size_t> index{};
+    double worth = 0;
+  };
+
+  base base_at(const tree& t, node_id kept) {
+    std::vector<node_id> unknown;
+    for (; !bases_.contains(kept); kept = t[kept].parent) unknown.push_back(kept);
+    base found = bases_[kept];
+    for (auto id = unknown.rbegin(); id != unknown.rend(); ++id) {
+      const proposal& step = t[*id].proposal;
+      std::vector<action> changes = step.along;
+      changes.push_back(step.action);
+      for (const action& a : changes) {
+        if (a.key != key_) continue;
+        found.index = search_->index_of(t.current_state().expanded(a));
+        if (found.index) found.worth = search_->seen_[*found.index].level.value_or(found.worth);
+      }
+      bases_[*id] = found;
+    }
+    return found;
   }
 
   std::string key_;
@@ -114,7 +231,11 @@ class tuner {
   tuner_options options_;
   std::optional<space_search> search_;
   std::size_t read_ = 0;
-  std::unordered_map<node_id, double> worths_;
+  double context_ = 0;  ///< As in `reading`.
+  bool is_whole_ =
+      options_.bottlenecks.empty();  ///< Whether its parameters affect all of the time.
+  std::unordered_map<node_id, base> bases_;
+  std::unordered_map<node_id, std::size_t> indices_;  ///< Of each trial's configuration.
 };
 
 }  // namespace pleach

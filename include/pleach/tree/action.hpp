@@ -45,6 +45,8 @@ struct proposal {
   /// that says so. It counts the trials that gain nothing too, and stands in for what the
   /// campaign has learned of the kind's gains.
   std::optional<double> expected_gain{};
+  /// Changes under other keys that are tried, and kept, together with `action`.
+  std::vector<pleach::action> along{};
 };
 
 /// A proposal that was turned down without a trial.

@@ -40,4 +40,19 @@ struct node {
   [[nodiscard]] const pleach::action& action() const noexcept { return proposal.action; }
 };
 
+/// What was believed of a trial at one moment. A later reading of the trial replaces it.
+struct reading {
+  node_id node = 0;
+  node_id parent = 0;  ///< At that moment. A kept state is its own parent when it is read again.
+  /// The logarithm of the speed-up over the parent, as the parent stood when it was kept. None if
+  /// the trial failed.
+  std::optional<double> gain{};
+  float error = 0;   ///< The standard error of `gain`.
+  float share = 1;   ///< As in `node`.
+  float excess = 1;  ///< The factor by which it misses a limit.
+  /// If `gain` is that of the trial's bottlenecks alone, read from its profile: how far other
+  /// changes had moved them by then. Results from a different context are out of date.
+  std::optional<float> context{};
+};
+
 }  // namespace pleach

@@ -32,6 +32,14 @@ class state {
     return next;
   }
 
+  /// The same with all the changes of a proposal.
+  [[nodiscard]] state with_all(const proposal& changes) const {
+    state next = *this;
+    for (const action& a : changes.along) next.apply(a);
+    next.apply(changes.action);
+    return next;
+  }
+
   void apply(const action& change) {
     std::erase_if(actions_, [&](const action& a) { return a.key == change.key; });
     action shortest = reduced(change);
@@ -113,6 +121,13 @@ class state {
     const action shortest = reduced(change);
     const bool vanishes = shortest.payload.empty() && has_parameters(change.key);
     return hash() - (replaced != nullptr ? replaced->hash() : 0) + (vanishes ? 0 : shortest.hash());
+  }
+
+  /// `with_all(changes).hash()`, without the copy. Each change must have a key of its own.
+  [[nodiscard]] std::uint64_t hash_with_all(const proposal& changes) const {
+    std::uint64_t sum = hash_with(changes.action);
+    for (const action& a : changes.along) sum += hash_with(a) - hash();
+    return sum;
   }
 
  private:

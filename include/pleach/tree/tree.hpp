@@ -40,7 +40,7 @@ class tree {
   [[nodiscard]] std::span<const node_id> path() const noexcept { return path_; }
   [[nodiscard]] bool on_path(node_id id) const { return on_path_.contains(id); }
   [[nodiscard]] std::span<const node_id> running() const noexcept { return running_; }
-  /// Trials in the order in which they ended. It only ever grows.
+  /// Trials in the order in which they first ended. It only ever grows.
   [[nodiscard]] std::span<const node_id> finished() const noexcept { return finished_; }
   /// The last `count` of `finished()`.
   [[nodiscard]] std::span<const node_id> recent(std::size_t count) const noexcept {
@@ -48,6 +48,10 @@ class tree {
   }
   /// Trials that were kept, in that order, even if they failed later.
   [[nodiscard]] std::span<const node_id> keeps() const noexcept { return keeps_; }
+
+  /// All that was learned of the trials' speed, in order. It only ever grows, so a model that is
+  /// built from it is the same after a resume.
+  [[nodiscard]] const std::deque<reading>& readings() const noexcept { return readings_; }
 
   /// Every trial of this action, oldest first.
   [[nodiscard]] std::span<const node_id> trials_of(const action& a) const {
@@ -64,7 +68,10 @@ class tree {
     std::vector<node_id> steps;
     for (; id != root && id != current(); id = nodes_[id].parent) steps.push_back(id);
     state built = id == current() ? state_ : state_.original();
-    for (auto at = steps.rbegin(); at != steps.rend(); ++at) built.apply(nodes_[*at].action());
+    for (auto at = steps.rbegin(); at != steps.rend(); ++at) {
+      for (const action& a : nodes_[*at].proposal.along) built.apply(a);
+      built.apply(nodes_[*at].action());
+    }
     return built;
   }
 
@@ -113,20 +120,30 @@ class tree {
     return nodes_.back();
   }
 
-  /// Moves a running trial below the current node.
+  /// Moves a trial that is not kept below the current node.
   void rebase(node_id id) {
     nodes_[id].parent = current();
-    states_.insert(state_.hash_with(nodes_[id].action()));
+    states_.insert(state_.hash_with_all(nodes_[id].proposal));
   }
 
-  /// Ends a trial. A kept one becomes the current node.
+  /// Ends a trial, and reads it by its `speedup`. A kept one becomes the current node.
   void close(node_id id, node_status status, diagnosis why, std::optional<estimate> speedup = {}) {
+    const bool says_nothing = blames_machine(why.cause) || why.cause == cause::superseded;
+    const node& n = nodes_[id];
+    reading found{id, n.parent, {}, 0, static_cast<float>(n.share), static_cast<float>(n.excess)};
+    if (speedup) found.gain = std::log(speedup->value);
+    if (!says_nothing) read(found);
+    settle(id, status, std::move(why), speedup);
+  }
+
+  /// The same with no reading. A trial that has ended may be settled again, as more runs come in.
+  void settle(node_id id, node_status status, diagnosis why, std::optional<estimate> speedup) {
     node& n = nodes_[id];
+    if (n.status == node_status::running) finished_.push_back(id);
     n.status = status;
     n.diagnosis = std::move(why);
     n.speedup = speedup;
     std::erase(running_, id);
-    finished_.push_back(id);
     if (status != node_status::kept) return;
     n.level = nodes_[n.parent].level + (speedup ? std::log(speedup->value) : 0);
     keeps_.push_back(id);
@@ -158,6 +175,8 @@ class tree {
     }
   }
 
+  void read(const reading& found) { readings_.push_back(found); }
+
   void publish(constraint c) { constraints_.push_back(std::move(c)); }
 
   template <class Predicate>
@@ -183,6 +202,7 @@ class tree {
   std::vector<node_id> running_;
   std::vector<node_id> finished_;
   std::vector<node_id> keeps_;
+  std::deque<reading> readings_;
   std::unordered_map<std::uint64_t, std::vector<node_id>> by_action_;
   std::unordered_set<std::uint64_t> states_;
   std::vector<constraint> constraints_;

@@ -107,25 +107,25 @@ class command_target {
     return said.empty() && ran.failure ? ran.failure->message : said;
   }
 
-  check_result check(const state& s) const {
+  /// The deadline is for the command `check`, and for a server's benchmark.
+  check_result check(const state& s, deadline by = {}) const {
     check_result found;
     if (commands().check.empty() && !commands().compares()) return found;
     // First, so that two servers are never up at once.
     if (auto failed = s.hash() != 0 ? fetch_reference(s.original()) : std::nullopt) return *failed;
     const detail::step_runner steps = runner(s);
     found.failure = steps.serving([&]() -> std::optional<failure> {
-      if (auto failed = run_checks(steps, found.gate)) return failed;
-      if (!commands().serve || !found.gate->pass || source().options.measurement.screen_gain == 0)
-        return std::nullopt;
-      return found.sample.emplace(benchmark(steps)).failure;
+      if (auto failed = run_checks(steps, by, found)) return failed;
+      if (!commands().serve || found.cut_off || !found.gate->pass) return std::nullopt;
+      return found.sample.emplace(benchmark(steps, by)).failure;
     });
     return found;
   }
 
-  sample measure(const state& s, std::uint64_t seed) const {
+  sample measure(const state& s, std::uint64_t seed, deadline by = {}) const {
     const detail::step_runner steps = runner(s, seed);
     sample taken;
-    taken.failure = steps.serving([&] { return (taken = benchmark(steps)).failure; });
+    taken.failure = steps.serving([&] { return (taken = benchmark(steps, by)).failure; });
     return taken;
   }
 
@@ -240,8 +240,15 @@ class command_target {
     return pleach::profile(times);
   }
 
-  sample benchmark_once(const detail::step_runner& steps) const {
-    const detail::step_report said = steps.report("measure", commands().measure);
+  /// Whether `ran` was ended at `by`. One that reaches the spec's own timeout first has hung.
+  [[nodiscard]] bool was_cut_off(const process_result& ran, deadline by) const {
+    return ran.failure && ran.failure->timed_out && by.seconds &&
+           *by.seconds < commands().timeout_s;
+  }
+
+  sample benchmark_once(const detail::step_runner& steps, deadline by) const {
+    const detail::step_report said = steps.report("measure", commands().measure, by.seconds);
+    if (was_cut_off(said.ran, by)) return {.wall_s = said.ran.wall_s, .cut_off = true};
     if (said.ran.failure) return {.failure = said.ran.failure};
     if (commands().metric.name.empty())
       return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
@@ -253,11 +260,13 @@ class command_target {
   }
 
   /// Runs on one start of a server share its luck, so they count as one sample: the median.
-  sample benchmark(const detail::step_runner& steps) const {
-    if (!commands().serve) return benchmark_once(steps);
+  sample benchmark(const detail::step_runner& steps, deadline by) const {
+    if (!commands().serve) return benchmark_once(steps, by);
     std::vector<sample> runs;
     for (std::size_t i = 0; runs.size() < commands().serve->runs; ++i) {
-      sample s = benchmark_once(steps);
+      // The deadline goes by a warm server's runs, and a cold one may take far longer.
+      sample s = benchmark_once(
+          steps, i < commands().serve->warmup && by.seconds ? deadline{4 * *by.seconds} : by);
       if (s.failure || !detail::is_positive(s.figure)) return s;
       if (i >= commands().serve->warmup) runs.push_back(std::move(s));
     }
@@ -266,11 +275,15 @@ class command_target {
     return runs[runs.size() / 2];
   }
 
-  std::optional<failure> run_checks(const detail::step_runner& steps,
-                                    std::optional<gate_report>& gate) const {
+  std::optional<failure> run_checks(const detail::step_runner& steps, deadline by,
+                                    check_result& found) const {
+    std::optional<gate_report>& gate = found.gate;
     gate = {.pass = true};
     if (!commands().check.empty()) {
-      const auto failed = steps.run("check", commands().check, steps.options()).failure;
+      const process_result ran = steps.run("check", commands().check, steps.options(by.seconds));
+      found.cut_off = was_cut_off(ran, by);
+      if (found.cut_off) return std::nullopt;
+      const std::optional<failure>& failed = ran.failure;
       // An exit status is the check's answer. Above 125 it is a shell's report of a crash.
       if (failed && (failed->exit_status == 0 || failed->exit_status > 125)) return failed;
       if (failed) gate = {.reason = failed->message + last_line(failed->log)};

@@ -58,21 +58,21 @@ inline void model_time(const spec& source, dry_run_report& r) {
       std::min(source.options.max_trials, r.configurations.value_or(SIZE_MAX) - 1));
   const auto width = static_cast<double>(
       source.slurm ? source.slurm->jobs : std::min(source.workers, source.commands.slots.size()));
-  const bool screens = m.screen_gain > 0;
-  const bool check_samples = screens && source.commands.serve && r.checked;
-  const double prepare_s = r.build_s + r.check_s + (screens && !check_samples ? r.sample_s : 0);
+  const bool check_samples = source.commands.serve && r.checked;
+  const double prepare_s = r.build_s + r.check_s + (check_samples ? 0 : r.sample_s);
   const double keeps =
       std::ceil(std::log2(trials + 1));  // records among random draws, and some more
-  r.least_s = trials * (prepare_s + (screens ? 0 : comparison_s(2))) / width;
-  r.most_s = trials * (prepare_s + (screens ? r.sample_s : comparison_s(tie_pairs))) / width +
-             keeps * comparison_s(tie_pairs);
-  for (double* total : {&r.least_s, &r.most_s})
-    *total = std::min(*total, source.options.max_time_s.value_or(*total)) + prepare_s;
+  const double race_runs = 2 * static_cast<double>(m.max_pairs) + trials / 2;
+  r.least_s = trials * prepare_s / width;
+  r.most_s = r.least_s + race_runs * r.sample_s + keeps * comparison_s(tie_pairs);
   r.most_s += comparison_s(m.final_pairs);
-  if (!source.credit) return;
-  const double subsets = std::min(std::exp2(static_cast<double>(source.baseline.size())),
-                                  static_cast<double>(source.credit->budget.value_or(64)));
-  r.most_s += subsets * (r.build_s + r.check_s + comparison_s(source.credit->pairs));
+  if (source.credit) {
+    const double subsets = std::min(std::exp2(static_cast<double>(source.baseline.size())),
+                                    static_cast<double>(source.credit->budget.value_or(64)));
+    r.most_s += subsets * (r.build_s + r.check_s + comparison_s(source.credit->pairs));
+  }
+  for (double* total : {&r.least_s, &r.most_s})
+    *total = std::min(*total + prepare_s, source.options.max_time_s.value_or(*total + prepare_s));
 }
 
 inline std::optional<failure> try_baseline(const spec& source, const command_target& target,

@@ -27,13 +27,14 @@ class spec_reader {
       : top_(document), out_{.folder = folder, .space = space(std::vector<parameter>{})} {}
 
   spec read() && {
-    top_.allow(
-        {"parameters",  "baseline",   "constraints", "groups",  "warm",      "build",
-         "check",       "outputs",    "tolerance",   "tokens",  "accuracy",  "serve",
-         "measure",     "metric",     "limits",      "profile", "env",       "protected",
-         "launcher",    "slots",      "workers",     "slurm",   "timeout_s", "build_timeout_s",
-         "memory_mb",   "max_trials", "max_time_s",  "target",  "plateau",   "seed",
-         "measurement", "knowledge",  "credit",      "source",  "model",     "agents"});
+    top_.allow({"parameters",  "baseline",   "constraints", "groups",          "warm",
+                "build",       "check",      "outputs",     "tolerance",       "tokens",
+                "accuracy",    "serve",      "measure",     "metric",          "limits",
+                "profile",     "env",        "protected",   "launcher",        "slots",
+                "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
+                "max_trials",  "max_time_s", "target",      "plateau",         "seed",
+                "measurement", "knowledge",  "credit",      "source",          "model",
+                "agents",      "start"});
     out_.text = dump(*top_);
     if (top_.find("parameters") || !top_.find("source")) {
       out_.space = read_space(top_, out_.commands.spelt);
@@ -42,6 +43,7 @@ class spec_reader {
     const std::set<std::string, std::less<>> used = command_reader(top_, out_).read();
     read_groups();
     read_warm();
+    read_start();
     read_slurm();
     read_options();
     if (top_.find("model") || top_.find("agents")) {
@@ -130,6 +132,17 @@ class spec_reader {
     }
   }
 
+  void read_start() {
+    const auto listed = top_.find("start");
+    for (const field& f : listed ? listed->items() : std::vector<field>{}) {
+      configuration named;
+      for (const auto& [name, given] : f.members()) named.set(name, value_of(given));
+      const auto whole = out_.space.complete(named, out_.baseline);
+      if (!whole) f.fail(whole.error().message);
+      out_.start.push_back(*whole);
+    }
+  }
+
   void read_slurm() {
     const auto f = top_.find("slurm");
     if (!f) return;
@@ -151,12 +164,12 @@ class spec_reader {
     read_positive(top_, "plateau", o.plateau);
     top_.read("seed", o.seed);
     // Every sample of a server is a fresh start, with a warm-up of its own.
-    if (out_.commands.serve) o.measurement = {.warmup = 0, .final_pairs = 6, .screen_gain = 0.05};
+    if (out_.commands.serve) o.measurement = {.warmup = 0, .final_pairs = 6};
     read_limits();
     const auto f = top_.find("measurement");
     if (!f) return;
     f->allow({"warmup", "min_pairs", "max_pairs", "final_pairs", "min_gain", "alpha", "retries",
-              "screen_gain", "max_speedup"});
+              "screen_gain", "max_speedup", "cutoff"});
     f->read("max_speedup", out_.max_speedup);
     measurement_options& m = o.measurement;
     f->read("warmup", m.warmup);
@@ -167,6 +180,7 @@ class spec_reader {
     f->read("alpha", m.alpha);
     f->read("retries", m.retries);
     f->read("screen_gain", m.screen_gain);
+    f->read("cutoff", m.cutoff);
     if (const auto valid = m.validate(); !valid) f->fail(valid.error().message);
   }
 

@@ -119,6 +119,25 @@ struct agents_spec {
   std::filesystem::path policy{};
 };
 
+/// Proposes states that span several keys, in order, each from wherever the search stands.
+struct whole_starts {
+  std::vector<std::vector<action>> wanted;
+
+  [[nodiscard]] proposals propose(const brief& b) const {
+    for (const std::vector<action>& parts : wanted) {
+      proposal offer{.expected_gain = 1};
+      for (const action& a : parts) {
+        if (b.state.hash_with(a) != b.state.hash()) offer.along.push_back(a);
+      }
+      if (offer.along.empty()) continue;
+      offer.action = offer.along.back();
+      offer.along.pop_back();
+      if (!b.tree.has_tried(b.state.hash_with_all(offer))) return {offer};
+    }
+    return {};
+  }
+};
+
 /// A configuration as the spec would write it.
 inline json to_json(const configuration& c, const spellings& spelt) {
   json j = to_json(c);
@@ -154,10 +173,13 @@ struct spec {
   std::string task{};
   std::optional<detail::agents_spec> agents{};
 
+  std::vector<configuration> start{};  ///< To try first. Each has all parameters.
+
   /// A tuner for each group.
   [[nodiscard]] team tuners() const {
     team all;
     for (detail::parameter_group g : groups) {
+      if (groups.size() == 1) g.options.start = start;
       if (groups.size() > 1)
         g.options.allows = [whole = space](const state& s) {
           return static_cast<bool>(whole.complete(s.settings()));
@@ -165,6 +187,19 @@ struct spec {
       all.members.emplace_back(tuner(g.name, g.space, g.options));
     }
     return all;
+  }
+
+  /// With several groups, the specialist that proposes each of `start` as one trial.
+  [[nodiscard]] specialist starts() const {
+    std::vector<std::vector<action>> wanted;
+    for (const configuration& whole : groups.size() > 1 ? start : std::vector<configuration>{}) {
+      std::vector<action>& parts = wanted.emplace_back();
+      for (const detail::parameter_group& g : groups) {
+        action& part = parts.emplace_back(action{"start", g.name});
+        for (const parameter& p : g.space.parameters()) part.payload.set(p.name(), whole[p.name()]);
+      }
+    }
+    return detail::whole_starts{std::move(wanted)};
   }
 };
 

@@ -28,7 +28,7 @@ inline result<slurm> open_slurm(const spec& source, const std::filesystem::path&
   // Budgets may change between runs without making the jobs that are out useless.
   json lasting = json::parse(source.text);
   for (const char* key : {"max_trials", "max_time_s", "target", "plateau", "credit", "warm",
-                          "slurm", "model", "agents"})
+                          "slurm", "model", "agents", "start"})
     lasting.erase(key);
   const frozen_spec frozen{source.folder.string(), dump(lasting)};
   const std::filesystem::path folder = full_path(run_dir) / "slurm";

@@ -34,6 +34,7 @@ class spec_run {
         knowledge_dir ? knowledge_base(*knowledge_dir).recall(source.knowledge) : knowledge{};
     PLEACH_DETAIL_TRY(known);
     source.options.priors = known->priors;
+    if (source.credit) leave_time_for_credit(source.options, *source.credit);
 
     if (source.editable && !source.agents) return error{"'source' needs a 'model' to change it"};
     if (source.agents && source.workers > 1)
@@ -73,6 +74,7 @@ class spec_run {
     PLEACH_DETAIL_TRY(target);
     spec_run run(std::move(source), std::move(search), std::move(*target), *known, knowledge_dir);
     if (run.source_.agents) PLEACH_DETAIL_TRY(run.hire(*coder));
+    if (!run.source_.start.empty()) run.search_.add(run.source_.starts());
     if (run.source_.slurm) {
       auto cluster = detail::open_slurm(run.source_, run_dir);
       PLEACH_DETAIL_TRY(cluster);
@@ -170,7 +172,8 @@ class spec_run {
     const measurement_options& m = source.options.measurement;
     const detail::command_set& c = source.commands;
     const std::size_t samples =
-        2 * (m.warmup + m.retries + std::max(2 * m.max_pairs, m.final_pairs)) + 8;
+        2 * (m.warmup + m.retries + std::max(2 * m.max_pairs, m.final_pairs)) +
+        detail::reliability::clean_runs;
     const double sample_s =
         c.serve ? c.serve->timeout_s +
                       static_cast<double>(c.serve->warmup + c.serve->runs) * c.timeout_s

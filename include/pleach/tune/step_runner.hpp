@@ -81,7 +81,12 @@ class step_runner {
   }
 
   [[nodiscard]] const command_set& commands() const noexcept { return c_; }
-  [[nodiscard]] const process_options& options() const noexcept { return how_; }
+  /// A deadline can only shorten the spec's timeout.
+  [[nodiscard]] process_options options(std::optional<double> deadline_s = {}) const {
+    process_options how = how_;
+    how.timeout_s = std::min(how.timeout_s, deadline_s.value_or(how.timeout_s));
+    return how;
+  }
 
   process_result run(const std::string& step, const command_template& command,
                      const process_options& how) const {
@@ -90,7 +95,8 @@ class step_runner {
     return ran;
   }
 
-  step_report report(const std::string& step, const reporting_command& source) const {
+  step_report report(const std::string& step, const reporting_command& source,
+                     std::optional<double> deadline_s = {}) const {
     constexpr std::chrono::hours stale_age{48};
     const auto stale = std::filesystem::file_time_type::clock::now() - stale_age;
     step_report r;
@@ -100,7 +106,7 @@ class step_runner {
       // Dating an old result back shows whether this run wrote one, and deletes nothing.
       std::filesystem::last_write_time(r.file, stale - stale_age, code);
     }
-    process_options how = how_;
+    process_options how = options(deadline_s);
     how.log_bytes = 64U << 20U;
     r.ran = run(step, source.command, how);
     if (!r.ran.failure && !r.file.empty() && std::filesystem::last_write_time(r.file, code) < stale)

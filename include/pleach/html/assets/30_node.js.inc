@@ -20,14 +20,14 @@ function samplesPlot(pairs, names) {
     range.map((v) => shape("text", {x: x(v), y: 60, "text-anchor": "middle"}, number(v))));
 }
 
-const jobTitles = {survey: "Survey", screen: "Build and check", compare: "Comparison",
+const jobTitles = {survey: "Survey", screen: "Build, check and run", compare: "Comparison",
   confirm: "Confirmation, on fresh samples", audit: "Audit, asked for by the critic",
   final: "Final measurement", profile: "Profile"};
 
 function jobDetail(job, node, metric) {
-  const {gate, pairs} = job;
-  if (!gate && !pairs && !job.failure && job.figure == null) return null;
-  const sides = [job.kind === "final" ? "baseline" : "parent", "this state"];
+  const {gate, pairs, runs} = job;
+  if (!gate && !pairs && !runs && !job.failure && job.figure == null) return null;
+  const sides = [job.kind === "final" ? "baseline" : "reference", "this state"];
   return [
     html("h3", {}, jobTitles[job.kind], job.origin && origin(job.origin)),
     job.figure != null && figures([[metric, number(job.figure)]]),
@@ -37,6 +37,7 @@ function jobDetail(job, node, metric) {
     gate?.agreement && figures(Object.entries(gate.agreement).map(([k, x]) =>
       [spaced(k), number(x, k === "pearson" || k === "cosine" ? 7 : 3)])),
     job.failure && [html("p", {}, "✕ ", job.failure), verbatim(job.log)],
+    runs && html("p", {}, `Single runs, in ${metric}: `, runs.map((x) => number(x)).join(", ")),
     pairs && [samplesPlot(pairs, sides), html("details", {},
       html("summary", {class: "soft"}, `${pairs.length} pairs of ${metric}`),
       table(sides, pairs.map((pair) => pair.map((x) => number(x, 6)))))],

@@ -1,0 +1,105 @@
+// A recorded space on a noisy machine that charges for every run. `machine.py` is its twin.
+#pragma once
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <map>
+#include <optional>
+#include <pleach/core/random.hpp>
+#include <pleach/io/table.hpp>
+#include <pleach/search/target.hpp>
+#include <pleach/space/recorded_space.hpp>
+#include <string>
+#include <unordered_set>
+#include <vector>
+
+namespace bench {
+
+/// Real series of repeated runs, end to end, as factors on a time. A factor of 0 is a failed run.
+struct recorded_noise {
+  std::vector<double> factors{};
+  std::vector<std::size_t> starts{};  ///< Of each series.
+};
+
+inline recorded_noise read_noise(const std::filesystem::path& path) {
+  const std::string text = pleach::detail::read_text(path, 64).value();
+  const auto cells = pleach::detail::table::parse(text, {"series", "value"}).value();
+  std::vector<std::string> names;
+  std::map<std::string, std::vector<double>> series;
+  for (const auto& row : cells.rows()) {
+    const std::string name(row.cells[cells.column("series").value()]);
+    if (!series.contains(name)) names.push_back(name);
+    series[name].push_back(cells.number(row, cells.column("value").value()).value());
+  }
+  recorded_noise noise;
+  for (const std::string& name : names) {
+    const std::string test = name.substr(0, name.find('.'));
+    const bool times =
+        path.stem() == "mi300x_gemm" || test.ends_with("_ns") || test.ends_with("_us");
+    std::vector<double> working = series[name];
+    std::erase(working, 0.0);
+    const double typical = working.empty() ? 1 : pleach::detail::median(working);
+    noise.starts.push_back(noise.factors.size());
+    for (const double x : series[name])
+      noise.factors.push_back(x == 0 ? 0 : times ? x / typical : typical / x);
+  }
+  return noise;
+}
+
+/// A run costs 1, and a configuration's first build `build_cost`. With no recorded noise it is
+/// rough: 5% a run, a drift of 5% that fades over a cost of 100, and a spike in 3% of runs.
+class charging_machine {
+ public:
+  double now = 0;
+
+  charging_machine(const pleach::recorded_space& table, const recorded_noise* noise,
+                   double build_cost, std::uint64_t seed, std::uint64_t stream)
+      : table_(&table), noise_(noise), build_cost_(build_cost), random_(seed, stream) {
+    drift_ = deviation * random_.normal();
+    if (noise != nullptr) next_ = noise->starts[seed * 7919 % noise->starts.size()];
+  }
+
+  [[nodiscard]] std::optional<double> true_ms(const pleach::state& s) const {
+    return table_->rows()[table_->row_of(s.settings()).value()].time_ms;
+  }
+
+  std::optional<pleach::failure> build(const pleach::state& s) {
+    const bool is_new = built_.insert(s.hash()).second;
+    if (is_new) spend(build_cost_);
+    if (true_ms(s)) return std::nullopt;
+    if (!is_new || build_cost_ == 0) spend(1);
+    return pleach::failure{.message = "it failed, as recorded"};
+  }
+
+  pleach::sample measure(const pleach::state& s) {
+    spend(1);
+    return {true_ms(s).value() * factor(), pleach::origin::recorded};
+  }
+
+ private:
+  static constexpr double deviation = 0.05;
+
+  void spend(double cost) {
+    now += cost;
+    const double kept = std::exp(-cost / 100);
+    drift_ = kept * drift_ + deviation * std::sqrt(1 - kept * kept) * random_.normal();
+  }
+
+  double factor() {
+    if (noise_ != nullptr) return noise_->factors[next_++ % noise_->factors.size()];
+    const double spike = random_.chance(0.03) ? 1.2 + 0.8 * random_.uniform() : 1;
+    return spike * std::exp(deviation * random_.normal() + drift_);
+  }
+
+  const pleach::recorded_space* table_;
+  const recorded_noise* noise_;
+  double build_cost_;
+  pleach::random_source random_;
+  double drift_ = 0;
+  std::size_t next_ = 0;
+  std::unordered_set<std::uint64_t> built_;
+};
+
+}  // namespace bench

@@ -1,0 +1,283 @@
+// From single noisy runs to how fast each state is.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <limits>
+#include <pleach/measure/comparison.hpp>
+#include <pleach/measure/detail/drift.hpp>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// Explains each run's level as
+///
+///     the state's level + the drift of its place + normal noise - a delay, for a slow run
+///
+/// Drift, noise and delays show only in states that ran more than once. They are fitted again on
+/// the latest runs, so a step takes no longer as runs pile up. An older run keeps the correction
+/// that it had last.
+class run_model {
+ public:
+  /// What is known of one state.
+  struct standing {
+    double level = 0;
+    float weight = 0;  ///< In runs. One that was slow counts for none, and one in drift for less.
+    std::uint32_t runs = 0;
+    double old_sum = 0;  ///< Of the weighted levels of runs that have left the window.
+    float old_weight = 0;
+  };
+
+  /// Adds a run of state number `id`, `gap` runs' time after the one before. Call `fit` next.
+  void add(std::size_t id, double level, std::size_t place, double gap) {
+    if (states_.size() <= id) states_.resize(id + 1);
+    if (drift_now_.size() <= place) drift_now_.resize(place + 1);
+    standing& s = states_[id];
+    now_ += gap;
+    window_.push_back({id, place, level, now_, drift_now_[place], s.runs == 0});
+    if (s.runs++ == 0) {
+      s.level = level - drift_now_[place];
+      s.weight = 1;
+    } else {
+      stale_ = true;
+    }
+    if (window_.size() > window_runs) retire_oldest();
+  }
+
+  /// Forgets the runs of `id`, whose number now stands for another state.
+  void forget(std::size_t id) {
+    std::erase_if(window_, [&](const run& r) { return r.id == id; });
+    if (id < states_.size()) states_[id] = {};
+  }
+
+  /// Returns whether any state's standing may have changed through another's runs.
+  bool fit() {
+    if (!std::exchange(stale_, false)) return false;
+    std::vector<run*> by_state;
+    for (run& r : window_) by_state.push_back(&r);
+    std::sort(by_state.begin(), by_state.end(), [](const run* a, const run* b) {
+      return a->id != b->id ? a->id < b->id : a->at < b->at;
+    });
+    std::vector<group> groups;
+    for (auto from = by_state.begin(); from != by_state.end();) {
+      const auto to =
+          std::find_if(from, by_state.end(), [&](const run* r) { return r->id != (*from)->id; });
+      groups.emplace_back(from, to);
+      from = to;
+    }
+    std::vector<group> repeated = groups;
+    std::erase_if(repeated, [&](group g) { return states_[g[0]->id].runs < 2; });
+
+    constexpr int rounds = 3;  // each fit starts from the last, so a few are enough
+    const double scale = rough_deviation(repeated);
+    for (int round = 0; round < rounds; ++round) {
+      for (const group g : repeated) place_state(g, scale);
+      fit_drift(round == 0);
+    }
+    for (const group g : groups) place_state(g, scale);
+    describe_noise(repeated);
+    return true;
+  }
+
+  [[nodiscard]] standing of(std::size_t id) const {
+    return id < states_.size() ? states_[id] : standing{};
+  }
+
+  /// The standard error of a state's level.
+  [[nodiscard]] double error_of(std::size_t id) const {
+    return noise_.deviation / std::sqrt(std::max<double>(of(id).weight, 0.25));
+  }
+
+  /// The level that a run of `id` at `place` would show now.
+  [[nodiscard]] double forecast(std::size_t id, std::size_t place) const {
+    return of(id).level + (place < drift_now_.size() ? drift_now_[place] : 0);
+  }
+
+  /// The runs at `place` since a state that had run before; more than any limit if there was none.
+  [[nodiscard]] std::size_t runs_since_repeat(std::size_t place) const {
+    std::size_t count = 0;
+    for (auto r = window_.rbegin(); r != window_.rend(); ++r) {
+      if (r->place != place) continue;
+      if (!r->first) return count;
+      ++count;
+    }
+    return never;
+  }
+  static constexpr std::size_t never = SIZE_MAX;
+
+  /// Whether a recent run of `id` was delayed by `margin` more than that of any other state.
+  [[nodiscard]] bool has_slowest_run(std::size_t id, double margin) const {
+    double own = 0;
+    double others = 0;
+    for (const run& r : window_) {
+      double& worst = r.id == id ? own : others;
+      if (!(r.first && cold_)) worst = std::max(worst, states_[r.id].level - r.corrected());
+    }
+    return own > others + margin;
+  }
+
+  [[nodiscard]] const machine_noise& noise() const noexcept { return noise_; }
+  /// Whether a state's first run is slower than its later ones.
+  [[nodiscard]] bool starts_cold() const noexcept { return cold_; }
+
+ private:
+  static constexpr std::size_t window_runs = 256;
+  /// Keeps rounding errors from counting as noise, or as slow runs.
+  static constexpr double least_deviation = 1e-9;
+
+  struct run {
+    std::size_t id = 0;
+    std::size_t place = 0;
+    double level = 0;
+    double at = 0;
+    double drift = 0;
+    bool first = false;  ///< Of its state.
+    bool slow = false;
+    double drift_variance = 0;  ///< Over that of the noise.
+
+    [[nodiscard]] double corrected() const { return level - drift; }
+    [[nodiscard]] double weight() const {
+      return slow ? 0 : 1 / (1 + std::min(drift_variance, 1.0));
+    }
+  };
+  using group = std::span<run* const>;  ///< One state's runs, in order.
+
+  void retire_oldest() {
+    const run& oldest = window_.front();
+    standing& s = states_[oldest.id];
+    s.old_sum += oldest.weight() * oldest.corrected();
+    s.old_weight += static_cast<float>(oldest.weight());
+    window_.pop_front();
+  }
+
+  /// The noise of one run, from the steps between a state's successive runs. It grows from the
+  /// smallest steps until there is a gap, so that even a machine that is slow half of the time does
+  /// not inflate it.
+  static double rough_deviation(std::span<const group> repeated) {
+    std::vector<double> steps;
+    for (const group g : repeated) {
+      for (std::size_t i = 1; i < g.size(); ++i)
+        steps.push_back(std::pow(g[i]->level - g[i - 1]->level, 2) / 2);
+    }
+    if (steps.empty()) return least_deviation;
+    std::sort(steps.begin(), steps.end());
+    const double always = std::max(2.0, static_cast<double>(steps.size()) / 4);
+    double sum = 0;
+    double count = 0;
+    // Few steps may all be small by luck, and runs must not be called slow on their word.
+    const auto cautious = [&] { return (1 + 4 / count) * std::sqrt(sum / count); };
+    for (const double step : steps) {
+      if (count >= always && std::sqrt(step) > 3 * cautious()) break;
+      sum += step;
+      count += 1;
+    }
+    return std::max(std::min(cautious(), within_a_speed(steps)), least_deviation);
+  }
+
+  /// Two speeds that are close leave no gap, but the steps between them still form a group that
+  /// normal noise would not. `squares` are sorted.
+  static double within_a_speed(const std::vector<double>& squares) {
+    constexpr double none = std::numeric_limits<double>::max();
+    if (squares.size() < 10) return none;
+    std::vector<double> steps = squares;
+    for (double& step : steps) step = std::sqrt(step);
+    const two_groups parted = part_in_two(std::move(steps));
+    const moments& small = parted.slow;
+    const double deviation = std::sqrt(small.mean * small.mean + small.squares / small.count);
+    const double luck = 1 + 4 / small.count;
+    const bool apart = parted.fast.mean > 3.6 * luck * deviation;  // 2.7 for normal noise
+    return apart ? luck * deviation : none;
+  }
+
+  /// Disturbances slow a run down and never speed it up, so a state's level is that of its faster
+  /// runs.
+  void place_state(group runs, double scale) {
+    standing& s = states_[runs[0]->id];
+    const auto mean_above = [&](double limit) {
+      double sum = s.old_sum;
+      double weight = s.old_weight;
+      for (run* r : runs) {
+        r->slow = r->corrected() < limit || (cold_ && r->first && s.runs > 1);
+        sum += r->weight() * r->corrected();
+        weight += r->weight();
+      }
+      if (weight == 0) return;
+      s.level = sum / weight;
+      s.weight = static_cast<float>(weight);
+    };
+    // Start near the top, but with many runs not at it, where one freak would decide.
+    scratch_.clear();
+    for (const run* r : runs) scratch_.push_back(r->corrected());
+    const auto high = scratch_.end() - 1 - std::ssize(scratch_) / 8;
+    std::nth_element(scratch_.begin(), high, scratch_.end());
+    const bool settled = s.old_weight >= 4;
+    mean_above((settled ? s.old_sum / s.old_weight : *high) - 4.5 * scale);
+    mean_above(s.level - 3.2 * scale);
+  }
+
+  void fit_drift(bool choose_rate) {
+    std::vector<std::vector<drift_point>> places(drift_now_.size());
+    for (const run& r : window_) {
+      const standing& s = states_[r.id];
+      places[r.place].push_back({r.at, r.level - s.level, s.runs > 1 && !r.slow});
+    }
+    if (choose_rate) drift_rate_ = likeliest_drift_rate(places);
+    for (std::vector<drift_point>& points : places) smooth_drift(points, drift_rate_);
+    std::vector<std::size_t> next(places.size());
+    for (run& r : window_) {
+      const drift_point& p = places[r.place][next[r.place]++];
+      if (!p.known) continue;
+      r.drift = drift_now_[r.place] = p.drift;
+      r.drift_variance = p.variance;
+    }
+  }
+
+  void describe_noise(std::span<const group> repeated) {
+    double squares = 0;
+    double freedom = 0;
+    double later_runs = 0;
+    moments delays;
+    std::vector<double> first_delays;
+    for (const group g : repeated) {
+      const standing& s = states_[g[0]->id];
+      double counted = 0;
+      for (const run* r : g) {
+        const double delay = s.level - r->corrected();
+        if (r->first) first_delays.push_back(delay);
+        if (r->first && cold_) continue;
+        later_runs += 1;
+        if (r->slow) delays.add(delay);
+        if (r->slow) continue;
+        squares += delay * delay;
+        counted += 1 - std::min(r->drift_variance, 0.5);  // the drift's fit took the rest
+      }
+      freedom += std::max(counted - (s.old_weight > 0 ? 0 : 0.75), 0.0);
+    }
+    if (freedom < 0.25) return;
+    const double deviation = std::sqrt(squares / freedom);
+    noise_ = {.deviation = deviation > least_deviation ? deviation : 0,
+              .freedom = static_cast<std::size_t>(std::ceil(freedom - 0.5)),
+              .slow_share = delays.count / (later_runs + 8),
+              .slow_delay = delays.mean};
+    if (first_delays.empty()) return;
+    const double error = noise_.deviation / std::sqrt(static_cast<double>(first_delays.size()));
+    cold_ = median(first_delays) > std::max(3 * error, 0.02);
+  }
+
+  std::deque<run> window_;
+  std::deque<standing> states_;
+  std::vector<double> drift_now_;  ///< By place.
+  std::vector<double> scratch_;
+  machine_noise noise_;
+  double now_ = 0;
+  double drift_rate_ = 0;
+  bool cold_ = false;
+  bool stale_ = false;
+};
+
+}  // namespace pleach::detail
