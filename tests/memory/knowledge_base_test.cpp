@@ -67,7 +67,8 @@ struct world {
         options};
     std::vector<double> progress;
     run.observe([&](const events::told& /*e*/, const tree& t) {
-      progress.resize(t.finished().size(), speedup(t.state_of(t.best())));
+      progress.resize(t.finished().size());
+      if (!progress.empty()) progress.back() = speedup(t.state_of(t.best()));
     });
     REQUIRE(run.run(sim));
     REQUIRE(base.remember(run, llama_key()));

@@ -60,13 +60,13 @@ double three_is_faster(const state& s, random_source& /*random*/) { return s["x"
 
 TEST_CASE("where no candidate is better, at most one campaign in fifty recommends a change" *
           doctest::test_suite("statistics")) {
-  const int campaigns = std::getenv("PLEACH_THOROUGH") != nullptr ? 1000 : 50;
+  const std::uint64_t campaigns = std::getenv("PLEACH_THOROUGH") != nullptr ? 1000 : 50;
   const auto flat = [](const state& /*any*/, random_source& /*random*/) { return 1.0; };
-  int all = 0;
+  std::uint64_t all = 0;
   for (const double budget : {50, 100, 200, 0}) {
     std::string each;
     for (const auto& [name, troubles] : misleading_machines()) {
-      int fooled = 0;
+      std::uint64_t fooled = 0;
       for (std::uint64_t seed = 0; seed < campaigns; ++seed) {
         test::machine m(flat, troubles, seed + detail::hash_text(name));
         fooled += test::recommends_a_change(m.search(square(), budget)) ? 1 : 0;

@@ -17,6 +17,8 @@ struct troubles {
   double slow_share = 0;  ///< The share of runs that take 1.5 times as long.
   double failures = 0;    ///< The share of runs that fail.
   double cold = 1;        ///< The factor on each state's first run.
+  double step = 1;        ///< The factor on all runs from `step_at` on.
+  double step_at = 0;
   double first = 1;       ///< The factor on the very first run.
 };
 
@@ -38,6 +40,7 @@ class machine {
     double time = true_time_(s, random_) * std::exp(drift_ + troubles_.noise * random_.normal());
     if (random_.chance(troubles_.spikes)) time *= 1.2 + 0.8 * random_.uniform();
     if (random_.chance(troubles_.slow_share)) time *= 1.5;
+    if (now > troubles_.step_at) time *= troubles_.step;
     if (warm_.empty()) time *= troubles_.first;
     if (warm_.insert(s.hash()).second) time *= troubles_.cold;
     return {time, pleach::origin::modelled};

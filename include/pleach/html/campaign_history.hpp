@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <pleach/html/view.hpp>
 #include <pleach/memory/event_codec.hpp>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/bookkeeper.hpp>
 #include <string>
 #include <variant>
 #include <vector>
@@ -31,10 +31,10 @@ class campaign_history {
   bool abridged = false;          ///< Some samples were left out.
 
   result<> take(const event& e) {
-    PLEACH_DETAIL_TRY(book.admits(e));
+    PLEACH_DETAIL_TRY(event_check{book}.admits(e));
     const node_id best_before = book.tree.best();
     const std::size_t finished_before = book.tree.finished().size();
-    book.apply(e);
+    bookkeeper(book).apply(e);
     nodes.resize(book.tree.size());
     std::visit([&](const auto& body) { note(body); }, e.body);
 

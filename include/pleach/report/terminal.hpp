@@ -203,7 +203,7 @@ struct progress {
     if (d.constraint) say("critic: avoid " + d.constraint->text());
   }
 
-  void operator()(const events::chosen& e, const tree& /*unused*/) {
+  void again(const events::chosen& e, const tree& /*unused*/) {
     if (e.again && e.again->kind == job_kind::confirm) {
       say(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node,
                       detail::factor_text(e.again->lead.value)));

@@ -6,6 +6,7 @@
 #include <optional>
 #include <pleach/critic/default_critic.hpp>
 #include <pleach/score.hpp>
+#include <pleach/search/detail/bookkeeper.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/judge.hpp>
 #include <pleach/search/orchestrator.hpp>
@@ -109,8 +110,7 @@ class campaign {
   /// were out are then handed out again.
   result<> replay(const event& stored) {
     if (clock_start_) return error{"events can only be replayed before the first ask"};
-    PLEACH_DETAIL_TRY(book_.admits(stored));
-    book_.apply(stored);
+    PLEACH_DETAIL_TRY(detail::bookkeeper(book_).replay(stored));
     restarted_ = true;
     return {};
   }
@@ -118,12 +118,17 @@ class campaign {
   void record_to(event_sink sink) { sink_ = std::move(sink); }
 
   /// Calls `observer(body, tree)` after each new event whose body it accepts, such as
-  /// `events::told`.
+  /// `events::told`. It sees `events::chosen` once for each trial; those with `again` go to a
+  /// member `observer.again(body, tree)`, if there is one.
   template <class Observer>
   void observe(Observer observer) {
     static_assert(accepts_any<Observer>(static_cast<decltype(event::body)*>(nullptr)),
                   "an observer must be callable with one of pleach::events and a const tree&");
     observers_.emplace_back([observer](const event& e, const pleach::tree& t) mutable {
+      if (const auto* chosen = std::get_if<events::chosen>(&e.body); chosen && chosen->again) {
+        if constexpr (requires { observer.again(*chosen, t); }) observer.again(*chosen, t);
+        return;
+      }
       std::visit(
           [&](const auto& body) {
             if constexpr (std::is_invocable_v<Observer&, decltype(body), const pleach::tree&>)
@@ -212,10 +217,12 @@ class campaign {
     if (stop == stop_reason::unfinished) {
       restarted_ = false;
     } else if (stop < stop_reason::exhausted) {
+      const detail::race leaders(book_, options_, team_);
       // What the last steps cost may differ from the plan, which is no reason to begin again.
       resume = (restarted_ || stop != stop_reason::time) &&
-               !detail::limit_reached(book_, options_,
-                                      detail::race(book_, options_, team_).out_of_time());
+               !detail::limit_reached(book_, options_, leaders.out_of_time());
+      // Trials that lost to a state that has been given up may win after all.
+      resume = resume || (book_.gave_up_after_stop && !leaders.out_of_time() && leaders.settle());
     } else {
       resume = restarted_ || stop == stop_reason::cancelled;
     }
@@ -282,7 +289,7 @@ class campaign {
 
   result<> commit(const event& e) {
     if (sink_) PLEACH_DETAIL_TRY(sink_(e));
-    book_.apply(e);
+    detail::bookkeeper(book_).apply(e);
     for (const auto& observer : observers_) observer(e, book_.tree);
     return {};
   }

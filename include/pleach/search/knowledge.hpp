@@ -88,9 +88,7 @@ struct knowledge {
         const auto is_it = [&](const refusal& r) { return r.action.hash() == hash; };
         if (trials.empty() && std::none_of(b.refused.begin(), b.refused.end(), is_it))
           return {offer};
-        const node_status status =
-            trials.empty() ? node_status::running : b.tree[trials.front()].status;
-        doubt += status == node_status::running ? 0 : status == node_status::kept ? -1 : 1;
+        if (!trials.empty()) doubt += doubt_from(b.tree[trials.front()]);
       }
     }
     return {};
@@ -111,6 +109,15 @@ struct knowledge {
       }
     }
     return {lines.begin(), lines.end()};
+  }
+
+ private:
+  /// 1 for a miss and -1 for a hit. A trial that is ahead, and waits for its test, is neither.
+  static int doubt_from(const node& trial) {
+    if (trial.status == node_status::kept) return -1;
+    const bool ahead = trial.diagnosis.cause == cause::inconclusive && trial.speedup &&
+                       trial.speedup->value > 1;
+    return trial.status == node_status::running || ahead ? 0 : 1;
   }
 };
 

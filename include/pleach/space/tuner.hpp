@@ -106,14 +106,16 @@ class tuner {
     if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
     catch_up(b.tree);
     const auto incumbent = search_->index_of(b.state.settings(key_));
-    const auto bar = incumbent ? search_->believed(*incumbent).level : std::nullopt;
+    const detail::measured_level bar =
+        incumbent ? search_->believed(*incumbent) : detail::measured_level{};
+    const double bar_level = bar.level.value_or(0);
     const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
     for (belief& each : beliefs) {
       const node& n = b.tree[each.node];
       if (!is_mine(each) || !n.proposal.along.empty()) continue;
-      if (const auto index = indices_.find(n.id); bar && index != indices_.end()) {
+      if (const auto index = indices_.find(n.id); bar.level && index != indices_.end()) {
         const detail::measured_level own = search_->believed(index->second);
-        const double left = share * std::exp(*bar - own.level.value_or(*bar));
+        const double left = share * std::exp(bar_level - own.level.value_or(bar_level));
         if (own.level)
           each = {n.id, -std::log(1 - share + left), own.error * left / (1 - share + left)};
       }
@@ -232,8 +234,8 @@ class tuner {
   std::optional<space_search> search_;
   std::size_t read_ = 0;
   double context_ = 0;  ///< As in `reading`.
-  bool is_whole_ =
-      options_.bottlenecks.empty();  ///< Whether its parameters affect all of the time.
+  /// Whether its parameters affect all of the time.
+  bool is_whole_ = options_.bottlenecks.empty();
   std::unordered_map<node_id, base> bases_;
   std::unordered_map<node_id, std::size_t> indices_;  ///< Of each trial's configuration.
 };

@@ -12,7 +12,7 @@
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/io/result_rows.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/bookkeeper.hpp>
 #include <pleach/study/trajectory.hpp>
 #include <set>
 #include <string>
@@ -27,11 +27,7 @@ namespace detail {
 inline result<trajectory> read_journal_trajectory(const std::filesystem::path& path) {
   ledger book;
   std::string context;
-  const auto fold = [&](const event& e) -> result<> {
-    PLEACH_DETAIL_TRY(book.admits(e));
-    book.apply(e);
-    return {};
-  };
+  const auto fold = [&](const event& e) { return bookkeeper(book).replay(e); };
   PLEACH_DETAIL_TRY(journal::read(path, fold, &context));
   source_files original;
   if (const auto parsed = parse_json(context); parsed && parsed->contains("sources"))

@@ -9,6 +9,7 @@
 #include <limits>
 #include <pleach/measure/comparison.hpp>
 #include <pleach/measure/detail/drift.hpp>
+#include <pleach/measure/detail/step_watch.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -17,7 +18,7 @@ namespace pleach::detail {
 
 /// Explains each run's level as
 ///
-///     the state's level + the drift of its place + normal noise - a delay, for a slow run
+///     the state's level + the drift and the steps of its place + normal noise - a delay, for a slow run
 ///
 /// Drift, noise and delays show only in states that ran more than once. They are fitted again on
 /// the latest runs, so a step takes no longer as runs pile up. An older run keeps the correction
@@ -34,14 +35,21 @@ class run_model {
   };
 
   /// Adds a run of state number `id`, `gap` runs' time after the one before. Call `fit` next.
-  void add(std::size_t id, double level, std::size_t place, double gap) {
+  /// `of_reference` says that others are compared with this state.
+  void add(std::size_t id, double level, std::size_t place, double gap, bool of_reference = false) {
     if (states_.size() <= id) states_.resize(id + 1);
-    if (drift_now_.size() <= place) drift_now_.resize(place + 1);
+    if (places_.size() <= place) places_.resize(place + 1);
     standing& s = states_[id];
+    place_now& here = places_[place];
     now_ += gap;
-    window_.push_back({id, place, level, now_, drift_now_[place], s.runs == 0});
+    level -= here.steps;
+    window_.push_back({id, place, level, now_, here.drift, s.runs == 0});
+    if (s.runs > (cold_ ? 1 : 0)) {
+      const step_watch::repeat seen{id, now_, level, s.level + here.drift, of_reference};
+      if (const auto step = here.watch.see(seen, noise_)) take_out(*step, place);
+    }
     if (s.runs++ == 0) {
-      s.level = level - drift_now_[place];
+      s.level = level - here.drift;
       s.weight = 1;
     } else {
       stale_ = true;
@@ -95,7 +103,21 @@ class run_model {
 
   /// The level that a run of `id` at `place` would show now.
   [[nodiscard]] double forecast(std::size_t id, std::size_t place) const {
-    return of(id).level + (place < drift_now_.size() ? drift_now_[place] : 0);
+    return of(id).level + (place < places_.size() ? places_[place].drift + places_[place].steps : 0);
+  }
+
+  /// Whether the speed of some place may have changed, which runs of the reference would show.
+  [[nodiscard]] bool suspects_a_step() const {
+    return std::any_of(places_.begin(), places_.end(),
+                       [](const place_now& p) { return p.watch.in_doubt(); });
+  }
+
+  /// Whether `other` has run since the first run of `id`.
+  [[nodiscard]] bool ran_since_first(std::size_t other, std::size_t id) const {
+    const auto latest = std::find_if(window_.rbegin(), window_.rend(), [&](const run& r) {
+      return r.id == other || (r.id == id && r.first);
+    });
+    return latest != window_.rend() && latest->id == other;
   }
 
   /// The runs at `place` since a state that had run before; more than any limit if there was none.
@@ -146,6 +168,27 @@ class run_model {
     }
   };
   using group = std::span<run* const>;  ///< One state's runs, in order.
+
+  struct place_now {
+    double drift = 0;
+    double steps = 0;  ///< Their sum. Runs are stored with it taken out.
+    step_watch watch{};
+  };
+
+  void take_out(const speed_step& step, std::size_t place) {
+    std::vector<run*> runs;
+    std::vector<step_witness> witnesses;
+    for (run& r : window_) {
+      if (r.place != place) continue;
+      runs.push_back(&r);
+      witnesses.push_back({r.id, r.at, r.level});
+    }
+    for (std::size_t i = first_after(step, witnesses); i < runs.size(); ++i)
+      runs[i]->level -= step.size;
+    for (run* r : runs) r->drift = 0;  // its fit was misled, and starts afresh
+    places_[place].steps += step.size;
+    places_[place].drift = 0;
+  }
 
   void retire_oldest() {
     const run& oldest = window_.front();
@@ -221,7 +264,7 @@ class run_model {
   }
 
   void fit_drift(bool choose_rate) {
-    std::vector<std::vector<drift_point>> places(drift_now_.size());
+    std::vector<std::vector<drift_point>> places(places_.size());
     for (const run& r : window_) {
       const standing& s = states_[r.id];
       places[r.place].push_back({r.at, r.level - s.level, s.runs > 1 && !r.slow});
@@ -232,7 +275,7 @@ class run_model {
     for (run& r : window_) {
       const drift_point& p = places[r.place][next[r.place]++];
       if (!p.known) continue;
-      r.drift = drift_now_[r.place] = p.drift;
+      r.drift = places_[r.place].drift = p.drift;
       r.drift_variance = p.variance;
     }
   }
@@ -271,7 +314,7 @@ class run_model {
 
   std::deque<run> window_;
   std::deque<standing> states_;
-  std::vector<double> drift_now_;  ///< By place.
+  std::vector<place_now> places_;
   std::vector<double> scratch_;
   machine_noise noise_;
   double now_ = 0;

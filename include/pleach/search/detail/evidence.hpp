@@ -160,7 +160,7 @@ class evidence {
     double gap = 1 + build_runs;
     const auto add = [&](bool of_reference, double figure) {
       runs_.add(of_reference ? reference : e.node, level_of(figure, aim), place,
-                std::exchange(gap, 1));
+                std::exchange(gap, 1), of_reference || e.kind == job_kind::survey);
     };
     if (takes_pairs(e.kind)) {
       for (const sample_pair& p : r.pairs) {

@@ -55,7 +55,8 @@ inline bool pays_to_confirm(const ledger& book, const campaign_options& o, const
       static_cast<double>(costs.runs) +
       static_cast<double>(t.trials()) * std::floor(costs.in_runs(costs.prepare_s.get()));
   const double share_of_runs = book.several_keys ? 0.5 : 0.2;
-  return book.evidence.noise().deviation == 0 ||
+  const bool first_of_its_key = !t.current_state().has(t[c.node].action().key);
+  return first_of_its_key || book.evidence.noise().deviation == 0 ||
          static_cast<double>(costs.tested_runs) <= share_of_runs * spent;
 }
 
@@ -105,6 +106,7 @@ class race {
       if (!is_sure(e) || is_slight(c) || !pays_to_confirm(book_, options_, c)) continue;
       return test_of(e, false);
     }
+    if (auto more = runs_of_a_likely_keep()) return more;
     // Only a model of each key makes slight leads trustworthy before they have been raced.
     if (auto joined = bundle(2.5, true); joined && pays_to_confirm(book_, options_, joined->second))
       return joined->first;
@@ -184,6 +186,21 @@ class race {
   /// Whether it would take a long test on its own, where other keys could share one.
   [[nodiscard]] bool is_slight(const claim& c) const {
     return times_.pairs_needed(c, false) > static_cast<double>(options_.measurement.max_pairs);
+  }
+
+  /// Where other keys wait to build on a keep, a leader that is nearly clear runs again at once.
+  [[nodiscard]] move runs_of_a_likely_keep() const {
+    constexpr double promising = 2;  // standard errors
+    if (!book_.several_keys) return std::nullopt;
+    for (const entrant& e : standings_.leaders) {
+      const bool nearly = may_test(e) && e.who->tests == 0 && e.gain > promising * e.error;
+      if (!nearly || is_sure(e)) continue;
+      const claim c = claim_for(e);
+      const bool has_runs_left = book_.evidence.runs().of(c.node).runs < options_.measurement.max_pairs;
+      if (has_runs_left && !is_slight(c) && pays_to_confirm(book_, options_, c))
+        return more_runs_of(e);
+    }
+    return std::nullopt;
   }
 
   /// The contender to run while the result is open.

@@ -188,6 +188,9 @@ class timetable {
   }
 
   void fit_confirmation(comparison_plan& p, const pending_job& work) const {
+    // Each test that fails makes the next one stricter, so that many near ties do not add up to a
+    // false keep.
+    p.alpha /= static_cast<double>(1 + book_.failed_tests);
     p.noise = noise_;
     p.tail_pairs = tail_pairs();
     p.tail_suspected = book_.evidence.runs().has_slowest_run(work.node, slow_tail::margin);
@@ -249,6 +252,7 @@ class timetable {
     const bool cheap =
         costs.in_runs(prepare_s) >= 4 * std::max(1.0, costs.in_runs(costs.run_s(n.parent)));
     if (cheap && noise_.deviation > 0) plan.reference = (plan.subject + 1) / 2;
+    if (model.suspects_a_step()) plan.reference = plan.subject;
     plan.profile = has_yardstick(book_.profile(), n.proposal.bottlenecks) &&
                    book_.tree.current_state().has_parameters(n.action().key) &&
                    noise_.deviation > 0 && costs.profile_s.get() <= 1.5 * new_trial_s();
@@ -266,6 +270,9 @@ class timetable {
     const auto keys = static_cast<double>(book_.evidence.contenders().size());
     if (close && model.of(n.parent).weight < std::sqrt(keys) * model.of(n.id).weight)
       plan.reference = plan.subject;
+    // A candidate may be far behind only because the machine slowed down before its first run.
+    const bool unchecked_loss = !close && lead.gain < 0 && !model.ran_since_first(n.parent, n.id);
+    if (unchecked_loss || model.suspects_a_step()) plan.reference = plan.subject;
     return plan;
   }
 
