@@ -120,6 +120,8 @@ def tree(build: Path, name: str, *arguments: str | Path) -> None:
     arms = defaultdict(list)
     for line in lines_of(build / "bench-tree", *arguments):
         arms[line["arm"]].append(line)
+    # The other arms have fewer seeds, and are to be read beside this one.
+    arms["Full campaign, on the same seeds"] = arms["Full campaign"][: len(arms["No critic"])]
     budget = arms["Round robin"][0]["budget_s"]
     seconds = np.linspace(0, budget, 151)
     costs, rows, lines = {}, [], {}

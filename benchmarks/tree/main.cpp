@@ -12,6 +12,9 @@
 
 int main(int argc, char** argv) {
   constexpr std::uint64_t seeds = 20;
+  // A run's time varies severalfold with its seed, so the first two arms need many to be told
+  // apart.
+  constexpr std::uint64_t more_seeds = 100;
   constexpr double budget_s = 3000;
   std::vector<bench::recorded_kernel> kernels;
   const std::vector<std::string> words(argv + 1, argv + argc);
@@ -23,10 +26,10 @@ int main(int argc, char** argv) {
 
   const std::vector<bench::arm> arms = bench::arms();
   pleach::knowledge_entry last = bench::run(arms[0], world_of(seeds), budget_s, seeds, {}).learned;
-  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+  for (std::uint64_t seed = 0; seed < more_seeds; ++seed) {
     const bench::world world = world_of(seed);
     const pleach::knowledge known = pleach::recall({last}, {});
-    for (const bench::arm& arm : arms) {
+    for (const bench::arm& arm : std::span(arms).first(seed < seeds ? arms.size() : 2)) {
       // With over 50 parameters, a flat search takes a minute for each run.
       if (arm.team == bench::joint_tuner && !kernels.empty() && seed >= 3) continue;
       bench::run_record record = bench::run(arm, world, budget_s, seed, known);

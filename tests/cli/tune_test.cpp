@@ -83,3 +83,14 @@ TEST_CASE_FIXTURE(tuning,
   write_spec(R"({"credit": false})");
   CHECK(tune().json()["credit"].is_null());
 }
+
+TEST_CASE_FIXTURE(tuning, "pleach tune tries a start first, even one that spans groups") {
+  SUBCASE("one tuner") { write_spec(R"({"start": [{"tile": 16, "unroll": 2}], "max_trials": 1})"); }
+  SUBCASE("two") {
+    write_spec(R"({"start": [{"tile": 16, "unroll": 2}], "max_trials": 1,
+                   "groups": {"tiling": {"parameters": ["tile"]}}})");
+  }
+  const auto out = tune().json();
+  CHECK(out["best"].dump() == R"({"tile":16,"unroll":2})");
+  CHECK(out["credit"]["players"].size() == 2);
+}

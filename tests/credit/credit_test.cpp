@@ -139,3 +139,21 @@ TEST_CASE("a change that brings the baseline within a limit is never called need
   CHECK(c.changes[0].pays);
   CHECK(c.smallest.has("stream"));
 }
+
+TEST_CASE("a campaign that leaves time for its credit ends, with it, inside max_time_s") {
+  for (const double budget_s : {200, 1000}) {
+    test::simulation sim{{{"s1", 1.5}, {"s3", 1.3}, {"s5", 1.2}}, 0.01};
+    campaign_options options = sim.options();
+    options.max_trials = 2000;
+    options.max_time_s = budget_s;
+    leave_time_for_credit(options);
+    campaign search{test::switches(test::numbered(2000)), options};
+    CHECK(search.run(sim)->stop == stop_reason::time);
+    const credit c = measure_credit(sim, search).value();
+    CAPTURE(budget_s);
+    CHECK(c.changes.size() == 3);
+    CHECK(c.changes[0].still_gives.value().above(1.3));
+    CHECK(sim.now >= 0.85 * budget_s);
+    CHECK(sim.now <= 1.05 * budget_s);
+  }
+}

@@ -65,15 +65,21 @@ TEST_CASE("a gain beyond what the profile allows is audited likewise") {
 
 TEST_CASE("a keep waits for a reference that holds still") {
   test::simulation sim{{{"a", 1.5}}};
-  double doublings = 0;
-  SUBCASE("one jump") { doublings = 1; }
-  SUBCASE("a jump at every job") { doublings = 100; }
-  sim.twist = [&](double figure, const state& /*s*/, std::size_t run) {
-    return figure * std::exp2(std::min(doublings, std::floor((static_cast<double>(run) - 2) / 10)));
+  int jumps = 0;
+  SUBCASE("one jump") { jumps = 1; }
+  SUBCASE("a jump at every job") { jumps = 100; }
+  int jobs = 0;  // of the trial, that have ended
+  sim.twist = [&](double figure, const state& /*s*/, std::size_t /*run*/) {
+    return figure * std::exp2(std::min(jumps, jobs));
   };
   campaign search{test::switches({"a"}), sim.options()};
-  CHECK(search.run(sim)->kept == (doublings == 1 ? 1 : 0));
-  CHECK(search.tree()[1].pairs == 20);
+  bool audited = false;
+  search.observe([&](const events::told& e, const tree& /*t*/) {
+    jobs += e.node == 1 ? 1 : 0;
+    audited = audited || e.kind == job_kind::audit;
+  });
+  CHECK(search.run(sim)->kept == (jumps == 1 ? 1 : 0));
+  CHECK(audited);
 }
 
 TEST_CASE("policies compose, and the strongest ruling holds") {

@@ -79,7 +79,7 @@ TEST_CASE("a flaky state is traded for a slower, stable one, and the cost is rec
   keys.insert(keys.begin(), {"good", "flaky"});
   campaign search{test::switches(keys), sim.options()};
   const auto rollbacks = requests_in(search, sim, remedy::roll_back);
-  REQUIRE(rollbacks.size() == 1);
+  REQUIRE(!rollbacks.empty());  // a second may follow, once it has been tried without "good"
   CHECK(rollbacks[0].cost.slowdown == doctest::Approx(2));
   CHECK(search.summary().speedup.value == doctest::Approx(1.2));
 }

@@ -8,6 +8,30 @@
 #include "tests/support/folder.hpp"
 #include "tests/support/simulation.hpp"
 
+namespace {
+
+std::optional<double> run_for_at_most(const pleach::state& s, std::uint64_t /*seed*/,
+                                      std::optional<double> limit_s) {
+  const double seconds = s.has("slow") ? 100 : 1;
+  return seconds > limit_s.value_or(seconds) ? std::nullopt : std::optional(seconds);
+}
+
+struct stoppable {
+  static pleach::sample measure(const pleach::state& s, std::uint64_t seed, pleach::deadline by) {
+    const std::optional<double> seconds = run_for_at_most(s, seed, by.seconds);
+    if (!seconds) return {.wall_s = by.seconds, .cut_off = true};
+    return {.figure = *seconds, .wall_s = seconds};
+  }
+};
+
+}  // namespace
+
+TEST_CASE("the manual's target ends a run at its deadline") {
+  pleach::campaign search{test::switches({"slow"})};
+  CHECK(search.run(stoppable{})->reverted == 1);
+  CHECK_HAS(search.tree()[1].diagnosis.finding, "cut off after 3 s");
+}
+
 TEST_CASE("the manual's space has a condition and a constraint") {
   pleach::space s{{"mode", {"plain", "tiled"}},
                   {"tile", pleach::integer_range{8, 512, 8}},

@@ -70,3 +70,14 @@ TEST_CASE("cancelling a pool's campaign loses no trial, and running again finish
   CHECK(s.kept == 1);
   CHECK(s.crashed == 0);
 }
+
+TEST_CASE("a pool obeys the campaign's stopping rule") {
+  const auto time = [](const state& s) { return s.has("a") ? 1.0 : 2.0; };
+  const auto after_ten = [](std::span<const sample_pair> pairs, const comparison_plan& /*plan*/) {
+    return pairs.size() < 10 ? verdict::undecided : verdict::better;
+  };
+  local_pool pool(std::vector{time}, 2);
+  campaign search{test::switches({"a"}), {}, default_critic{}, ucb_heuristic{}, after_ten};
+  CHECK(search.run(pool)->kept == 1);
+  CHECK(search.tree()[1].pairs == 10);
+}

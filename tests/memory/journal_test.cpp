@@ -57,7 +57,7 @@ TEST_CASE_FIXTURE(journalled, "cut here and there, a journal resumes to the same
 TEST_CASE_FIXTURE(journalled, "every kind of event is stored readably, and reads back as it was") {
   const std::string expected = resume();
   REQUIRE(resume() == expected);
-  std::string again = "{\"format\":\"pleach-journal\",\"version\":1}\n";
+  std::string again = "{\"format\":\"pleach-journal\",\"version\":2}\n";
   std::set<std::size_t> kinds;
   REQUIRE(journal::read(*this / "j", [&](const event& e) {
     kinds.insert(e.body.index());
@@ -106,7 +106,7 @@ TEST_CASE_FIXTURE(journalled, "damage is named by its line, and the file is left
       {line(0) + line(1) + line(2) + line(2), "line 4: the event does not follow"},
       {line(0) + line(2), "line 2: a campaign starts once"},
       {line(0) + R"({"record":"exploded","at_s":0})" + "\n", "line 2: record: no event is named"},
-      {R"({"format":"pleach-journal","version":2})", "format version 2"},
+      {R"({"format":"pleach-journal","version":3})", "format version 3"},
       {"my notes, with no newline", "not a pleach-journal file"},
       {"{\"a\": 1}\n", "not a pleach-journal file"}};
   for (const auto& each : cases) {

@@ -47,17 +47,18 @@ TEST_CASE("ask says wait while the baseline is out") {
 }
 
 TEST_CASE("a result that makes no sense is refused and changes nothing") {
-  test::simulation sim;
+  test::simulation sim{{{"a", 2}}};
   campaign search{test::switches({"a"}), sim.options()};
   CHECK_HAS(test::problem(search.tell(5, {})), "job 5 was never asked for");
   job work = next_job(search);
-  for (; work.kind != job_kind::compare; work = next_job(search))
+  for (; work.kind != job_kind::confirm; work = next_job(search))
     REQUIRE(search.tell(work.id, perform(sim, work)));
   CHECK_HAS(test::problem(search.tell(work.id, {})), "must hold pairs or a failure");
   CHECK_HAS(test::problem(search.tell(work.id, {.pairs = {{1, 0}}})), "positive");
+  CHECK_HAS(test::problem(search.tell(work.id, {.runs = {{.figure = -1}}})), "positive");
   CHECK(search.tree()[1].status == node_status::running);
   CHECK(search.tell(work.id, perform(sim, work)));
-  CHECK(search.tree()[1].status == node_status::reverted);
+  CHECK(search.tree()[1].status == node_status::kept);
 }
 
 TEST_CASE("a candidate with no check is not kept where the baseline had one") {

@@ -73,7 +73,7 @@ TEST_CASE("a campaign says why it stopped") {
   stop_reason expected{};
   std::size_t trials = 0;
   SUBCASE("trials") { options.max_trials = 5, expected = stop_reason::trials, trials = 5; }
-  SUBCASE("time") { options.max_time_s = 30, expected = stop_reason::time, trials = 2; }
+  SUBCASE("time") { options.max_time_s = 30, expected = stop_reason::time, trials = 7; }
   SUBCASE("target") { options.target_figure = 50, expected = stop_reason::target, trials = 1; }
   SUBCASE("plateau") { options.plateau = 3, expected = stop_reason::plateau, trials = 5; }
   SUBCASE("exhausted") { expected = stop_reason::exhausted, trials = 10; }

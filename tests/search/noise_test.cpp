@@ -54,23 +54,25 @@ lone_gain try_gain(std::string_view machine, double speedup) {
 
 TEST_CASE("campaigns of 40 useless candidates rarely keep one, and spend little" *
           doctest::test_suite("statistics")) {
-  constexpr int campaigns = 1000;
+  const std::size_t campaigns = test::campaigns(60);
+  std::size_t all_fooled = 0;
   for (const std::string machine : machines) {
-    int fooled = 0;
-    double pairs = 0;
+    std::size_t fooled = 0;
+    detail::moments runs;
     for (std::uint64_t seed = 0; seed < campaigns; ++seed) {
       test::simulation sim = noisy_machine(machine, seed);
       campaign_options options = sim.options(seed);
       options.max_trials = 40;
       campaign search{test::switches(test::numbered(40)), options};
-      fooled += search.run(sim)->kept > 0 ? 1 : 0;
-      pairs += static_cast<double>(sim.runs) / 2 / 40 / campaigns;  // every run counts, warm-up too
+      fooled += search.run(sim)->kept > 0 ? 1U : 0U;
+      runs.add(static_cast<double>(sim.runs) / 40);  // every run counts, warm-up too
     }
-    MESSAGE(machine, ": ", 100.0 * fooled / campaigns, "% keep something; ", pairs,
-            " pairs per candidate");
-    CHECK(fooled <= campaigns / 20);
-    CHECK(pairs <= 12);
+    MESSAGE(machine, ": ", fooled, " of ", campaigns, " keep something; ", runs.mean,
+            " runs per candidate");
+    all_fooled += fooled;
+    CHECK(runs.mean <= 24);
   }
+  CHECK(all_fooled <= machines.size() * campaigns / 50);
 }
 
 TEST_CASE("a 3% gain is usually kept, and a 20% gain quickly" * doctest::test_suite("statistics")) {

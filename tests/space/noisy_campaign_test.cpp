@@ -1,5 +1,4 @@
 // Default campaigns that pay for every run, on machines that mislead.
-#include <cstdlib>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
@@ -60,7 +59,7 @@ double three_is_faster(const state& s, random_source& /*random*/) { return s["x"
 
 TEST_CASE("where no candidate is better, at most one campaign in fifty recommends a change" *
           doctest::test_suite("statistics")) {
-  const std::uint64_t campaigns = std::getenv("PLEACH_THOROUGH") != nullptr ? 1000 : 50;
+  const std::size_t campaigns = test::campaigns(15);
   const auto flat = [](const state& /*any*/, random_source& /*random*/) { return 1.0; };
   std::uint64_t all = 0;
   for (const double budget : {50, 100, 200, 0}) {
@@ -169,6 +168,25 @@ TEST_CASE("a candidate that is 5% faster, but five times slower in one run of se
       const int right = times_right(time, {.noise = noise}, 0, budget);
       MESSAGE("budget ", budget, ", noise ", noise, ": the baseline stays in ", right, " of 100");
       CHECK(right >= 90);
+    }
+  }
+}
+
+TEST_CASE("a machine that changes its speed and stays there hides no gain" *
+          doctest::test_suite("statistics")) {
+  const auto time = [](const state& s, random_source& /*random*/) {
+    return (s.has("s4") ? 0.9 : 1) * (s.has("s14") ? 0.9 : 1) * (s.has("s34") ? 0.9 : 1);
+  };
+  for (const double step : {0.66, 1.15, 1.5}) {
+    for (const double step_at : {3, 10, 30}) {
+      for (const double noise : {0.0, 0.005, 0.03}) {
+        const state best =
+            test::machine(time, {.noise = noise, .step = step, .step_at = step_at}, 1)
+                .search(test::switches(test::numbered(40)), 0)
+                .best.value();
+        INFO("a step of ", step, " at run ", step_at, ", noise ", noise);
+        CHECK((best.has("s4") && best.has("s14") && best.has("s34")));
+      }
     }
   }
 }

@@ -44,26 +44,43 @@ TEST_CASE("50 configurations and a budget of 30 give 30 distinct ones, the best 
 }
 
 TEST_CASE("10 trials, then a resume for 10 more, are the 20 of one run") {
-  const auto noisy = [] {
-    test::simulation sim{.noise = 0.02};
-    sim.twist = [](double figure, const state& s, std::size_t /*run*/) { return figure * bowl(s); };
-    return sim;
-  };
   std::vector<event> stored;
   const auto run_to = [&](std::size_t trials) {
-    test::simulation sim = noisy();
+    test::simulation sim;
+    sim.twist = [](double figure, const state& s, std::size_t /*run*/) { return figure * bowl(s); };
     campaign_options options = sim.options(3);
     options.max_trials = trials;
     campaign search{tuner{"t", grid()}, options};
     for (const event& e : stored) REQUIRE(search.replay(e));
     search.record_to([&](const event& e) { return stored.push_back(e), result<>(); });
     REQUIRE(search.run(sim)->stop == stop_reason::trials);
-    return test::portrait(search.tree());
+    return test::story(search.tree());
   };
   const std::string whole = run_to(20);
   stored.clear();
   CHECK(run_to(10) != whole);
   CHECK(run_to(20) == whole);
+}
+
+TEST_CASE("under noise and a budget, a tuner's campaign goes on from any event as if unbroken") {
+  const auto run_from = [](std::vector<event>& stored) {
+    test::simulation sim{.noise = 0.05};
+    sim.twist = [](double figure, const state& s, std::size_t /*run*/) { return figure * bowl(s); };
+    campaign_options options = sim.options(3);
+    options.max_time_s = 60;
+    campaign search{tuner{"t", grid()}, options};
+    for (const event& e : stored) REQUIRE(search.replay(e));
+    search.record_to([&](const event& e) { return stored.push_back(e), result<>(); });
+    REQUIRE(search.run(sim)->stop == stop_reason::time);
+    return test::portrait(search.tree());
+  };
+  std::vector<event> all;
+  const std::string whole = run_from(all);
+  for (std::ptrdiff_t cut = 1; cut < std::ssize(all); cut += 3) {
+    std::vector<event> stored(all.begin(), all.begin() + cut);
+    CAPTURE(cut);
+    REQUIRE(run_from(stored) == whole);
+  }
 }
 
 TEST_CASE("the surrogate works with parameters of one and two values") {

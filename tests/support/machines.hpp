@@ -19,7 +19,7 @@ struct troubles {
   double cold = 1;        ///< The factor on each state's first run.
   double step = 1;        ///< The factor on all runs from `step_at` on.
   double step_at = 0;
-  double first = 1;       ///< The factor on the very first run.
+  double first = 1;  ///< The factor on the very first run.
 };
 
 class machine {

@@ -116,3 +116,14 @@ TEST_CASE_FIXTURE(commands,
   dir.write("bench", "old");
   CHECK_HAS(target(patch).build(at(1)).value().message, "use make -B");
 }
+
+TEST_CASE_FIXTURE(commands, "a command that outlasts its deadline is cut off, and has not failed") {
+  dir.write("bench.sh", R"([ $1 = 2 ] && sleep 100; echo '{"t": 1}')");
+  const command_target t = target(R"({"check": ["sh", "bench.sh", "{x}"]})");
+  const sample slow = t.measure(at(2), 0, {0.05});
+  CHECK(slow.cut_off);
+  CHECK(!slow.failure);
+  CHECK(t.check(at(2), {0.05}).cut_off);
+  CHECK(!t.measure(at(1), 0, {50}).cut_off);
+  CHECK(target(R"({"timeout_s": 0.05})").measure(at(2), 0, {50}).failure.value().timed_out);
+}

@@ -157,7 +157,8 @@ struct judge {
     const claim c{subject().id, subject().parent, g.gain};
     const bool leads = g.gain > book.evidence.best_lead(subject(), book.tree);
     return subject().status == node_status::running && subject().parent == book.tree.current() &&
-           book.tree.forbidding(subject().action()) == nullptr && leads && g.gain >= std::log1p(plan.min_gain) &&
+           book.tree.forbidding(subject().action()) == nullptr && leads &&
+           g.gain >= std::log1p(plan.min_gain) &&
            is_clear(g.gain, g.error, book.evidence.noise(), 0.005) &&
            times.fits_a_confirmation(c) && pays_to_confirm(book, options, c);
   }

@@ -115,8 +115,8 @@ struct knowledge {
   /// 1 for a miss and -1 for a hit. A trial that is ahead, and waits for its test, is neither.
   static int doubt_from(const node& trial) {
     if (trial.status == node_status::kept) return -1;
-    const bool ahead = trial.diagnosis.cause == cause::inconclusive && trial.speedup &&
-                       trial.speedup->value > 1;
+    const bool ahead =
+        trial.diagnosis.cause == cause::inconclusive && trial.speedup && trial.speedup->value > 1;
     return trial.status == node_status::running || ahead ? 0 : 1;
   }
 };

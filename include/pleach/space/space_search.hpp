@@ -99,7 +99,10 @@ class space_search {
     const double lead =
         std::max(0.0, 1 - std::exp(typical_.get() - *seen_[leaders_.front()].level));
     const double n = static_cast<double>(seen_.size()) - static_cast<double>(stale_.size()) / 2;
-    return 5 * lead / (n * n);
+    // A few results that happen to tie must not end a space's share of the trials for good.
+    constexpr double usual_lead = 0.2;
+    constexpr double its_weight = 2;  // in results
+    return 5 * (n * lead + its_weight * usual_lead) / (n + its_weight) / (n * n);
   }
 
   /// Which parameters and pairs mattered, largest first. Empty until two results differ.

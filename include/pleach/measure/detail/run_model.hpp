@@ -18,7 +18,8 @@ namespace pleach::detail {
 
 /// Explains each run's level as
 ///
-///     the state's level + the drift and the steps of its place + normal noise - a delay, for a slow run
+///     the state's level + the drift and the steps of its place + normal noise - a delay, for a
+///     slow run
 ///
 /// Drift, noise and delays show only in states that ran more than once. They are fitted again on
 /// the latest runs, so a step takes no longer as runs pile up. An older run keeps the correction
@@ -103,7 +104,8 @@ class run_model {
 
   /// The level that a run of `id` at `place` would show now.
   [[nodiscard]] double forecast(std::size_t id, std::size_t place) const {
-    return of(id).level + (place < places_.size() ? places_[place].drift + places_[place].steps : 0);
+    return of(id).level +
+           (place < places_.size() ? places_[place].drift + places_[place].steps : 0);
   }
 
   /// Whether the speed of some place may have changed, which runs of the reference would show.

@@ -76,7 +76,8 @@ class step_watch {
   std::optional<speed_step> lengthen_streak(double surprise) {
     streak_->surprises.add(surprise);
     if (streak_->surprises.count < wanted_) return std::nullopt;
-    const speed_step found{streak_->surprises.mean, *doubt_since_, streak_->expected, streak_->limit};
+    const speed_step found{streak_->surprises.mean, *doubt_since_, streak_->expected,
+                           streak_->limit};
     *this = {};
     return found;
   }

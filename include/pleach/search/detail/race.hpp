@@ -196,7 +196,8 @@ class race {
       const bool nearly = may_test(e) && e.who->tests == 0 && e.gain > promising * e.error;
       if (!nearly || is_sure(e)) continue;
       const claim c = claim_for(e);
-      const bool has_runs_left = book_.evidence.runs().of(c.node).runs < options_.measurement.max_pairs;
+      const bool has_runs_left =
+          book_.evidence.runs().of(c.node).runs < options_.measurement.max_pairs;
       if (has_runs_left && !is_slight(c) && pays_to_confirm(book_, options_, c))
         return more_runs_of(e);
     }

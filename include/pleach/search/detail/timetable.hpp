@@ -253,9 +253,12 @@ class timetable {
         costs.in_runs(prepare_s) >= 4 * std::max(1.0, costs.in_runs(costs.run_s(n.parent)));
     if (cheap && noise_.deviation > 0) plan.reference = (plan.subject + 1) / 2;
     if (model.suspects_a_step()) plan.reference = plan.subject;
-    plan.profile = has_yardstick(book_.profile(), n.proposal.bottlenecks) &&
-                   book_.tree.current_state().has_parameters(n.action().key) &&
-                   noise_.deviation > 0 && costs.profile_s.get() <= 1.5 * new_trial_s();
+    // A profile sees through noise, and shows what a change does to other keys' parts.
+    const bool telling = (noise_.deviation > 0 || book_.several_keys) &&
+                         has_yardstick(book_.profile(), n.proposal.bottlenecks) &&
+                         book_.tree.current_state().has_parameters(n.action().key);
+    const double trial_s = std::max(new_trial_s(), costs.run_s(n.parent));
+    plan.profile = telling && costs.profile_s.get() <= 1.5 * trial_s;
     if (model.starts_cold()) ++plan.subject;
     set_deadlines(plan, n);
     return plan;
