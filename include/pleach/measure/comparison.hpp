@@ -111,11 +111,29 @@ inline location with_known_noise(location own, std::size_t pairs, const machine_
   return own;
 }
 
+/// Among a handful of pairs, one spike outweighs even a large gain, and they are too few to show it
+/// for an outlier. The noise that earlier runs showed can.
+inline std::vector<double> without_one_spike(std::vector<double> logs, const machine_noise& noise) {
+  constexpr double far = 3.5;  // deviations of a pair
+  if (logs.size() < 4 || logs.size() >= 10 || noise.freedom < 4 || noise.has_two_speeds())
+    return logs;
+  const double centre = median(logs);
+  std::vector<double> rest = logs;
+  const auto nearer = [&](double a, double b) { return std::abs(a - centre) < std::abs(b - centre); };
+  std::iter_swap(std::max_element(rest.begin(), rest.end(), nearer), rest.end() - 1);
+  const double farthest = rest.back();
+  rest.pop_back();
+  const location at = with_known_noise(trimmed_mean(rest), rest.size(), noise);
+  const double deviation = at.error * std::sqrt(static_cast<double>(rest.size()));
+  return std::abs(farthest - at.centre) > far * deviation ? rest : logs;
+}
+
 /// The logarithm of the speed-up of the typical run. If the candidate has a slow tail of its own,
 /// that of the mean run.
 inline location log_speedup(std::span<const sample_pair> pairs, goal aim,
                             const machine_noise& noise = {}) {
-  location at = with_known_noise(trimmed_mean(folded_speedups(pairs, aim)), pairs.size(), noise);
+  const std::vector<double> logs = without_one_spike(folded_speedups(pairs, aim), noise);
+  location at = with_known_noise(trimmed_mean(logs), logs.size(), noise);
   if (const slow_tail tail = tail_of(pairs, aim); tail.runs >= slow_tail::convincing) {
     at.centre -= tail.cost;
     // The number of slow runs is a count, so it is known only to its square root.

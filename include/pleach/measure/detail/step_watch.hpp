@@ -45,7 +45,9 @@ class step_watch {
       if (alike && std::abs(surprise) > streak_->limit / 2) return lengthen_streak(surprise);
       streak_.reset();
     }
-    const double limit = std::max(deviations * noise.deviation, least_step);
+    // The noise of a few runs may be small by luck.
+    const double caution = 1 + 2 / static_cast<double>(std::max<std::size_t>(noise.freedom, 1));
+    const double limit = std::max(deviations * caution * noise.deviation, least_step);
     if (noise.freedom == 0 || std::abs(run.level - run.expected) <= limit) {
       if (run.of_reference) doubt_since_.reset();
       return std::nullopt;
@@ -62,7 +64,7 @@ class step_watch {
 
  private:
   /// Smaller changes are left to the model of drift.
-  static constexpr double deviations = 4.5;
+  static constexpr double deviations = 4;
   static constexpr double least_step = 0.02;
 
   /// The model bends to the streak's runs, so it keeps what was believed before them.
