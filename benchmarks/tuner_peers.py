@@ -108,7 +108,7 @@ def optuna_run(sampler: str, path: Path, seed: int) -> tuple[list[int], float]:
         if sampler == "tpe"
         else optuna.samplers.GPSampler(seed=seed, deterministic_objective=True)
     )
-    ranges = {
+    ranges: dict[str, optuna.distributions.BaseDistribution] = {
         name: optuna.distributions.IntDistribution(0, len(values) - 1)
         for name, values in table.values.items()
     }

@@ -19,8 +19,9 @@ const pleach::recorded_row& median_row(const pleach::recorded_space& table) {
   for (const pleach::recorded_row& row : table.rows()) {
     if (row.time_ms) working.push_back(&row);
   }
-  std::stable_sort(working.begin(), working.end(),
-                   [](const auto* a, const auto* b) { return a->time_ms < b->time_ms; });
+  std::sort(working.begin(), working.end(), [](const auto* a, const auto* b) {
+    return a->time_ms != b->time_ms ? a->time_ms < b->time_ms : a < b;
+  });
   return *working.at(working.size() / 2);
 }
 

@@ -49,6 +49,8 @@ void run(const fs::path& dir, const std::optional<pleach::knowledge_base>& base)
   const pleach::summary summary = search.run(target).value();
 
   fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(summary));
+  if (summary.best && summary.best->has("kv_cache"))
+    fmt::print("note      the plain loops have no KV cache; the credit gives its part\n");
   if (base) base->remember(search, key, known.shortfalls(search.tree())).value();
   if (!summary.best || is_abrupt(summary.stop)) return;
   fmt::print("\n{}", demo::beside_eigen(model, target, *summary.best).value());

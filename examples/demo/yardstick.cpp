@@ -44,6 +44,9 @@ pleach::result<std::string> beside_eigen(const decoder::model& model, decoder_ta
   text += fmt::format("  {:<24}{}\n", "whole decoder",
                       ratio([&](std::uint64_t seed) { return target.measure(best, seed); },
                             [&](std::uint64_t seed) { return target.time(eigen, seed); }));
+  if (best.has("weights"))
+    text +=
+        fmt::format("  (the best state's weights are {}, and Eigen's fp32)\n", best["type"].text());
   const auto& layer = model.layers.front();
   for (const decoder::matrix* w : {&layer.query, &layer.key, &layer.up, &layer.down}) {
     text += fmt::format("  {:<24}{}\n",

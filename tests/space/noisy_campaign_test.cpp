@@ -75,7 +75,7 @@ TEST_CASE("where no candidate is better, at most one campaign in fifty recommend
     }
     MESSAGE("budget ", budget, ", of ", campaigns, ":", each);
   }
-  CHECK(all <= 4 * 6 * campaigns / 50);
+  CHECK(all <= 4 * misleading_machines().size() * campaigns / 50);
 }
 
 TEST_CASE("final intervals cover the truth, and a campaign keeps to its budget" *
@@ -231,6 +231,7 @@ TEST_CASE("ten increasing integers are searched with no baseline given" *
           doctest::test_suite("statistics")) {
   const std::vector<std::string> names = test::numbered(10);
   std::vector<parameter> cuts;
+  cuts.reserve(names.size());
   for (const std::string& name : names) cuts.emplace_back(name, integer_range{1, 64});
   space rising(cuts);
   std::vector<std::string> order = names;

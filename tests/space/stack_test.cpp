@@ -30,7 +30,7 @@ struct parted_program {
   pleach::profile profile(const state& s) {
     std::vector<bottleneck> parts;
     for (const auto& [name, time] : run(s)) parts.push_back({name, time});
-    return pleach::profile(std::move(parts));
+    return pleach::profile(parts);
   }
 };
 

@@ -119,7 +119,9 @@ inline std::vector<double> without_one_spike(std::vector<double> logs, const mac
     return logs;
   const double centre = median(logs);
   std::vector<double> rest = logs;
-  const auto nearer = [&](double a, double b) { return std::abs(a - centre) < std::abs(b - centre); };
+  const auto nearer = [&](double a, double b) {
+    return std::abs(a - centre) < std::abs(b - centre);
+  };
   std::iter_swap(std::max_element(rest.begin(), rest.end(), nearer), rest.end() - 1);
   const double farthest = rest.back();
   rest.pop_back();

@@ -113,6 +113,7 @@ class surrogate {
     }
     process_.settle();
     std::vector<measured_level> latest;
+    latest.reserve(noted_.size());
     for (const noted& each : noted_) latest.push_back(seen[each.index]);
     scale_outputs(latest);
     weigh_neighbours(latest);
@@ -198,6 +199,7 @@ class surrogate {
 
     const Eigen::Index m = std::min(x.rows(), max_fitted);
     std::vector<Eigen::Index> some;
+    some.reserve(static_cast<std::size_t>(m));
     for (Eigen::Index i = 0; i < m; ++i) some.push_back(i * x.rows() / m);
     const std::size_t results = noted_[to_fit_ - 1].index + 1;
     // Ignoring what seems not to matter finds a good region fast. To find a better one after that,

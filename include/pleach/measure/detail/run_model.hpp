@@ -68,6 +68,7 @@ class run_model {
   bool fit() {
     if (!std::exchange(stale_, false)) return false;
     std::vector<run*> by_state;
+    by_state.reserve(window_.size());
     for (run& r : window_) by_state.push_back(&r);
     std::sort(by_state.begin(), by_state.end(), [](const run* a, const run* b) {
       return a->id != b->id ? a->id < b->id : a->at < b->at;

@@ -264,6 +264,7 @@ class race {
 
   [[nodiscard]] bool all_allow(const std::vector<entrant>& members, const state& joint) const {
     std::vector<belief> beliefs;
+    beliefs.reserve(members.size());
     for (const entrant& e : members) beliefs.push_back({e.who->node});
     for (specialist& member : specialists_.members)
       member.refine({tree_, joint, book_.profile()}, beliefs);
