@@ -115,10 +115,8 @@ def optuna_run(sampler: str, path: Path, seed: int) -> tuple[list[int], float]:
     columns = zip(table.values.values(), np.array(list(table.rows)).T, strict=True)
     indices = np.column_stack([np.searchsorted(values, column) for values, column in columns])
     ties = np.random.default_rng(seed).random(len(indices)) / 2
-    slowest = math.log(max(filter(math.isfinite, table.times)))  # for failures before any result
     rows: list[int] = []
-    worst = -math.inf
-    seconds = 0.0
+    worst = seconds = 0.0
     while len(rows) < BUDGET:
         start = time.process_time()
         trial = study.ask(ranges)
@@ -126,10 +124,8 @@ def optuna_run(sampler: str, path: Path, seed: int) -> tuple[list[int], float]:
         distances = np.abs(indices - [trial.params[name] for name in ranges]).sum(axis=1) + ties
         distances[rows] = math.inf
         rows.append(row := int(distances.argmin()))
-        works = math.isfinite(table.times[row])
-        if works:
-            worst = max(worst, math.log(table.times[row]))
-        value = math.log(table.times[row]) if works else worst if math.isfinite(worst) else slowest
+        value = math.log(table.times[row]) if math.isfinite(table.times[row]) else worst
+        worst = max(worst, value)
         start = time.process_time()
         if distances[row] < 1:
             study.tell(trial, value)

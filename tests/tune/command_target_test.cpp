@@ -127,3 +127,11 @@ TEST_CASE_FIXTURE(commands, "a command that outlasts its deadline is cut off, an
   CHECK(!t.measure(at(1), 0, {50}).cut_off);
   CHECK(target(R"({"timeout_s": 0.05})").measure(at(2), 0, {50}).failure.value().timed_out);
 }
+
+TEST_CASE_FIXTURE(commands, "runs with neighbouring seeds get different ones, which fit an int") {
+  dir.write("bench.sh", R"(echo "{\"t\": $1}")");
+  const command_target t = target(R"({"measure": ["sh", "bench.sh", "{seed}"]})");
+  constexpr std::uint64_t seed = 0xfedc'ba98'7654'3210;
+  CHECK(t.measure(at(1), seed).figure != t.measure(at(1), seed + 1).figure);
+  CHECK(t.measure(at(1), seed).figure < 0x1p31);
+}

@@ -70,7 +70,8 @@ class step_runner {
                     {"spec_dir", {source.folder.string()}},
                     {"slot", {std::to_string(slot)}},
                     {"port", {std::to_string(port_)}},
-                    {"seed", {std::to_string(seed >> 33U)}}});  // fits any int
+                    // It fits any int, and seeds that are neighbours stay apart.
+                    {"seed", {std::to_string((seed ^ (seed >> 33U)) & 0x7fff'ffffU)}}});
     how_.dir = c_.copies() ? dir : source.sources;
     how_.timeout_s = c_.timeout_s;
     if (c_.memory_mb)
