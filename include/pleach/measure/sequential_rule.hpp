@@ -75,8 +75,8 @@ struct sequential_rule {
       const bool in_doubt = plan.tail_suspected || tail.cost > std::min(gain, serious_cost);
       return too_few || in_doubt ? verdict::undecided : verdict::better;
     }
-    // One slow run may well be the machine's, unless it outweighs the gain by far.
-    const double allowed = tail.runs == 1 ? gain + 2 * serious_cost : gain;
+    // One slow run may well be the machine's, and even two, unless they outweigh the gain by far.
+    const double allowed = gain + (tail.runs == 1 ? 2 * serious_cost : serious_cost / 2);
     return tail.cost > allowed ? verdict::inconclusive : verdict::better;
   }
 };

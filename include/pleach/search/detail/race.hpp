@@ -151,9 +151,11 @@ class race {
       if (is_likely(e) && !is_slight(claim_for(e))) return test_of(e, false);
     }
     if (auto joined = bundle(2, false)) return joined->first;
-    // With time to spare, a leader that the race could not settle gets one test.
+    // With time to spare, a leader that the race could not settle gets one test. Each test that
+    // fails shows that such leads are mostly luck here.
+    const double least_z = 1.3 + 0.15 * static_cast<double>(book_.failed_tests);
     for (const entrant& e : standings_.leaders) {
-      const bool plausible = may_test(e) && e.who->tests == 0 && e.gain > 1.3 * e.error;
+      const bool plausible = may_test(e) && e.who->tests == 0 && e.gain > least_z * e.error;
       if (is_likely(e) || (plausible && &e == standings_.leaders.data())) return test_of(e, false);
     }
     return std::nullopt;
