@@ -14,7 +14,7 @@ int main(int argc, char** argv) {
   constexpr std::uint64_t seeds = 20;
   // A run's time varies severalfold with its seed, so the first two arms need many to be told
   // apart.
-  constexpr std::uint64_t more_seeds = 100;
+  constexpr std::uint64_t more_seeds = 60;
   constexpr double budget_s = 3000;
   std::vector<bench::recorded_kernel> kernels;
   const std::vector<std::string> words(argv + 1, argv + argc);

@@ -188,6 +188,10 @@ template <class Write>
 struct progress {
   Write write;
 
+  void operator()(const events::started& /*unused*/, const tree& /*unused*/) {
+    say("running the baseline");
+  }
+
   void operator()(const events::told& e, const tree& t) {
     const decision& d = e.decision;
     if (d.outcome == outcome::kept || d.outcome == outcome::reverted ||
@@ -199,6 +203,10 @@ struct progress {
                       d.diagnosis.finding));
     } else if (d.next == job_kind::audit) {
       say(fmt::format("critic: measure {} again: {}", e.node, d.diagnosis.finding));
+    } else if (d.next == job_kind::confirm) {
+      say(fmt::format("trial {} leads; testing it on fresh pairs", e.node));
+    } else if (e.kind == job_kind::survey && t.trials() == 0 && e.result.figure) {
+      say("the baseline gives " + detail::short_text(*e.result.figure, 4));
     }
     if (d.constraint) say("critic: avoid " + d.constraint->text());
   }
