@@ -55,9 +55,10 @@ struct matern {
 /// The most probable parameters under log-normal priors, found by resilient gradient ascent from
 /// the priors' centres. With no warm start, the result depends on the data alone. `freedom` is
 /// the priors' standard deviation for the logarithm of each length, and `errors` are the variances
-/// with which `y` was measured.
+/// with which `y` was measured. If a hint has `detrended` it, the features' plain effects are gone
+/// already, and more of what is left is each point's own.
 inline matern fit_matern(const Eigen::MatrixXf& x, const Eigen::VectorXd& y,
-                         const Eigen::VectorXd& errors, double freedom) {
+                         const Eigen::VectorXd& errors, double freedom, bool detrended = false) {
   constexpr int steps = 15;
   const Eigen::Index n = x.rows();
   const Eigen::Index d = x.cols();
@@ -65,7 +66,7 @@ inline matern fit_matern(const Eigen::MatrixXf& x, const Eigen::VectorXd& y,
   // Distances grow with the number of features, so the expected length does too.
   Eigen::ArrayXd centre(d + 3), spread(d + 3);
   centre << Eigen::ArrayXd::Constant(d, std::log(0.45 * std::sqrt(static_cast<double>(d) + 1))), 0,
-      -4.5, -2;
+      detrended ? -4 : -4.5, detrended ? -12 : -2;
   spread << Eigen::ArrayXd::Constant(d, freedom), 1, 1.5, 1.5;
 
   Eigen::MatrixXd gaps(n * n, d);  // squared differences, a column per feature

@@ -59,8 +59,9 @@ class space_search {
     const bool local = is_listed_ && r.by == strategy::surrogate && begun % local_period == 0;
     // Where many results tie for best, the model would go on finding more of the same. It then
     // looks further afield: with more doubt, and among a few random points, since the points of
-    // most doubt are all corners.
-    r.afield = is_listed_ && r.by == strategy::surrogate && !local && model_.ties() >= plateau_ties;
+    // most doubt are all corners. A hint knows better where else to look.
+    r.afield = is_listed_ && r.by == strategy::surrogate && !local && !model_.has_hints() &&
+               model_.ties() >= plateau_ties;
     auto found = local ? pick_listed(r, &seen_[model_.leader()].at) : std::nullopt;
     if (!found) found = is_listed_ ? pick_listed(r, nullptr) : pick_drawn(r);
     return found ? std::optional(space_.decode(*found)) : std::nullopt;

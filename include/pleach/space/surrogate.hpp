@@ -205,8 +205,8 @@ class surrogate {
     // Ignoring what seems not to matter finds a good region fast. To find a better one after that,
     // every feature has to count again.
     const double freedom = results < 40 ? 1.3 : 0.3;
-    matern kernel =
-        fit_matern(x(some, Eigen::seqN(0, x.cols())), outputs_(some), errors(some), freedom);
+    matern kernel = fit_matern(x(some, Eigen::seqN(0, x.cols())), outputs_(some), errors(some),
+                               freedom, has_hints());
     process_.reset(std::move(kernel), x, errors, watched_,
                    static_cast<Eigen::Index>(next_refit_ - results));
     taken_ = to_fit_;
