@@ -29,7 +29,8 @@ TEST_CASE_FIXTURE(layered,
                   "groups follow the profile, keep constraints and limits, and export what won") {
   const test::invocation ran =
       test::run_pleach(dir, {"tune", "spec.json", "--dir", "run", "--json"});
-  CHECK_HAS(ran.err.substr(0, ran.err.find('\n')), "attention: heads=4");
+  const std::string from_first_trial = ran.err.substr(ran.err.find("\n  1 ") + 1);
+  CHECK_HAS(from_first_trial.substr(0, from_first_trial.find('\n')), "attention: heads=4");
   CHECK_HAS(ran.err, "matches the bottlenecks of 'typo'");
   const auto out = ran.json();
   CHECK(out["best"]["heads"] == 4);
