@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <pleach/attribution/game_sampler.hpp>
-#include <pleach/estimate/regression.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <pleach/io/game_table.hpp>
 #include <pleach/io/json.hpp>
 

@@ -8,7 +8,7 @@
 #include <memory>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <string>
 #include <utility>
 
@@ -64,7 +64,7 @@ int run_program(const char* what, const char* name, int argc, char** argv, Descr
   }
   const pleach::result<int> status = p.chosen();
   if (!status)
-    std::cerr << name << ": " << pleach::detail::printable(status.error().message) << '\n';
+    std::cerr << name << ": " << pleach::printable(status.error().message) << '\n';
   return status ? *status : 2;
 } catch (const std::exception& e) {
   std::cerr << name << ": " << e.what() << '\n';

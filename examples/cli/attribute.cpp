@@ -1,10 +1,10 @@
 #include <fmt/format.h>
 
 #include <pleach/attribution/sample_reuse.hpp>
-#include <pleach/estimate/regression.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <pleach/io/attribution_json.hpp>
 #include <pleach/io/game_table.hpp>
-#include <pleach/report/attribution_plots.hpp>
+#include <pleach/attribution/plots.hpp>
 #include <set>
 
 #include "commands.hpp"
@@ -94,7 +94,7 @@ pleach::result<int> attribute(const attribute_arguments& arguments) {
   auto table = pleach::read_game_table(arguments.game);
   if (!table) return table.error();
   for (const std::string& w : table->warnings)
-    console::say("warning: " + pleach::detail::printable(w));
+    console::say("warning: " + pleach::printable(w));
   PLEACH_DETAIL_TRY(rename_players(*table, arguments.players));
 
   const pleach::attribution_options options{arguments.simultaneous, table->games.size(),
@@ -112,7 +112,7 @@ pleach::result<int> attribute(const attribute_arguments& arguments) {
     json entry{{"group", table->groups.empty() ? json() : json(table->groups[games.size()])}};
     entry.update(pleach::detail::to_json(*found));
     if (!table->groups.empty())
-      text += "group " + pleach::detail::printable(table->groups[games.size()]) + ": ";
+      text += "group " + pleach::printable(table->groups[games.size()]) + ": ";
     text += attribution_text(*found);
     if (arguments.width)
       text += more_units_text(entry["more_units"] = more_units(*found, *arguments.width),

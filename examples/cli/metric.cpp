@@ -3,7 +3,7 @@
 #include <istream>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/read_sample.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <string>
 #include <vector>
 
@@ -39,7 +39,7 @@ pleach::result<int> metric(const metric_arguments& arguments) {
     fmt::print("{}\n",
                pleach::detail::dump({{"name", name}, {"rows", rows}, {"origin", "recorded"}}));
   } else {
-    fmt::print("recorded by {}\n{}", table->format, pleach::detail::text_table(lines));
+    fmt::print("recorded by {}\n{}", table->format, pleach::text_table(lines));
   }
   return done;
 }

@@ -2,7 +2,7 @@
 
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/read_profile.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 
 #include "commands.hpp"
 #include "examples/console.hpp"
@@ -33,7 +33,7 @@ pleach::result<int> profile(const profile_arguments& arguments) {
     fmt::print("{}\n", pleach::detail::dump({{"kernels", kernels}, {"origin", "recorded"}}));
   } else {
     fmt::print("{} of {} kernels, recorded in {}\n{}", rows.size() - 1, kernels.size(),
-               times->format, pleach::detail::text_table(rows));
+               times->format, pleach::text_table(rows));
   }
   return done;
 }

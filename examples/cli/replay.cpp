@@ -45,7 +45,7 @@ pleach::result<int> replay(const replay_arguments& arguments) {
     text += fmt::format(
         "{:>4} {:>5} {:>13} {:>11.3f}  {}\n", seed, run.rows.size(),
         best.time_ms ? fmt::format("{:.6g}", *best.time_ms) : "-", fraction,
-        run.best ? pleach::detail::printable(best.configuration.text()) : "every row tried failed");
+        run.best ? pleach::printable(best.configuration.text()) : "every row tried failed");
   }
   std::string mattered = "what mattered (modelled from the rows paid for; share of the variance)\n";
   json shares = json::array();
@@ -56,7 +56,7 @@ pleach::result<int> replay(const replay_arguments& arguments) {
     if (each.share < 0.05) continue;
     mattered +=
         fmt::format("  {:.2f}  {}\n", each.share,
-                    pleach::detail::printable(
+                    pleach::printable(
                         each.parameter + (each.partner.empty() ? "" : " with ") + each.partner));
   }
   if (arguments.json) {

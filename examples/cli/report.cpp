@@ -16,7 +16,7 @@ pleach::result<int> report(const report_arguments& arguments) {
   fmt::print("{}\n", arguments.json ? pleach::detail::dump({{"report", page->string()},
                                                             {"csv", if_given(arguments.csv)},
                                                             {"dot", if_given(arguments.dot)}})
-                                    : pleach::detail::printable(page->string()));
+                                    : pleach::printable(page->string()));
   return done;
 }
 

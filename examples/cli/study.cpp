@@ -35,7 +35,7 @@ pleach::result<int> study(const study_arguments& arguments) {
   if (!run) return run.error();
   const auto found = run->run();
   if (!found && found.error().message.starts_with("the baseline")) {
-    console::say(pleach::detail::printable(found.error().message));
+    console::say(pleach::printable(found.error().message));
     return gate_failed;
   }
   if (!found) return pleach::error{found.error().message + "; the same command resumes this study"};
@@ -69,8 +69,8 @@ pleach::result<int> trajectory(const trajectory_arguments& arguments) {
                                              {"best", top}}));
   } else {
     fmt::print("{} programs, recorded by {}\n{}best: {}\n", read->programs.size(), read->format,
-               pleach::detail::text_table(rows),
-               best != nullptr ? fmt::format("{} with {:.6g}", pleach::detail::printable(best->id),
+               pleach::text_table(rows),
+               best != nullptr ? fmt::format("{} with {:.6g}", pleach::printable(best->id),
                                              *best->score)
                                : "none; all failed");
   }

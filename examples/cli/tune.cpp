@@ -37,13 +37,13 @@ std::string duration_text(double s) {
 pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& arguments) {
   const auto r = pleach::dry_run(spec, arguments.dir);
   if (!r) return r.error();
-  for (const std::string& w : r->warnings) say("warning: " + pleach::detail::printable(w));
+  for (const std::string& w : r->warnings) say("warning: " + pleach::printable(w));
   const json count = r->configurations ? json(*r->configurations) : json();
   json out{{"configurations", count}, {"failure", r->failure ? json(r->failure->message) : json()}};
   if (r->failure) {
-    say("the baseline failed: " + pleach::detail::printable(r->failure->message));
+    say("the baseline failed: " + pleach::printable(r->failure->message));
     for (const std::string_view line : pleach::detail::split(r->failure->log, '\n'))
-      say("  " + pleach::detail::printable(line));
+      say("  " + pleach::printable(line));
     if (arguments.json) fmt::print("{}\n", pleach::detail::dump(out));
     return gate_failed;
   }
@@ -73,7 +73,7 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
   rows.push_back({"campaign", fmt::format("{} to {}, modelled", duration_text(r->least_s),
                                           duration_text(r->most_s))});
   fmt::print("{}",
-             arguments.json ? pleach::detail::dump(out) + "\n" : pleach::detail::text_table(rows));
+             arguments.json ? pleach::detail::dump(out) + "\n" : pleach::text_table(rows));
   return done;
 }
 
@@ -85,7 +85,7 @@ std::optional<pleach::credit> credit_for(pleach::spec_run& run, const pleach::su
   say("measuring what each change was worth");
   auto credit = run.measure_credit(*spec.credit);
   if (credit) return std::move(*credit);
-  say("warning: no credit: " + pleach::detail::printable(credit.error().message));
+  say("warning: no credit: " + pleach::printable(credit.error().message));
   return std::nullopt;
 }
 
@@ -101,14 +101,14 @@ pleach::result<int> tune(const tune_arguments& arguments) {
     spec->slurm->program = std::filesystem::read_symlink("/proc/self/exe");
   if (spec->agents)
     spec->agents->options.say = [](const std::string& line) {
-      say("    " + pleach::detail::printable(line));
+      say("    " + pleach::printable(line));
     };
   auto run = pleach::spec_run::open(*spec, arguments.dir, arguments.knowledge);
   if (!run) return run.error();
   auto& search = run->search();
   const auto warn = [&] {
     for (const std::string& w : run->take_warnings())
-      say("warning: " + pleach::detail::printable(w));
+      say("warning: " + pleach::printable(w));
   };
   warn();
   if (const std::size_t done_before = search.tree().finished().size(); done_before > 0) {
@@ -130,7 +130,7 @@ pleach::result<int> tune(const tune_arguments& arguments) {
     fmt::print("{}", front_text(search.tree(), spec->options.limits));
     std::fflush(stdout);
   } else if (!summary->note.empty()) {
-    say(pleach::detail::printable(summary->note));
+    say(pleach::printable(summary->note));
   }
   const std::optional<pleach::credit> credit = credit_for(*run, *summary, *spec);
   warn();

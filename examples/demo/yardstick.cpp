@@ -11,7 +11,7 @@ namespace {
 template <class Ours, class Theirs>
 std::string ratio(Ours ours, Theirs theirs) {
   const auto taken = pleach::compare(ours, theirs, {.warmup = 5, .max_pairs = 60, .fixed = true});
-  return pleach::detail::speedup_text(pleach::speedup_of(taken.pairs, pleach::goal::min));
+  return pleach::speedup_text(pleach::speedup_of(taken.pairs, pleach::goal::min));
 }
 
 /// Both sides work in fp32 here, whatever precision the search chose.

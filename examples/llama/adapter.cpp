@@ -13,7 +13,7 @@
 #include <pleach/memory/journal.hpp>
 #include <pleach/pleach.hpp>
 #include <pleach/report/credit_text.hpp>
-#include <pleach/report/settings_header.hpp>
+#include <pleach/io/settings_header.hpp>
 #include <string>
 #include <vector>
 

@@ -11,7 +11,7 @@
 #include <pleach/detail/statistics.hpp>
 #include <pleach/io/json.hpp>
 #include <pleach/io/table.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -151,7 +151,7 @@ pleach::result<int> predict(const arguments& a) {
         {r.id, r.work ? fmt::format("{:.1f}", modelled_us(*r.work)) : "-", r.broken_rule});
   }
   fmt::print("{}", a.json ? pleach::detail::dump({{"rows", out}, {"origin", "modelled"}}) + "\n"
-                          : pleach::detail::text_table(lines));
+                          : pleach::text_table(lines));
   return 0;
 }
 
@@ -186,7 +186,7 @@ pleach::result<int> calibrate(const arguments& a) {
                    fmt::format("{:.1f}%", 100 * pleach::detail::median(every))});
   fmt::print("{}", a.json ? out.dump() + "\n"
                           : "Errors on shapes that were left out of the fit\n" +
-                                pleach::detail::text_table(lines));
+                                pleach::text_table(lines));
   return 0;
 }
 
@@ -234,7 +234,7 @@ pleach::result<int> table(const arguments& a) {
       a.json
           ? json{{"models", out}, {"origin", "modelled"}}.dump() + "\n"
           : "Modelled from shapes, for 2048 tokens. η is work per time over the first model's.\n" +
-                pleach::detail::text_table(lines));
+                pleach::text_table(lines));
   return 0;
 }
 

@@ -131,7 +131,7 @@ std::string plan_text(const json& plan) {
     rows.push_back({p["name"], p["shape"].dump(), p["padded"].dump(), p["tiles"].dump(),
                     p["method"], p["gemv_tiles"].dump()});
   std::string out =
-      "\nDeployment plan (nothing here has run on an NPU)\n" + pleach::detail::text_table(rows);
+      "\nDeployment plan (nothing here has run on an NPU)\n" + pleach::text_table(rows);
   for (const json& d : plan["dispatches"]["prefill"])
     out += "  dispatch: " + pleach::detail::join(d.get<std::vector<std::string>>(), ", ") + "\n";
   for (const auto& item : plan["buffers_mb"].items())
@@ -169,7 +169,7 @@ pleach::result<int> deploy(const arguments& a) {
        .key = {.workload = fs::path(a.model).filename(), .hardware = "XDNA2"},
        .specialist = *specialist,
        .last_stage = a.until,
-       .say = [](const std::string& line) { console::say(pleach::detail::printable(line)); },
+       .say = [](const std::string& line) { console::say(pleach::printable(line)); },
        .host = around});
   PLEACH_DETAIL_TRY(record);
   const json plan = record->next() == nullptr ? plan_document(*p, *record, a.context) : json();

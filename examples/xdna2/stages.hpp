@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/npy.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <pleach/search/campaign.hpp>
 #include <stdexcept>
 #include <string>
@@ -194,7 +194,7 @@ inline stage_evidence check_runner(port& p, const stage_input& in) {
       fmt::format("first token after {:.4g} ms, then {:.1f} tokens/s, modelled and with no set-up",
                   final.total_ms(true), 1e3 / final.total_ms(false)));
   if (!p.words.empty())
-    out.notes.push_back("it says: " + pleach::detail::printable(p.words.decode(validated)));
+    out.notes.push_back("it says: " + pleach::printable(p.words.decode(validated)));
   return out;
 }
 

@@ -1,9 +1,10 @@
 // The common parts of pleach. Every header can also be included on its own.
 #pragma once
 
+#include <pleach/search/tree_search.hpp>
 #include <pleach/core/clock.hpp>
 #include <pleach/credit/credit.hpp>
-#include <pleach/estimate/regression.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/memory/credit_file.hpp>

@@ -1,7 +1,7 @@
 // The manual's code for games. It is apart so that it compiles beside the estimators' tests.
 #include <pleach/attribution/exact.hpp>
 #include <pleach/attribution/game_sampler.hpp>
-#include <pleach/estimate/regression.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <string>
 #include <vector>
 

@@ -1,7 +1,7 @@
 #include <mutex>
 #include <numeric>
 #include <pleach/attribution/game_sampler.hpp>
-#include <pleach/estimate/regression.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <thread>
 
 #include "tests/support/doctest.hpp"

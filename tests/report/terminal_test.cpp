@@ -20,6 +20,6 @@ TEST_CASE("the tree shows kept changes as a spine, with side branches set in") {
 }
 
 TEST_CASE("users' text cannot steer the terminal") {
-  CHECK(detail::printable("a\x1b[2J\r\n\xc2\x9b"
+  CHECK(printable("a\x1b[2J\r\n\xc2\x9b"
                           "é") == "a [2J   é");
 }

@@ -1,4 +1,4 @@
-#include <pleach/space/points.hpp>
+#include <pleach/space/detail/points.hpp>
 
 #include "tests/support/doctest.hpp"
 

@@ -1,9 +1,11 @@
 // From observations to every index that they can give.
 #pragma once
 
+#include <pleach/attribution/detail/sampled_term.hpp>
+#include <pleach/attribution/attribution.hpp>
 #include <concepts>
 #include <functional>
-#include <pleach/attribution/cells.hpp>
+#include <pleach/attribution/detail/cells.hpp>
 #include <pleach/attribution/exact.hpp>
 #include <string>
 #include <vector>
@@ -11,28 +13,11 @@
 namespace pleach {
 namespace detail {
 
-/// An estimate of one Banzhaf term from some of the coalitions.
-struct sampled_term {
-  coalition players = 0;             ///< One, or a pair.
-  std::vector<double> weights{};     ///< Of the cells' means.
-  std::optional<spread> sampling{};  ///< The error that comes of the coalitions that are missing.
-  double shrink = 1;                 ///< A factor for the reported value, and not for its interval.
-
-  [[nodiscard]] double value(const cells& data) const {
-    // The weights sum to 0, so any offset may go, and taking one off keeps the digits.
-    double sum = 0;
-    for (std::size_t k = 0; k < weights.size(); ++k)
-      sum += weights[k] * (data.all()[k].mean - data.all()[0].mean);
-    return sum;
-  }
-};
+class cells;
+struct sampled_term;
 
 using term_sink = std::function<void(const sampled_term&)>;
-
-/// The part of all coalitions that `data` lacks.
-inline double unseen_part(const cells& data, std::size_t players) {
-  return 1 - std::ldexp(static_cast<double>(data.all().size()), -static_cast<int>(players));
-}
+using any_estimator = std::function<void(const cells&, std::size_t, const term_sink&)>;
 
 class attribution_builder {
  public:
@@ -82,8 +67,7 @@ class attribution_builder {
     }
   }
 
-  template <class Estimator>
-  void add_estimated(const Estimator& estimator) {
+  void add_estimated(const any_estimator& estimator) {
     out_.method = attribution_method::estimated;
     estimator(data_, n_, [&](const sampled_term& t) {
       std::optional<spread> error = t.sampling;
@@ -158,6 +142,19 @@ class attribution_builder {
   attribution out_;
 };
 
+inline result<attribution> attribute_with(const observed_game& game, const attribution_options& options, const any_estimator& estimator) {
+  if (options.games == 0) return error{"games is 0, but must be at least 1"};
+  const auto data = cells::of(game);
+  PLEACH_DETAIL_TRY(data);
+  attribution_builder builder(game, *data, options);
+  if (builder.complete()) {
+    builder.add_exact();
+  } else {
+    builder.add_estimated(estimator);
+  }
+  return std::move(builder).finish();
+}
+
 }  // namespace detail
 
 /// `sample_reuse` or `regression`.
@@ -173,16 +170,7 @@ concept game_estimator =
 template <game_estimator Estimator>
 result<attribution> attribute(const observed_game& game, const attribution_options& options,
                               const Estimator& estimator) {
-  if (options.games == 0) return error{"games is 0, but must be at least 1"};
-  const auto data = detail::cells::of(game);
-  PLEACH_DETAIL_TRY(data);
-  detail::attribution_builder builder(game, *data, options);
-  if (builder.complete()) {
-    builder.add_exact();
-  } else {
-    builder.add_estimated(estimator);
-  }
-  return std::move(builder).finish();
+  return detail::attribute_with(game, options, std::cref(estimator));
 }
 
 }  // namespace pleach

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cmath>
-#include <pleach/attribution/signed_sums.hpp>
+#include <pleach/attribution/detail/signed_sums.hpp>
 #include <span>
 #include <vector>
 

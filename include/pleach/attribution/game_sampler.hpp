@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <optional>
-#include <pleach/attribution/coalition_source.hpp>
+#include <pleach/attribution/detail/coalition_source.hpp>
 #include <pleach/attribution/sample_reuse.hpp>
 #include <string>
 #include <unordered_map>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pleach/attribution/detail/sampled_term.hpp>
 #include <array>
 #include <pleach/attribution/attribute.hpp>
 

@@ -7,7 +7,7 @@
 #include <pleach/conformance/violations.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/host.hpp>
-#include <pleach/search/judge.hpp>
+#include <pleach/search/detail/judge.hpp>
 #include <string>
 
 namespace pleach {

@@ -43,9 +43,9 @@ inline void expect_comparable(violations& found, const std::string& subject, con
 template <class Target>
 struct built_already {
   full_target<Target> inner;
-  [[nodiscard]] check_result check(const state& s) const { return inner.check(s); }
+  [[nodiscard]] check_result check(const state& s) const { return inner.check(s, {}); }
   [[nodiscard]] auto measure(const state& s, std::uint64_t seed) const {
-    return inner.measure(s, seed);
+    return inner.measure(s, seed, {});
   }
 };
 

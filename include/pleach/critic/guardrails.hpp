@@ -1,6 +1,7 @@
 // Policies that stand between a proposal and a keep.
 #pragma once
 
+#include <pleach/measure/detail/paired_statistics.hpp>
 #include <algorithm>
 #include <optional>
 #include <pleach/critic/review.hpp>

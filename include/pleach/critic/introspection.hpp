@@ -57,8 +57,10 @@ struct introspection {
       const node& n = t[id];
       if (!n.speedup || !t.current_state().has_parameters(n.action().key)) continue;
       const double implied = t[n.parent].level + std::log(n.speedup->value);
-      if (implied > level && t.orphaned(id) && t.trials_of(n.action()).back() == id)
-        best = id, level = implied;
+      if (implied > level && t.orphaned(id) && t.trials_of(n.action()).back() == id) {
+        best = id;
+        level = implied;
+      }
     }
     return best;
   }

@@ -26,6 +26,14 @@ inline std::string short_text(double x, int digits = 3) {
           std::to_chars(buffer.data(), end, x, std::chars_format::general, digits).ptr};
 }
 
+/// "2.31x", or "12.5x".
+inline std::string factor_text(double x) {
+  std::array<char, 320> buffer{};  // the largest double has 309 digits
+  char* const end = buffer.data() + buffer.size();
+  char* const stop = std::to_chars(buffer.data(), end, x, std::chars_format::fixed, x < 10 ? 2 : 1).ptr;
+  return std::string(buffer.data(), stop) + "x";
+}
+
 inline std::string hex_text(std::uint64_t x) {
   std::string text(16, '0');
   for (auto at = text.rbegin(); at != text.rend(); ++at, x >>= 4U) {
@@ -98,6 +106,13 @@ inline std::string clip(std::string_view text, std::size_t limit) {
   if (text.size() <= limit) return std::string(text);
   while (limit > 0 && (static_cast<unsigned char>(text[limit]) & 0xc0U) == 0x80U) --limit;
   return std::string(text.substr(0, limit)) + "...";
+}
+
+/// The number of UTF-8 characters.
+inline std::size_t text_width(std::string_view text) {
+  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) {
+    return (static_cast<unsigned char>(c) & 0xc0U) != 0x80;
+  }));
 }
 
 /// Users' text inside a message.

@@ -23,12 +23,14 @@ struct kernel_run {
 /// Every call gets fresh inputs in the same buffers, so a cached answer is wrong or useless. The
 /// output starts as NaN, the reference never touches it, and the input and the memory around the
 /// output must come back unchanged. Timed calls are checked like any other.
-template <std::floating_point T = float>
+template <std::floating_point T = float, class Gate = numerical_gate>
 class kernel_harness {
+  static_assert(gate_for<Gate, std::span<T>, std::vector<T>>, "a gate must be callable as gate_report(actual, reference)");
+
  public:
   using function = std::function<void(std::span<const T> input, std::span<T> output)>;
 
-  numerical_gate gate{};
+  Gate gate{};
   clock_function now = steady_seconds;
   /// By default, standard normal values.
   std::function<void(std::span<T>, random_source&)> fill = [](std::span<T> input,

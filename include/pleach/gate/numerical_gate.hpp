@@ -4,17 +4,10 @@
 #include <iterator>
 #include <optional>
 #include <pleach/detail/text.hpp>
-#include <pleach/gate/agreement.hpp>
+#include <pleach/gate/gate.hpp>
 #include <string>
 
 namespace pleach {
-
-/// What a check of correctness found. It starts out as a failure: no evidence, no pass.
-struct gate_report {
-  bool pass = false;
-  std::string reason{};  ///< Why it failed.
-  std::optional<pleach::agreement> agreement{};
-};
 
 /// Passes an output that is close to its reference by every measure. All limits but `absolute`
 /// scale with the reference, so zeros do not pass for a reference that is merely small.

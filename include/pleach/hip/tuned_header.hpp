@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstdint>
-#include <pleach/report/settings_header.hpp>
+#include <pleach/io/settings_header.hpp>
 #include <set>
 #include <string>
 #include <string_view>

@@ -8,7 +8,7 @@
 #include <pleach/credit/credit_result.hpp>
 #include <pleach/html/view.hpp>
 #include <pleach/report/terminal.hpp>
-#include <pleach/search/summarise.hpp>
+#include <pleach/search/detail/summarise.hpp>
 #include <string>
 #include <vector>
 

@@ -10,7 +10,7 @@
 #include <pleach/html/campaign_history.hpp>
 #include <pleach/memory/credit_file.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/report/csv.hpp>
+#include <pleach/detail/csv.hpp>
 #include <pleach/report/graphviz.hpp>
 #include <string>
 #include <vector>

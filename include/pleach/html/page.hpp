@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <pleach/html/view.hpp>
-#include <pleach/report/svg.hpp>
+#include <pleach/attribution/detail/svg.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 #include <pleach/html/view.hpp>
-#include <pleach/report/csv.hpp>
+#include <pleach/detail/csv.hpp>
 #include <pleach/report/terminal.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <string>

@@ -10,7 +10,7 @@
 #include <optional>
 #include <pleach/html/view.hpp>
 #include <pleach/memory/codec.hpp>
-#include <pleach/report/csv.hpp>
+#include <pleach/detail/csv.hpp>
 #include <string>
 #include <vector>
 

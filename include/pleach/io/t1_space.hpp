@@ -5,7 +5,7 @@
 #include <istream>
 #include <pleach/io/file.hpp>
 #include <pleach/io/space_json.hpp>
-#include <pleach/space/value_list.hpp>
+#include <pleach/space/detail/value_list.hpp>
 #include <string>
 
 namespace pleach {

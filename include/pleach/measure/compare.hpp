@@ -1,6 +1,9 @@
 // Taking the samples of a paired comparison.
 #pragma once
 
+#include <pleach/measure/detail/take_sample.hpp>
+#include <pleach/measure/detail/limits.hpp>
+#include <functional>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -37,39 +40,17 @@ sample as_sample(Number figure) {
   return {.figure = static_cast<double>(figure)};
 }
 
-/// Runs a benchmark once, and turns a figure that cannot be real into a failure.
-template <class Run>
-sample take_sample(Run& run, std::uint64_t seed, const clock_function& now) {
-  const double start = now();
-  sample taken = as_sample(run(seed));
-  if (!taken.wall_s) taken.wall_s = now() - start;
-  if (!taken.failure && !taken.cut_off && !is_positive(taken.figure)) {
-    taken.failure = failure{.message = "the benchmark reported " + short_text(taken.figure) +
-                                       ", which is not a positive, finite figure"};
-  }
-  return taken;
-}
+using any_run = std::function<sample(std::uint64_t)>;
 
-}  // namespace detail
-
-/// Warms both sides up, then takes pairs until `rule` decides, a run fails or `max_pairs` is
-/// reached. Each side is called with a seed for its inputs and returns a `double` or a `sample`.
-///
-/// Both runs of a pair get the same seed, and no two pairs do, so a cached answer gains nothing.
-/// Each block is ABBA or BAAB at random: steady drift cancels, and periodic noise favours no side.
-template <std::invocable<std::uint64_t> Reference, std::invocable<std::uint64_t> Candidate,
-          stopping_rule Rule = sequential_rule>
-paired_samples compare(Reference&& reference, Candidate&& candidate,
-                       const comparison_plan& plan = {}, std::uint64_t seed = 0,
-                       const Rule& rule = {}, const clock_function& now = steady_seconds) {
+inline paired_samples compare_runs(const any_run& reference, const any_run& candidate, const comparison_plan& plan, std::uint64_t seed, const any_rule& rule, const clock_function& now) {
   paired_samples out;
   random_source random(seed);
   bool first_sample = true;
-  detail::metric_medians others;
+  metric_medians others;
   bool warm = false;
   const auto run_side = [&](bool is_candidate, std::uint64_t inputs, sample_pair& pair) {
-    sample s = is_candidate ? detail::take_sample(candidate, inputs, now)
-                            : detail::take_sample(reference, inputs, now);
+    sample s = is_candidate ? take_sample(candidate, inputs, now)
+                            : take_sample(reference, inputs, now);
     if (!s.failure && !std::exchange(first_sample, false) && s.origin != out.origin) {
       s.failure = failure{.message = "a " + std::string(name(s.origin)) + " figure came after a " +
                                      std::string(name(out.origin)) + " one"};
@@ -114,6 +95,22 @@ paired_samples compare(Reference&& reference, Candidate&& candidate,
   }
   out.metrics = others.get();
   return out;
+}
+
+}  // namespace detail
+
+/// Warms both sides up, then takes pairs until `rule` decides, a run fails or `max_pairs` is
+/// reached. Each side is called with a seed for its inputs and returns a `double` or a `sample`.
+///
+/// Both runs of a pair get the same seed, and no two pairs do, so a cached answer gains nothing.
+/// Each block is ABBA or BAAB at random: steady drift cancels, and periodic noise favours no side.
+template <std::invocable<std::uint64_t> Reference, std::invocable<std::uint64_t> Candidate,
+          stopping_rule Rule = sequential_rule>
+paired_samples compare(Reference&& reference, Candidate&& candidate,
+                       const comparison_plan& plan = {}, std::uint64_t seed = 0,
+                       const Rule& rule = {}, const clock_function& now = steady_seconds) {
+  return detail::compare_runs([&](std::uint64_t inputs) { return detail::as_sample(reference(inputs)); },
+      [&](std::uint64_t inputs) { return detail::as_sample(candidate(inputs)); }, plan, seed, std::cref(rule), now);
 }
 
 }  // namespace pleach

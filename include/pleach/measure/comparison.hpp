@@ -1,6 +1,7 @@
 // What a paired comparison is asked, and what it answers.
 #pragma once
 
+#include <functional>
 #include <array>
 #include <cmath>
 #include <concepts>
@@ -9,24 +10,13 @@
 #include <pleach/core/result.hpp>
 #include <pleach/detail/statistics.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/measure/detail/slow_runs.hpp>
+#include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/measure/sample.hpp>
 #include <span>
 #include <string>
 #include <vector>
 
 namespace pleach {
-
-/// What earlier runs have shown of the machine. Deviations and delays are logarithms of figures.
-struct machine_noise {
-  double deviation = 0;     ///< Of one run, apart from drift and slow runs.
-  std::size_t freedom = 0;  ///< The degrees of freedom of `deviation`; 0 if nothing is known.
-  double slow_share = 0;    ///< The part of all runs that is far slower than the noise explains,
-  double slow_delay = 0;    ///< and by how much, on average.
-
-  /// Slow runs are then no rare spikes, and a few pairs can point anywhere.
-  [[nodiscard]] bool has_two_speeds() const noexcept { return slow_share > 0.12; }
-};
 
 /// The terms of one comparison. Pairs come in blocks of two, one in each order.
 struct comparison_plan {
@@ -77,81 +67,7 @@ concept stopping_rule =
 
 namespace detail {
 
-/// The logarithm of each pair's speed-up: positive when the candidate is better.
-inline std::vector<double> log_speedups(std::span<const sample_pair> pairs, goal aim) {
-  std::vector<double> logs;
-  logs.reserve(pairs.size());
-  for (const sample_pair& p : pairs) {
-    logs.push_back(
-        std::log(aim == goal::min ? p.reference / p.candidate : p.candidate / p.reference));
-  }
-  return logs;
-}
-
-/// The same, with a second speed of the machine taken out.
-inline std::vector<double> folded_speedups(std::span<const sample_pair> pairs, goal aim) {
-  std::vector<double> reference = levels_of(pairs, &sample_pair::reference, aim);
-  std::vector<double> candidate = levels_of(pairs, &sample_pair::candidate, aim);
-  if (!fold_speeds(reference, candidate)) return log_speedups(pairs, aim);
-  for (std::size_t i = 0; i < pairs.size(); ++i) candidate[i] -= reference[i];
-  return candidate;
-}
-
-/// A few pairs say little about their own noise, so what earlier runs showed is pooled with it.
-/// Pairs that are much noisier than those runs speak for themselves.
-inline location with_known_noise(location own, std::size_t pairs, const machine_noise& noise) {
-  constexpr std::size_t most_freedom = 20;  // the noise may have changed since
-  const std::size_t freedom = std::min(noise.freedom, most_freedom);
-  const double known = noise.deviation * std::sqrt(2 / static_cast<double>(pairs));
-  if (freedom == 0 || own.freedom == 0 || own.error > 2 * known) return own;
-  const double squares = static_cast<double>(own.freedom) * own.error * own.error +
-                         static_cast<double>(freedom) * known * known;
-  own.freedom += freedom;
-  own.error = std::sqrt(squares / static_cast<double>(own.freedom));
-  return own;
-}
-
-/// Among a handful of pairs, one spike outweighs even a large gain, and they are too few to show it
-/// for an outlier. The noise that earlier runs showed can.
-inline std::vector<double> without_one_spike(std::vector<double> logs, const machine_noise& noise) {
-  constexpr double far = 3.5;  // deviations of a pair
-  if (logs.size() < 4 || logs.size() >= 10 || noise.freedom < 4 || noise.has_two_speeds())
-    return logs;
-  const double centre = median(logs);
-  std::vector<double> rest = logs;
-  const auto nearer = [&](double a, double b) {
-    return std::abs(a - centre) < std::abs(b - centre);
-  };
-  std::iter_swap(std::max_element(rest.begin(), rest.end(), nearer), rest.end() - 1);
-  const double farthest = rest.back();
-  rest.pop_back();
-  const location at = with_known_noise(trimmed_mean(rest), rest.size(), noise);
-  const double deviation = at.error * std::sqrt(static_cast<double>(rest.size()));
-  return std::abs(farthest - at.centre) > far * deviation ? rest : logs;
-}
-
-/// The logarithm of the speed-up of the typical run. If the candidate has a slow tail of its own,
-/// that of the mean run.
-inline location log_speedup(std::span<const sample_pair> pairs, goal aim,
-                            const machine_noise& noise = {}) {
-  const std::vector<double> logs = without_one_spike(folded_speedups(pairs, aim), noise);
-  location at = with_known_noise(trimmed_mean(logs), logs.size(), noise);
-  if (const slow_tail tail = tail_of(pairs, aim); tail.runs >= slow_tail::convincing) {
-    at.centre -= tail.cost;
-    // The number of slow runs is a count, so it is known only to its square root.
-    const double tail_error = -std::expm1(-tail.cost) / std::sqrt(static_cast<double>(tail.runs));
-    at.error = std::hypot(at.error, tail_error);
-  }
-  return at;
-}
-
-inline estimate as_speedup(const location& at) {
-  if (at.freedom == 0) return {.value = std::exp(at.centre)};
-  const double reach = student_quantile(0.025, at.freedom) * at.error;
-  // Two wild pairs can give a bound that overflows, and such a bound says nothing.
-  if (reach > 100) return {.value = std::exp(at.centre)};
-  return {std::exp(at.centre), std::exp(at.centre - reach), std::exp(at.centre + reach)};
-}
+using any_rule = std::function<verdict(std::span<const sample_pair>, const comparison_plan&)>;
 
 }  // namespace detail
 
@@ -160,17 +76,5 @@ inline estimate as_speedup(const location& at) {
 inline estimate speedup_of(std::span<const sample_pair> pairs, goal aim) {
   return detail::as_speedup(detail::log_speedup(pairs, aim));
 }
-
-namespace detail {
-
-/// The median of one side, such as `&sample_pair::candidate`. `pairs` must not be empty.
-inline double median_of(std::span<const sample_pair> pairs, double sample_pair::* side) {
-  std::vector<double> figures;
-  figures.reserve(pairs.size());
-  for (const sample_pair& p : pairs) figures.push_back(p.*side);
-  return detail::median(std::move(figures));
-}
-
-}  // namespace detail
 
 }  // namespace pleach

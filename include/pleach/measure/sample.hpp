@@ -40,4 +40,15 @@ struct sample_pair {
   bool candidate_first = false;
 };
 
+/// What earlier runs have shown of the machine. Deviations and delays are logarithms of figures.
+struct machine_noise {
+  double deviation = 0;     ///< Of one run, apart from drift and slow runs.
+  std::size_t freedom = 0;  ///< The degrees of freedom of `deviation`; 0 if nothing is known.
+  double slow_share = 0;    ///< The part of all runs that is far slower than the noise explains,
+  double slow_delay = 0;    ///< and by how much, on average.
+
+  /// Slow runs are then no rare spikes, and a few pairs can point anywhere.
+  [[nodiscard]] bool has_two_speeds() const noexcept { return slow_share > 0.12; }
+};
+
 }  // namespace pleach

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <pleach/measure/detail/paired_statistics.hpp>
 #include <algorithm>
 #include <cmath>
 #include <pleach/measure/comparison.hpp>

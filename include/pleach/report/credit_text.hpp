@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <pleach/report/detail/trial_text.hpp>
 #include <algorithm>
 #include <cmath>
 #include <pleach/credit/credit_result.hpp>
@@ -56,13 +57,13 @@ inline std::string credit_text(const credit& c) {
   for (std::size_t i = 0; i < c.changes.size(); ++i) {
     const kept_change& k = c.changes[i];
     rows.push_back({c.game.players[i], detail::factor_of(c.game.banzhaf[i]),
-                    k.still_gives ? detail::speedup_text(*k.still_gives) : "it cannot be left out",
+                    k.still_gives ? speedup_text(*k.still_gives) : "it cannot be left out",
                     k.pays ? "" : "no longer pays"});
     if (!k.in_smallest) dropped.push_back(c.game.players[i]);
   }
   std::string out =
       fmt::format("Credit ({}; {}, from {} subsets)\n{}{}", name(c.origin), name(c.game.method),
-                  c.subsets, detail::text_table(rows), detail::pairs_text(c));
+                  c.subsets, text_table(rows), detail::pairs_text(c));
   if (c.failed_subsets > 0) {
     out += fmt::format(
         "Subsets that failed, or broke a constraint or a limit: {}. They {}.\n", c.failed_subsets,
@@ -70,8 +71,8 @@ inline std::string credit_text(const credit& c) {
   }
   if (!c.smallest_speedup) return out + "No smaller subset was found that is as fast.\n";
   return out + fmt::format("As fast, at {}, without: {}\n",
-                           detail::speedup_text(*c.smallest_speedup),
-                           detail::printable(detail::join(dropped, ", ")));
+                           speedup_text(*c.smallest_speedup),
+                           printable(detail::join(dropped, ", ")));
 }
 
 }  // namespace pleach

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <pleach/report/detail/trial_text.hpp>
 #include <pleach/report/terminal.hpp>
 #include <string>
 #include <string_view>
@@ -40,7 +41,7 @@ inline std::string tree_dot(const tree& t, origin source) {
     if (n.id == tree::root) continue;
     const bool kept = n.status == node_status::kept;
     std::string verdict(name(n.status));
-    if (n.speedup) verdict += " " + detail::speedup_text(*n.speedup);
+    if (n.speedup) verdict += " " + speedup_text(*n.speedup);
     if (!kept && n.diagnosis.cause != cause::none)
       verdict += ", " + detail::spaced(name(n.diagnosis.cause));
     out += fmt::format("  {0} [label=\"{0}: {1}\\n{2}\", {3}];\n  {4} -> {0} [{5}];\n", n.id,

@@ -3,8 +3,9 @@
 
 #include <fmt/format.h>
 
+#include <pleach/report/detail/trial_text.hpp>
 #include <algorithm>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/search/front.hpp>
 #include <pleach/search/summary.hpp>
@@ -15,81 +16,6 @@
 
 namespace pleach {
 namespace detail {
-
-inline std::string spaced(std::string_view word) {
-  std::string out(word);
-  std::replace(out.begin(), out.end(), '_', ' ');
-  return out;
-}
-
-inline std::string factor_text(double x) { return fmt::format("{:.{}f}x", x, x < 10 ? 2 : 1); }
-
-/// "2.31x (2.25x to 2.37x)"
-inline std::string speedup_text(const estimate& e) {
-  if (!e.low || !e.high) return factor_text(e.value);
-  return fmt::format("{} ({} to {})", factor_text(e.value), factor_text(*e.low),
-                     factor_text(*e.high));
-}
-
-/// The settings that a trial changes in `before`; with one tuner, its key would only be noise.
-inline std::string change_text(const state& before, const action& a) {
-  if (!before.has_parameters(a.key)) return a.text();
-  const configuration old = before.settings(a.key);
-  action change{.key = a.key};
-  for (const setting& s : before.expanded(a)) {
-    if (!old.holds(s)) change.payload.set(s.name, s.value);
-  }
-  return a.key == "parameters" ? change.payload.text() : change.text();
-}
-
-inline std::string change_text(const state& before, const proposal& p) {
-  std::string text = change_text(before, p.action);
-  for (const action& a : p.along) text += ", " + change_text(before, a);
-  return text;
-}
-
-inline std::vector<std::vector<node_id>> children_of(const tree& t) {
-  std::vector<std::vector<node_id>> children(t.size());
-  for (const node& n : t) {
-    if (n.id != tree::root) children[n.parent].push_back(n.id);
-  }
-  return children;
-}
-
-inline std::string trial_text(const node& n, const state& before) {
-  std::string line =
-      fmt::format("{:>3} {:<8} {:>6}  {}", n.id, name(n.status),
-                  n.speedup ? factor_text(n.speedup->value) : "", change_text(before, n.proposal));
-  const diagnosis& d = n.diagnosis;
-  if (d.cause != cause::faster && d.cause != cause::none) {
-    line += fmt::format("  [{}{}{}]", spaced(name(d.cause)), d.finding.empty() ? "" : ": ",
-                        clip(d.finding, 160));
-  }
-  return printable(line);
-}
-
-/// What `s` changes in its baseline, an action at a time.
-inline std::vector<std::string> changes_of(const state& s) {
-  std::vector<std::string> changes;
-  for (const action& a : s.actions()) changes.push_back(change_text(s.original(), a));
-  return changes;
-}
-
-/// Each node's change to its parent's state, in time linear in the size of the tree.
-inline std::vector<std::string> changes_of(const tree& t) {
-  std::vector<std::vector<node_id>> children = children_of(t);
-  std::vector<std::string> changes(t.size(), "baseline");
-  std::vector<std::pair<node_id, state>> open{{tree::root, t.current_state().original()}};
-  while (!open.empty()) {
-    const auto [id, at] = std::move(open.back());
-    open.pop_back();
-    for (const node_id c : children[id]) {
-      changes[c] = change_text(at, t[c].proposal);
-      if (!children[c].empty()) open.emplace_back(c, at.with_all(t[c].proposal));
-    }
-  }
-  return changes;
-}
 
 /// Draws `id`'s line of descent. Its last kept child carries the line on; other kept children
 /// begin lines of their own, further in.
@@ -143,15 +69,15 @@ inline std::string summary_text(const summary& s) {
       if (s.best->baseline().size() == 1 || s.best->has(a.key))
         parts.push_back(s.best->baseline().size() == 1 ? all : a.key + ": " + all);
     }
-    out = fmt::format("speed-up  {}, {}{}\n", detail::speedup_text(s.speedup), name(s.origin),
+    out = fmt::format("speed-up  {}, {}{}\n", speedup_text(s.speedup), name(s.origin),
                       s.speedup.low ? "" : ", from the kept gains and not measured afresh");
     if (s.baseline_figure && s.best_figure) {
-      out += fmt::format("{:<9} {:.4g} -> {:.4g}\n", detail::printable(s.metric),
+      out += fmt::format("{:<9} {:.4g} -> {:.4g}\n", printable(s.metric),
                          *s.baseline_figure, *s.best_figure);
     }
     for (const auto& [other, x] : s.metrics)
-      out += fmt::format("{:<9} {:.4g}\n", detail::printable(other), x);
-    out += "best      " + detail::printable(detail::join(parts, ", ")) + "\n";
+      out += fmt::format("{:<9} {:.4g}\n", printable(other), x);
+    out += "best      " + printable(detail::join(parts, ", ")) + "\n";
   } else {
     out = "best      none\n";
   }
@@ -162,7 +88,7 @@ inline std::string summary_text(const summary& s) {
   if (s.best && s.failure_rate > 0)
     out += fmt::format("note      the baseline itself failed in {:.0f}% of its runs\n",
                        100 * s.failure_rate);
-  if (!s.note.empty()) out += "note      " + detail::printable(s.note) + "\n";
+  if (!s.note.empty()) out += "note      " + printable(s.note) + "\n";
   if (s.best && !s.checked) out += "note      correctness was not checked\n";
   return out;
 }
@@ -180,58 +106,67 @@ inline std::string front_text(const tree& t, std::span<const metric_limit> limit
     row.push_back((changes.empty() ? "the baseline" : detail::join(changes, ", ")) +
                   (p.within_limits ? "" : "  [beyond a limit]"));
   }
-  return "Trade-offs, from the search's own samples\n" + detail::text_table(rows);
+  return "Trade-offs, from the search's own samples\n" + text_table(rows);
 }
+
+namespace detail {
+
+inline std::string aside(const std::string& text) { return "    " + printable(text); }
+
+inline std::vector<std::string> progress_lines(const events::told& e, const tree& t) {
+  std::vector<std::string> lines;
+  const auto say = [&](const std::string& text) { lines.push_back(aside(text)); };
+  const decision& d = e.decision;
+  if (d.outcome == outcome::kept || d.outcome == outcome::reverted || d.outcome == outcome::crashed) {
+    lines.push_back(trial_text(t[e.node], t.state_of(t[e.node].parent)));
+  } else if (d.outcome == outcome::retried || d.outcome == outcome::condemned) {
+    say(fmt::format("{} {}: {}", name(d.outcome),
+                    d.blamed ? "after a failure of state " + std::to_string(*d.blamed) : "job", d.diagnosis.finding));
+  } else if (d.next == job_kind::audit) {
+    say(fmt::format("critic: measure {} again: {}", e.node, d.diagnosis.finding));
+  } else if (d.next == job_kind::confirm) {
+    say(fmt::format("trial {} leads; testing it on fresh pairs", e.node));
+  } else if (e.kind == job_kind::survey && t.trials() == 0 && e.result.figure) {
+    say("the baseline gives " + short_text(*e.result.figure, 4));
+  }
+  if (d.constraint) say("critic: avoid " + d.constraint->text());
+  return lines;
+}
+
+inline std::vector<std::string> progress_lines(const events::chosen& e) {
+  if (e.again && e.again->kind == job_kind::confirm) {
+    return {aside(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node, factor_text(e.again->lead.value)))};
+  }
+  if (e.again && e.again->kind == job_kind::survey) {
+    return {aside(fmt::format("a failure came and went; running {} to see whose it is", e.node == tree::root ? "the baseline" : "the current state"))};
+  }
+  return {};
+}
+
+inline std::vector<std::string> progress_lines(const events::requested& e) {
+  if (e.request.remedy == remedy::revive) return {};  // its trial will show
+  return {aside(fmt::format("critic: {}: {}", spaced(name(e.request.remedy)), e.request.reason))};
+}
+
+}  // namespace detail
 
 /// An observer that hands `write` a line for each step worth watching.
 template <class Write>
 struct progress {
   Write write;
 
-  void operator()(const events::started& /*unused*/, const tree& /*unused*/) {
-    say("running the baseline");
-  }
-
-  void operator()(const events::told& e, const tree& t) {
-    const decision& d = e.decision;
-    if (d.outcome == outcome::kept || d.outcome == outcome::reverted ||
-        d.outcome == outcome::crashed) {
-      write(detail::trial_text(t[e.node], t.state_of(t[e.node].parent)));
-    } else if (d.outcome == outcome::retried || d.outcome == outcome::condemned) {
-      say(fmt::format("{} {}: {}", name(d.outcome),
-                      d.blamed ? "after a failure of state " + std::to_string(*d.blamed) : "job",
-                      d.diagnosis.finding));
-    } else if (d.next == job_kind::audit) {
-      say(fmt::format("critic: measure {} again: {}", e.node, d.diagnosis.finding));
-    } else if (d.next == job_kind::confirm) {
-      say(fmt::format("trial {} leads; testing it on fresh pairs", e.node));
-    } else if (e.kind == job_kind::survey && t.trials() == 0 && e.result.figure) {
-      say("the baseline gives " + detail::short_text(*e.result.figure, 4));
-    }
-    if (d.constraint) say("critic: avoid " + d.constraint->text());
-  }
-
-  void again(const events::chosen& e, const tree& /*unused*/) {
-    if (e.again && e.again->kind == job_kind::confirm) {
-      say(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node,
-                      detail::factor_text(e.again->lead.value)));
-    } else if (e.again && e.again->kind == job_kind::survey) {
-      say(fmt::format("a failure came and went; running {} to see whose it is",
-                      e.node == tree::root ? "the baseline" : "the current state"));
-    }
-  }
-
-  void operator()(const events::requested& e, const tree& /*unused*/) {
-    if (e.request.remedy == remedy::revive) return;  // its trial will show
-    say(fmt::format("critic: {}: {}", detail::spaced(name(e.request.remedy)), e.request.reason));
-  }
-
+  void operator()(const events::started& /*unused*/, const tree& /*unused*/) { write(detail::aside("running the baseline")); }
+  void operator()(const events::told& e, const tree& t) { say(detail::progress_lines(e, t)); }
+  void operator()(const events::requested& e, const tree& /*unused*/) { say(detail::progress_lines(e)); }
   void operator()(const events::returned& e, const tree& /*unused*/) {
-    say(fmt::format("the branch is spent; back to state {}", e.node));
+    write(detail::aside("the branch is spent; back to state " + std::to_string(e.node)));
   }
+  void again(const events::chosen& e, const tree& /*unused*/) { say(detail::progress_lines(e)); }
 
  private:
-  void say(const std::string& text) { write("    " + detail::printable(text)); }
+  void say(const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) write(line);
+  }
 };
 
 template <class Write>

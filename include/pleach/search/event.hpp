@@ -2,6 +2,7 @@
 // any prefix of them is a campaign that can go on, and replaying them consults no policy.
 #pragma once
 
+#include <functional>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -121,5 +122,10 @@ struct event {
                events::requested, events::stopped, events::resumed>
       body{};
 };
+
+/// Stores an event before it takes effect. If it fails, the call that made the event changes
+/// nothing and returns the error.
+using event_sink = std::function<result<>(const event&)>;
+
 
 }  // namespace pleach

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+#include <utility>
 #include <concepts>
 #include <cstddef>
 #include <optional>
@@ -26,4 +28,23 @@ concept executor = requires(E& e, job work) {
   e.abandon();
 };
 
+namespace detail {
+
+/// An executor of any type, as the engine sees it. It refers to the original.
+struct any_executor {
+  template <executor Executor>
+  static any_executor of(Executor& workers) {
+    return {.capacity = [&] { return workers.capacity(); },
+            .submit = [&](job work) { workers.submit(std::move(work)); },
+            .collect = [&] { return workers.collect(); },
+            .abandon = [&] { workers.abandon(); }};
+  }
+
+  std::function<std::size_t()> capacity;
+  std::function<void(job)> submit;
+  std::function<std::optional<finished_job>()> collect;
+  std::function<void()> abandon;
+};
+
+}  // namespace detail
 }  // namespace pleach

@@ -1,6 +1,7 @@
 // The trade-off between a campaign's figure and its limited metrics.
 #pragma once
 
+#include <pleach/measure/detail/limits.hpp>
 #include <algorithm>
 #include <cmath>
 #include <pleach/measure/metrics.hpp>

@@ -31,17 +31,6 @@ constexpr auto names_of(job_kind /*tag*/) {
   return std::array{"survey", "profile", "screen", "compare", "confirm", "audit", "final"};
 }
 
-namespace detail {
-
-constexpr bool takes_pairs(job_kind kind) noexcept { return kind >= job_kind::compare; }
-
-/// Whether the job is about a candidate, and not about a state that is kept already.
-constexpr bool is_trial(job_kind kind) noexcept {
-  return kind >= job_kind::screen && kind != job_kind::final;
-}
-
-}  // namespace detail
-
 /// The single runs of a screen or a survey.
 struct run_plan {
   std::size_t subject = 0;
@@ -87,21 +76,6 @@ struct job_result {
   double check_s = 0;    ///< The parts of `cost_s` that went on the check
   double profile_s = 0;  ///< and on the profile.
 };
-
-namespace detail {
-
-/// Whether the subject has run.
-inline bool has_samples(const job_result& r) {
-  return !r.pairs.empty() || std::any_of(r.runs.begin(), r.runs.end(),
-                                         [](const single_run& run) { return !run.of_reference; });
-}
-
-/// The gain that a screen's samples show, as a part of `screen_gain`.
-inline double screened_part(std::span<const sample_pair> pairs, const comparison_plan& plan) {
-  return std::log(speedup_of(pairs, plan.goal).value) / std::log1p(plan.screen_gain);
-}
-
-}  // namespace detail
 
 /// The answer to `ask`: a job, or "done", or else "wait".
 struct step {

@@ -1,6 +1,7 @@
 // What one campaign leaves to the next, and how near two campaigns are.
 #pragma once
 
+#include <pleach/search/campaign.hpp>
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -170,8 +171,7 @@ inline knowledge recall(std::vector<knowledge_entry> entries, const knowledge_ke
 }
 
 /// What a campaign has found so far.
-template <class Campaign>
-knowledge_entry distil(const Campaign& search, knowledge_key key) {
+inline knowledge_entry distil(const campaign_base& search, knowledge_key key) {
   constexpr std::size_t max_failures = 100;
   const tree& t = search.tree();
   const auto outcome = search.summary();

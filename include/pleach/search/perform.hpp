@@ -1,6 +1,8 @@
 // The worker's side of ask and tell.
 #pragma once
 
+#include <pleach/search/detail/job_worker.hpp>
+#include <pleach/search/detail/any_target.hpp>
 #include <exception>
 #include <pleach/measure/compare.hpp>
 #include <pleach/search/host.hpp>
@@ -12,208 +14,16 @@
 namespace pleach {
 namespace detail {
 
-/// Calls `step`, and gives what it throws as a failure.
-template <class Step>
-std::optional<failure> failure_of(Step step) {
-#if defined(__cpp_exceptions)
-  try {
-    step();
-  } catch (const std::exception& thrown) {
-    return failure{.message = std::string("the target threw: ") + thrown.what()};
-  }
-#else
-  step();
-#endif
-  return std::nullopt;
+/// An empty `rule` means the job's own.
+inline job_result perform_job(const any_target& target, const job& work, const host& around, const any_rule& rule) {
+  job_result out;
+  job_worker worker{.target = target, .work = work, .around = around, .rule = rule, .out = out};
+  const double start = around.now();
+  if (auto thrown = failure_of([&] { worker.run(); })) out.failure = std::move(thrown);
+  out.place = around.place;
+  out.cost_s = std::max(0.0, around.now() - start);
+  return out;
 }
-
-/// Carries out one job, and leaves in `out` as much as it learns.
-template <class Target, class Rule>
-struct worker {
-  full_target<Target> target;
-  const job& work;
-  const host& around;
-  const Rule& rule;
-  job_result& out;
-  std::optional<sample> handed{};  ///< By the check.
-
-  void run() {
-    if (!build(work.subject)) return;
-    if (work.kind == job_kind::profile) {
-      profile();
-      return;
-    }
-    if (takes_pairs(work.kind)) {
-      take_pairs();
-    } else if (!work.runs.check || check()) {
-      if (work.kind == job_kind::survey) {
-        survey();
-      } else if (work.plan.screen_gain > 0) {
-        screen();
-      } else if (work.runs.subject > 0) {
-        take_runs();
-      }
-    }
-    // Last, because a candidate can also tamper while it runs.
-    if (!out.failure) out.conditions.fingerprint = target.fingerprint(work.subject);
-  }
-
-  bool build(const state& s) {
-    out.reference_failed = &s == &work.reference;  // in case the target throws
-    out.failure = target.build(s);
-    return !out.failure;
-  }
-
-  bool check() {
-    const double start = around.now();
-    check_result found = target.check(work.subject, {work.runs.check_deadline_s});
-    out.check_s = around.now() - start;
-    if (found.cut_off) {
-      out.cut_off_s = out.check_s;
-      return false;
-    }
-    out.failure = std::move(found.failure);
-    out.gate = std::move(found.gate);
-    handed = std::move(found.sample);
-    return !out.failure && (!out.gate || out.gate->pass);
-  }
-
-  auto runner(const state& s) {
-    return [this, &s](std::uint64_t seed) -> sample {
-      out.reference_failed = &s == &work.reference;
-      if (around.cancelled())
-        return {.failure = failure{.message = "cancelled", .machine_fault = true}};
-      if (handed && &s == &work.subject) return *std::exchange(handed, std::nullopt);
-      const deadline by{out.reference_failed ? std::nullopt : work.runs.deadline_s};
-      sample taken;
-      if (auto thrown = failure_of([&] { taken = as_sample(target.measure(s, seed, by)); }))
-        taken.failure = std::move(thrown);
-      return taken;
-    };
-  }
-
-  /// None if it fails or is cut off, and `out` then says so.
-  std::optional<sample> sample_of(const state& s, std::uint64_t seed) {
-    const bool of_reference = &s == &work.reference;
-    auto run_once = runner(s);
-    for (std::size_t left = work.plan.retries;; --left) {
-      const double start = around.now() - (handed && !of_reference ? out.check_s : 0);
-      sample taken = take_sample(run_once, seed, around.now);
-      if (taken.cut_off && !of_reference) {
-        out.cut_off_s = taken.wall_s;
-        return std::nullopt;
-      }
-      if (!taken.failure) {
-        out.runs.push_back({taken.figure, *taken.wall_s, around.now() - start, of_reference});
-        if (!of_reference) out.conditions = {.origin = taken.origin, .workload = taken.workload};
-        return taken;
-      }
-      if (!taken.failure->machine_fault)
-        ++(of_reference ? out.failed_reference_runs : out.failed_runs);
-      if (left > 0) continue;
-      out.failure = std::move(taken.failure);
-      return std::nullopt;
-    }
-  }
-
-  /// A profile only steers the search, so just the baseline's must succeed.
-  void profile() {
-    const double start = around.now();
-    auto found = target.profile(work.subject);
-    out.profile_s = around.now() - start;
-    if (found) {
-      out.profile = std::move(*found);
-    } else if (work.subject.actions().empty()) {
-      out.failure = failure{.message = found.error().message};
-    }
-  }
-
-  void survey() {
-    for (std::size_t i = 0; i < std::max(work.plan.warmup + 1, work.runs.subject); ++i) {
-      const auto taken = sample_of(work.subject, work.seed + i);
-      if (!taken) return;
-      // The campaign looks at one cold run, and learns from it whether first runs are slow.
-      if (i + 1 < work.plan.warmup) out.runs.pop_back();
-      out.figure = taken->figure;
-      metric_medians finite;
-      finite.add(taken->metrics);
-      out.metrics = finite.get();
-    }
-    profile();
-  }
-
-  /// The two states take turns, so that each run of one has a run of the other beside it.
-  void take_runs() {
-    const run_plan& plan = work.runs;
-    const std::size_t references = work.known.contains(around.place)
-                                       ? plan.reference
-                                       : std::max<std::size_t>(plan.reference, 2);
-    for (std::size_t i = 0; i < work.plan.warmup; ++i) {
-      if (!sample_of(work.subject, ~work.seed - i)) return;
-      out.runs.pop_back();
-    }
-    metric_medians others;
-    for (std::size_t i = 0; i < std::max(plan.subject, references); ++i) {
-      if (i < plan.subject) {
-        const auto taken = sample_of(work.subject, work.seed + 2 * i);
-        if (!taken) return;
-        others.add(taken->metrics);
-      }
-      if (i == 0 && references > 0 && !build(work.reference)) return;
-      if (i < references && !sample_of(work.reference, work.seed + 2 * i + 1)) return;
-    }
-    out.metrics = others.get();
-    if (plan.profile) profile();
-  }
-
-  std::optional<double> reference_figure() {
-    if (const auto found = work.known.find(around.place); found != work.known.end())
-      return found->second;
-    if (!build(work.reference)) return std::nullopt;
-    std::vector<double> figures;
-    for (std::uint64_t i = 0; i < 3; ++i) {
-      const auto taken = sample_of(work.reference, work.seed + i);
-      if (!taken) return std::nullopt;
-      figures.push_back(taken->figure);
-    }
-    return median(std::move(figures));
-  }
-
-  /// With `screen_gain`. A second sample is taken only if the first leaves the answer open.
-  void screen() {
-    const std::optional<double> reference = reference_figure();
-    metric_medians others;
-    for (std::uint64_t i = 0; reference && i < 2; ++i) {
-      const auto taken = sample_of(work.subject, work.seed + i);
-      if (!taken) return;
-      others.add(taken->metrics);
-      out.pairs.push_back({*reference, taken->figure});
-      const double part = screened_part(out.pairs, work.plan);
-      if (part < 0.3 || part > 0.9) break;
-    }
-    out.metrics = others.get();
-  }
-
-  void take_pairs() {
-    if (!build(work.reference)) return;
-    const auto decides = [this](std::span<const sample_pair> pairs, const comparison_plan& plan) {
-      if constexpr (std::same_as<Rule, sequential_rule>) {
-        if (rule == sequential_rule{})
-          return work.custom_rule ? work.custom_rule(pairs, plan) : work.rule(pairs, plan);
-      }
-      return rule(pairs, plan);
-    };
-    paired_samples taken = compare(runner(work.reference), runner(work.subject), work.plan,
-                                   work.seed, decides, around.now);
-    out.pairs = std::move(taken.pairs);
-    out.metrics = std::move(taken.metrics);
-    out.conditions = {.origin = taken.origin, .workload = std::move(taken.workload)};
-    out.failure = std::move(taken.failure);
-    out.reference_failed = taken.reference_failed;
-    out.failed_runs = taken.failed_candidate_runs;
-    out.failed_reference_runs = taken.failed_reference_runs;
-  }
-};
 
 }  // namespace detail
 
@@ -222,13 +32,11 @@ struct worker {
 template <class Target, stopping_rule Rule = sequential_rule>
 job_result perform(Target&& target, const job& work, const host& around = {},
                    const Rule& rule = {}) {
-  job_result out;
-  detail::worker<std::remove_reference_t<Target>, Rule> worker{{target}, work, around, rule, out};
-  const double start = around.now();
-  if (auto thrown = detail::failure_of([&] { worker.run(); })) out.failure = std::move(thrown);
-  out.place = around.place;
-  out.cost_s = std::max(0.0, around.now() - start);
-  return out;
+  detail::any_rule own = std::cref(rule);
+  if constexpr (std::same_as<Rule, sequential_rule>) {
+    if (rule == sequential_rule{}) own = nullptr;
+  }
+  return detail::perform_job(detail::full_target<std::remove_reference_t<Target>>(target), work, around, own);
 }
 
 }  // namespace pleach

@@ -8,7 +8,7 @@
 #include <map>
 #include <optional>
 #include <pleach/score.hpp>
-#include <pleach/tree/node.hpp>
+#include <pleach/tree/tree.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -40,7 +40,9 @@ inline prior default_prior(std::string_view kind) {
                                         {"vendor_kernel", 0.15, 0.5}}};
   prior p{.kind = std::string(kind)};
   for (const risks& r : known) {
-    if (r.kind == kind) p.accuracy_risk = r.accuracy, p.crash_risk = r.crash;
+    if (r.kind != kind) continue;
+    p.accuracy_risk = r.accuracy;
+    p.crash_risk = r.crash;
   }
   return p;
 }
@@ -64,8 +66,8 @@ class experience {
       // Trials get cheaper as the program gets faster, so a cost is judged beside recent ones.
       const double log_cost = std::log(n.cost_s);
       const double excess = log_cost - typical_cost_.value_or(log_cost);
-      typical_cost_ = log_cost - 0.75 * excess;
-      r.costs.add(std::clamp(excess, -2.0, 2.0));
+      typical_cost_ = log_cost - cost_memory * excess;
+      r.costs.add(std::clamp(excess, -most_excess, most_excess));
     }
     if (n.status == node_status::crashed) {
       r.crashes += 1;
@@ -104,12 +106,21 @@ class experience {
   /// A bottleneck that the profile does not list is small, not absent.
   static constexpr double least_share = 0.005;
 
+  /// The typical cost follows about the last four trials.
+  static constexpr double cost_memory = 0.75;
+  /// A logarithm: one trial that hangs makes its kind look at most seven times as dear.
+  static constexpr double most_excess = 2;
+
   /// A mean in which old values fade, and the prior with them: easy gains are taken first.
   struct fading_mean {
     static constexpr double memory = 0.9;
     double sum = 0, count = 0, of_prior = 1;
 
-    void add(double x) { sum = sum * memory + x, count = count * memory + 1, of_prior *= memory; }
+    void add(double x) {
+ sum = sum * memory + x;
+ count = count * memory + 1;
+ of_prior *= memory;
+ }
     [[nodiscard]] double with_prior(double x, double weight) const {
       return (of_prior * weight * x + sum) / (of_prior * weight + count);
     }
@@ -143,6 +154,24 @@ class experience {
   std::map<std::string, record> kinds_;
   double trials_ = 0;
   std::optional<double> typical_cost_;  ///< A logarithm.
+};
+
+/// Says what to expect of an open proposal, before the heuristic scores it. `learned` is what the
+/// search itself expects, from `prior`s and from its trials of that kind of action. Like every
+/// policy it keeps no state, so that a campaign can resume.
+template <class P, class Tree = tree>
+concept prior_model = requires(const P& expect, const typename Tree::proposal& offer,
+                               const action_estimate& learned, const Tree& t) {
+  { expect(offer, learned, t) } -> std::convertible_to<action_estimate>;
+};
+
+/// The default prior model: what was learned stands.
+struct learned_priors {
+  template <class Proposal, class Tree>
+  action_estimate operator()(const Proposal& /*unused*/, const action_estimate& learned,
+                             const Tree& /*unused*/) const {
+    return learned;
+  }
 };
 
 }  // namespace pleach

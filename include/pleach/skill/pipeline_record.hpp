@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/memory/document.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <pleach/skill/stage.hpp>
 #include <string>
 #include <string_view>
@@ -144,17 +144,17 @@ inline std::string pipeline_text(const pipeline_record& r) {
   std::string out;
   const auto add = [&](std::string_view mark, std::string_view text) {
     for (const std::string_view line : detail::split(detail::trim(text), '\n'))
-      out += fmt::format("    {}{}\n", mark, detail::printable(line));
+      out += fmt::format("    {}{}\n", mark, printable(line));
   };
   for (std::size_t i = 0; i < r.stages.size(); ++i) {
     const stage_record& s = r.stages[i];
-    out += fmt::format("{} {}: {}\n", i, detail::printable(s.name), detail::status_of(s));
+    out += fmt::format("{} {}: {}\n", i, printable(s.name), detail::status_of(s));
     if (!s.evidence) continue;
     for (const std::string& line : s.evidence->notes) add("", line);
     for (const std::string& line : s.evidence->warnings) add("warning: ", line);
     if (!s.evidence->pass) add("", s.evidence->symptom);
   }
-  for (const std::string& line : r.lessons()) out += detail::printable(line) + "\n";
+  for (const std::string& line : r.lessons()) out += printable(line) + "\n";
   return out;
 }
 

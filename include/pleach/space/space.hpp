@@ -5,7 +5,7 @@
 #include <initializer_list>
 #include <optional>
 #include <pleach/core/configuration.hpp>
-#include <pleach/space/expression.hpp>
+#include <pleach/space/detail/expression.hpp>
 #include <pleach/space/parameter.hpp>
 #include <string>
 #include <string_view>

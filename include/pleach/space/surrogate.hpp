@@ -1,335 +1,71 @@
-// The model of a space: from the results so far to the expected improvement of any point.
+// What a search of a space believes about the points that it has not tried.
 #pragma once
 
-#include <Eigen/Core>
-#include <algorithm>
+#include <concepts>
 #include <functional>
-#include <limits>
-#include <numeric>
 #include <optional>
-#include <pleach/detail/statistics.hpp>
-#include <pleach/space/features.hpp>
-#include <pleach/space/gaussian_process.hpp>
+#include <pleach/core/configuration.hpp>
 #include <span>
 #include <utility>
 #include <vector>
 
 namespace pleach {
+namespace detail {
+
+class point_search;
+
+}  // namespace detail
 
 /// What is known of the same space elsewhere, such as on another GPU: a configuration's
 /// performance as a fraction of the best there, 0 if it failed, and none if unknown.
 using hint = std::function<std::optional<double>(const configuration&)>;
 
-namespace detail {
 
-struct measured_level {
-  std::optional<double> level{};  ///< The logarithm of its performance; none if it failed.
-  double error = 0;               ///< The standard error of `level`.
+/// The latest that is known of a configuration that was tried.
+struct tried_point {
+  pleach::configuration configuration{};
+  /// The logarithm of its performance, so higher is better; none if it failed.
+  std::optional<double> level{};
+  double error = 0;  ///< The standard error of `level`.
 };
 
-/// The latest that is known of a point.
-struct result_at : measured_level {
-  point at;
+/// What a surrogate expects of a configuration's `tried_point::level`.
+struct forecast {
+  double level = 0;
+  double deviation = 0;  ///< The standard deviation of its doubt. With 0, the search is greedy.
 };
 
-/// The indices of `scores`, highest first and in order among equals; the first `count` of them.
-template <class Scores>
-std::vector<std::size_t> ranking(const Scores& scores, std::size_t count) {
-  std::vector<std::size_t> order(static_cast<std::size_t>(scores.size()));
-  std::iota(order.begin(), order.end(), std::size_t{0});
-  const auto* s = scores.data();
-  const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, order.size()));
-  std::partial_sort(order.begin(), end, order.end(), [&](std::size_t a, std::size_t b) {
-    return s[a] != s[b] ? s[a] > s[b] : a < b;
-  });
-  order.erase(end, order.end());
-  return order;
-}
+/// Gives a forecast for each candidate, in order, from the results so far. At least one of those
+/// has a level. It keeps no state, so that a campaign can resume.
+template <class Model>
+concept surrogate_model = requires(const Model& model, std::span<const tried_point> tried,
+                                   std::span<const configuration> candidates) {
+  { model.predict(tried, candidates) } -> std::convertible_to<std::vector<forecast>>;
+};
 
-/// The model depends on the order of results and revisions alone, and not on when it was consulted.
-/// That is what makes a resumed search choose what an unbroken one would.
+/// Holds any `surrogate_model`; by default, it stands for pleach's Gaussian process. After a few
+/// random points, the search takes the candidate with the highest expected improvement under it.
 class surrogate {
  public:
   surrogate() = default;
 
-  /// `listed` are the points that `improvement_of_listed` is about.
-  surrogate(const space& s, std::vector<hint> hints, std::span<const point> listed,
-            const point_sampler& valid)
-      : features_(s, valid), hints_(std::move(hints)), watched_(rows(s, listed)) {}
-
-  /// The features of each point, then a column for each hint.
-  [[nodiscard]] Eigen::MatrixXf rows(const space& s, std::span<const point> points) const {
-    Eigen::MatrixXf x = features_(points, std::ssize(hints_));
-    for (Eigen::Index i = 0; !hints_.empty() && i < x.rows(); ++i) {
-      const configuration c = s.decode(points[static_cast<std::size_t>(i)]);
-      Eigen::Index j = features_.size();
-      for (const hint& h : hints_)
-        x(i, j++) = static_cast<float>(warp(std::clamp(h(c).value_or(0.5), 0.0, 1.0)));
-    }
-    return x;
-  }
-
-  /// How many of each row's sizes are powers of two, where a parameter has other sizes too.
-  [[nodiscard]] Eigen::ArrayXf powers_of_two(const Eigen::MatrixXf& x) const {
-    return features_.powers_of_two(x);
-  }
-
-  [[nodiscard]] bool has_hints() const noexcept { return !hints_.empty(); }
-  [[nodiscard]] const Eigen::MatrixXf& listed_rows() const noexcept { return watched_; }
-
-  /// The mean of the hints.
-  [[nodiscard]] Eigen::ArrayXf hinted(const Eigen::MatrixXf& x) const {
-    if (hints_.empty()) return Eigen::ArrayXf::Zero(x.rows());
-    return x.rightCols(std::ssize(hints_)).rowwise().mean();
-  }
-
-  /// Call after each point is added to `seen`. A result may be revised later, but what shapes the
-  /// model is noted now, as it stands.
-  void note(std::span<const result_at> seen) {
-    noted_.push_back({seen.size() - 1, seen.back()});
-    if (seen.size() < next_refit_) return;
-    std::vector<double> merit;
-    for (const result_at& o : seen) merit.push_back(o.level.value_or(-1e9));
-    for (std::size_t i = seen.size(); i > max_active / 2 && seen.size() - i < max_active / 2; --i)
-      merit[i - 1] += 1e10;
-    std::vector<std::size_t> chosen = ranking(merit, max_active);
-    std::sort(chosen.begin(), chosen.end());
-    noted_.clear();
-    for (const std::size_t i : chosen) noted_.push_back({i, seen[i]});
-    to_fit_ = noted_.size();
-    next_refit_ = next_refit(seen.size());
-    taken_ = 0;
-  }
-
-  /// Takes in the latest of `seen`.
-  void update(const space& s, std::span<const result_at> seen) {
-    if (taken_ == 0) refit(s, seen);
-    process_.truncate(static_cast<Eigen::Index>(taken_));
-    for (; taken_ < noted_.size(); ++taken_) {
-      const Eigen::MatrixXf row = rows(s, {&seen[noted_[taken_].index].at, 1});
-      errors_.push_back(fitted_scale_.variance_of(noted_[taken_].then));
-      process_.append(row, errors_.back(), watched_);
-      active_hints_.push_back(hinted(row)[0]);
-    }
-    process_.settle();
-    std::vector<measured_level> latest;
-    latest.reserve(noted_.size());
-    for (const noted& each : noted_) latest.push_back(seen[each.index]);
-    scale_outputs(latest);
-    weigh_neighbours(latest);
-  }
-
-  /// These points are under way. Call after `update`.
-  void expect(const space& s, std::span<const point> pending) {
-    process_.truncate(static_cast<Eigen::Index>(taken_));
-    for (const point& p : pending) process_.append(rows(s, {&p, 1}), 0, watched_);
-  }
-
-  /// The level of `seen[index]` in the light of all results; none if the model has let it go.
-  [[nodiscard]] std::optional<measured_level> believed(std::size_t index) const {
-    const auto at = std::lower_bound(noted_.begin(), noted_.end(), index,
-                                     [](const noted& n, std::size_t i) { return n.index < i; });
-    if (at == noted_.end() || at->index != index) return std::nullopt;
-    return believed_[static_cast<std::size_t>(at - noted_.begin())];
-  }
-
-  /// How many results cannot be told from the best.
-  [[nodiscard]] std::size_t ties() const noexcept { return ties_; }
-
-  /// The index in `seen` of the point that is believed best.
-  [[nodiscard]] std::size_t leader() const noexcept { return leader_; }
-
-  [[nodiscard]] Eigen::ArrayXf improvement_of_listed(float boldness) const {
-    return improvement(process_.predict_watched(outputs_), watched_, boldness);
-  }
-
-  [[nodiscard]] Eigen::ArrayXf improvement_of(const Eigen::MatrixXf& x, float boldness) const {
-    return improvement(process_.predict(x, outputs_), x, boldness);
+  template <class Model>
+    requires(!std::same_as<Model, surrogate>)
+  surrogate(Model model) {
+    static_assert(surrogate_model<Model>,
+                  "a surrogate needs a member vector<forecast> predict(span<const tried_point>, span<const configuration>) const");
+    if constexpr (surrogate_model<Model>) predict_ = std::bind_front(&call<Model>, std::move(model));
   }
 
  private:
-  /// Beyond this many observations, the model keeps the best half and the latest.
-  static constexpr std::size_t max_active = 256;
-  /// The fit is cubic in the observations, and the length scales settle long before this many.
-  static constexpr Eigen::Index max_fitted = 64;
+  friend class detail::point_search;
 
-  static std::size_t next_refit(std::size_t n) {
-    return n + std::clamp<std::size_t>(n / (n < 32 ? 4 : 2), 1, 96);
+  template <class Model>
+  static std::vector<forecast> call(const Model& model, std::span<const tried_point> tried, std::span<const configuration> candidates) {
+    return model.predict(tried, candidates);
   }
 
-  /// For hints, which go with outputs of the power 2.
-  static double warp(double fraction) { return fraction * fraction; }
-
-  struct noted {
-    std::size_t index = 0;  ///< In `seen`.
-    measured_level then{};
-  };
-
-  /// From levels to the process's outputs.
-  struct output_scale {
-    double best = 0;
-    double unit = 1;
-    double power = 2;
-
-    [[nodiscard]] double of(double level) const { return std::exp(power * (level - best)); }
-
-    /// The noise is relative, so a good point's output is less sure than a bad one's.
-    [[nodiscard]] double variance_of(const measured_level& m) const {
-      if (!m.level) return 0;
-      const double slope = power * of(std::min(*m.level, best));
-      return std::pow(slope * m.error / unit, 2);
-    }
-  };
-
-  void refit(const space& s, std::span<const result_at> seen) {
-    std::vector<point> points;
-    std::vector<measured_level> levels;
-    for (const noted& each : std::span(noted_).first(to_fit_)) {
-      points.push_back(seen[each.index].at);
-      levels.push_back(each.then);
-    }
-    const Eigen::MatrixXf x = rows(s, points);
-    const Eigen::ArrayXf h = hinted(x);
-    active_hints_.assign(h.begin(), h.end());
-    scale_outputs(levels);
-    fitted_scale_ = scale_;
-    errors_.clear();
-    for (const measured_level& m : levels) errors_.push_back(fitted_scale_.variance_of(m));
-    const Eigen::VectorXd errors = Eigen::Map<Eigen::VectorXd>(errors_.data(), x.rows());
-
-    const Eigen::Index m = std::min(x.rows(), max_fitted);
-    std::vector<Eigen::Index> some;
-    some.reserve(static_cast<std::size_t>(m));
-    for (Eigen::Index i = 0; i < m; ++i) some.push_back(i * x.rows() / m);
-    const std::size_t results = noted_[to_fit_ - 1].index + 1;
-    // Ignoring what seems not to matter finds a good region fast. To find a better one after that,
-    // every feature has to count again.
-    const double freedom = results < 40 ? 1.3 : 0.3;
-    matern kernel = fit_matern(x(some, Eigen::seqN(0, x.cols())), outputs_(some), errors(some),
-                               freedom, has_hints());
-    process_.reset(std::move(kernel), x, errors, watched_,
-                   static_cast<Eigen::Index>(next_refit_ - results));
-    taken_ = to_fit_;
-  }
-
-  /// Squaring the fraction of the best performance flattens the differences among bad points. Under
-  /// noise, small differences among good points say little, so the middle of the field must keep
-  /// its slope.
-  [[nodiscard]] double power_for(std::span<const measured_level> results, double best,
-                                 double worst) const {
-    constexpr double middle_at = 0.7;  // the median's output is then half of the best one's
-    if (has_hints() || !is_noisy(results)) return 2;
-    std::vector<double> levels;
-    for (const measured_level& m : results) levels.push_back(m.level.value_or(worst));
-    return std::clamp(middle_at / std::max(best - median(std::move(levels)), 1e-9), 0.1, 2.0);
-  }
-
-  static bool is_noisy(std::span<const measured_level> results) {
-    return std::any_of(results.begin(), results.end(),
-                       [](const measured_level& m) { return m.error > 0; });
-  }
-
-  /// Warps the levels, with failures as the worst, standardises them, and takes off the part that
-  /// the hints explain.
-  void scale_outputs(std::span<const measured_level> results) {
-    double best = std::numeric_limits<double>::lowest();
-    double worst = std::numeric_limits<double>::max();
-    for (const measured_level& m : results) {
-      best = std::max(best, m.level.value_or(best));
-      worst = std::min(worst, m.level.value_or(worst));
-    }
-    const Eigen::Index n = std::ssize(results);
-    warped_.resize(n);
-    scale_ = {best, 1, power_for(results, best, worst)};
-    // Where nothing else varies, a failure must still look worse than a success.
-    const double failed = worst < best ? scale_.of(worst) : 0;
-    Eigen::Index i = 0;
-    for (const measured_level& m : results) warped_[i++] = m.level ? scale_.of(*m.level) : failed;
-    const Eigen::ArrayXd h =
-        Eigen::Map<const Eigen::ArrayXf>(active_hints_.data(), n).cast<double>();
-    hint_centre_ = h.mean();
-    const Eigen::ArrayXd y = warped_ - warped_.mean();
-    // The slope starts at 1, with the weight of one point that is 0.3 off centre.
-    trust_ = std::max(
-        0.0, ((y * (h - hint_centre_)).sum() + 0.1) / ((h - hint_centre_).square().sum() + 0.1));
-    const Eigen::ArrayXd rest = y - trust_ * (h - hint_centre_);
-    scale_.unit = std::max(std::sqrt(rest.square().mean()), 1e-6);
-    outputs_ = rest / scale_.unit;
-    trust_ /= scale_.unit;
-  }
-
-  /// A noisy result is pulled towards what its neighbours predict, so that a lucky run does not
-  /// pass for the best. The bar for an improvement is the best of these.
-  void weigh_neighbours(std::span<const measured_level> results) {
-    believed_.assign(results.begin(), results.end());
-    if (is_noisy(results)) {
-      const left_out others = process_.leave_each_out(outputs_);
-      for (Eigen::Index i = 0; i < outputs_.size(); ++i) {
-        measured_level& m = believed_[static_cast<std::size_t>(i)];
-        // Among bad points the warp hides differences, and they do not matter.
-        if (!m.level || m.error == 0 || warped_[i] < 0.1) continue;
-        const double predicted = warped_[i] + (others.mean[i] - outputs_[i]) * scale_.unit;
-        const double spread = others.variance[i] - errors_[static_cast<std::size_t>(i)];
-        const double slope = scale_.power * (warped_[i] + std::max(predicted, 0.1)) / 2;
-        const double surprise = (warped_[i] - predicted) / slope;
-        double variance = std::max(spread, 1e-9) * std::pow(scale_.unit / slope, 2);
-        // Real spaces have needles, so a result that is far from its neighbours' stands.
-        variance = std::max(variance, surprise * surprise / 2 - m.error * m.error);
-        const double pull = m.error * m.error / (m.error * m.error + variance);
-        m = {*m.level - pull * surprise, m.error * std::sqrt(1 - pull)};
-      }
-    }
-    const auto best = std::max_element(
-        believed_.begin(), believed_.end(),
-        [](const measured_level& a, const measured_level& b) { return a.level < b.level; });
-    constexpr double same_level = 0.03;
-    const auto ties_with_best = [&](const measured_level& m) {
-      return m.level && *m.level + same_level + 2 * m.error > best->level;
-    };
-    ties_ =
-        static_cast<std::size_t>(std::count_if(believed_.begin(), believed_.end(), ties_with_best));
-    leader_ = noted_[static_cast<std::size_t>(best - believed_.begin())].index;
-    to_beat_ = (scale_.of(best->level.value_or(scale_.best)) - warped_.mean()) / scale_.unit;
-  }
-
-  /// The logarithm of the expected improvement, if the model's doubt were `boldness` times as
-  /// large.
-  [[nodiscard]] Eigen::ArrayXf improvement(const prediction& p, const Eigen::MatrixXf& x,
-                                           float boldness) const {
-    const Eigen::ArrayXf deviation = boldness * p.variance.sqrt();
-    const Eigen::ArrayXf lead = p.mean + static_cast<float>(trust_) * hinted(x) -
-                                static_cast<float>(trust_ * hint_centre_ + to_beat_);
-    const Eigen::ArrayXf z = lead / deviation;
-    // With t = |z|, pdf(z) + z cdf(z) is max(z, 0) + pdf(t) / q(t). The rational q below is right
-    // to 1% everywhere. It vectorises, unlike erfc, and in logarithms it cannot underflow.
-    const Eigen::ArrayXf t = z.abs();
-    const Eigen::ArrayXf log_tail =
-        -0.9189F - t.square() / 2 - (1 + t.square() + 1.2533F * t / (1 + 0.4F * t)).log();
-    return deviation.log() + (z > 0).select((t + log_tail.exp()).log(), log_tail);
-  }
-
-  feature_map features_;
-  std::vector<hint> hints_;
-  Eigen::MatrixXf watched_;
-  gaussian_process process_;
-  std::vector<noted> noted_;  ///< The process's inputs. The first `to_fit_` choose its kernel.
-  std::size_t to_fit_ = 0;
-  std::size_t taken_ = 0;  ///< How many of them the process has.
-  std::size_t next_refit_ = 1;
-  std::vector<float> active_hints_;
-  std::vector<double> errors_;
-  std::vector<measured_level> believed_;
-  std::size_t leader_ = 0;
-  output_scale fitted_scale_;
-  output_scale scale_;
-  Eigen::ArrayXd warped_;
-  std::size_t ties_ = 0;
-  Eigen::VectorXd outputs_;
-  double trust_ = 0;
-
-  double hint_centre_ = 0;
-  double to_beat_ = 0;
+  std::function<std::vector<forecast>(std::span<const tried_point>, std::span<const configuration>)> predict_;
 };
 
-}  // namespace detail
 }  // namespace pleach

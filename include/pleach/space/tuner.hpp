@@ -1,5 +1,7 @@
 #pragma once
 
+#include <pleach/detail/boxed.hpp>
+#include <pleach/space/detail/point_search.hpp>
 #include <optional>
 #include <pleach/search/specialist.hpp>
 #include <pleach/space/space_search.hpp>
@@ -22,33 +24,32 @@ struct tuner_options {
   std::function<bool(const state&)> allows{};
   /// Configurations to try first, in this order. What one leaves out is the baseline's.
   std::vector<configuration> start{};
+  pleach::surrogate surrogate{};  ///< The model that chooses what to try.
 };
 
-/// The specialist for a parameter space. Each of its actions is a whole configuration under one
-/// key, and the target reads the values as `state["name"]`.
-///
-/// It learns from every trial under its key, whoever proposed it. A tuner serves one campaign;
-/// each campaign takes its own copy.
-class tuner {
+namespace detail {
+
+class space_tuner;
+
+class space_tuner {
  public:
-  tuner(std::string key, space parameters, tuner_options options = {})
+  space_tuner(std::string key, space parameters, tuner_options options)
       : key_(std::move(key)), space_(std::move(parameters)), options_(std::move(options)) {
     if (options_.kind.empty()) options_.kind = key_;
   }
 
   result<action> baseline() const {
-    auto start = options_.baseline.empty() ? detail::first_valid(space_)
+    auto start = options_.baseline.empty() ? first_valid(space_)
                                            : space_.complete(options_.baseline);
-    if (!start) return start.error().at("tuner " + detail::quote(key_));
+    if (!start) return start.error().at("tuner " + quote(key_));
     for (std::size_t i = 0; i < options_.start.size(); ++i) {
       if (const auto given = space_.complete(options_.start[i], *start); !given)
-        return given.error().at("tuner " + detail::quote(key_) + ": start " +
+        return given.error().at("tuner " + quote(key_) + ": start " +
                                 std::to_string(i + 1));
     }
     return action{options_.kind, key_, std::move(*start)};
   }
 
-  /// An action under this tuner's key must be a point of its space.
   result<action> admit(const action& a) const {
     if (a.key != key_) return a;
     auto held = space_.complete(a.payload);
@@ -62,8 +63,8 @@ class tuner {
     }
     if (!search_) PLEACH_DETAIL_TRY(space_.validate());
     const blocked_gain* blocked = blocked_by_me(b);
-    enter(detail::effect_on(b.effects, options_.bottlenecks) +
-          (blocked != nullptr ? detail::effect_on(blocked->effects, options_.bottlenecks) : 0));
+    enter(effect_on(b.effects, options_.bottlenecks) +
+          (blocked != nullptr ? effect_on(blocked->effects, options_.bottlenecks) : 0));
     catch_up(b.tree);
     const state from = blocked != nullptr ? b.state.with(blocked->action) : b.state;
 
@@ -100,21 +101,20 @@ class tuner {
     return proposals{std::move(offer)};
   }
 
-  /// A configuration's neighbours say much about it, above all while it has had few runs.
   void refine(const brief& b, std::span<belief> beliefs) {
     const auto is_mine = [&](const belief& each) { return b.tree[each.node].action().key == key_; };
     if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
     catch_up(b.tree);
     const auto incumbent = search_->index_of(b.state.settings(key_));
-    const detail::measured_level bar =
-        incumbent ? search_->believed(*incumbent) : detail::measured_level{};
+    const measured_level bar =
+        incumbent ? search_->believed(*incumbent) : measured_level{};
     const double bar_level = bar.level.value_or(0);
     const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
     for (belief& each : beliefs) {
       const node& n = b.tree[each.node];
       if (!is_mine(each) || !n.proposal.along.empty()) continue;
       if (const auto index = indices_.find(n.id); bar.level && index != indices_.end()) {
-        const detail::measured_level own = search_->believed(index->second);
+        const measured_level own = search_->believed(index->second);
         const double left = share * std::exp(bar_level - own.level.value_or(bar_level));
         if (own.level)
           each = {n.id, -std::log(1 - share + left), own.error * left / (1 - share + left)};
@@ -131,7 +131,7 @@ class tuner {
 
   /// The gain of the bottlenecks alone, by Amdahl's law. Unlike the whole program's, it stays the
   /// same while other parts get faster.
-  static detail::measured_level own_gain(const reading& r) {
+  static measured_level own_gain(const reading& r) {
     if (r.share == 1 || r.context) return {r.gain, r.error};
     const double share = std::max<double>(r.share, least_share);
     const double time = std::exp(-*r.gain);
@@ -146,7 +146,7 @@ class tuner {
   [[nodiscard]] const blocked_gain* blocked_by_me(const brief& b) const {
     const blocked_gain* best = nullptr;
     for (const blocked_gain& each : b.blocked) {
-      if (each.action.key == key_ || detail::effect_on(each.effects, options_.bottlenecks) <= 0)
+      if (each.action.key == key_ || effect_on(each.effects, options_.bottlenecks) <= 0)
         continue;
       if (best == nullptr || each.gain > best->gain) best = &each;
     }
@@ -170,7 +170,7 @@ class tuner {
       const double error = of_baseline && options_.bottlenecks.empty() ? readings[0].error : 0;
       const configuration first = t.state_of(tree::root).settings(key_);
       const double worth = -2 * std::log(t[tree::root].excess);
-      bases_[tree::root] = {search_.emplace(space_, options_.hints).store(first, {worth, error})};
+      bases_[tree::root] = {search_.emplace(space_, options_.hints, options_.surrogate).store(first, {worth, error})};
     }
     for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
   }
@@ -188,7 +188,7 @@ class tuner {
     }
     if (n.action().key != key_) return;
     is_whole_ = r.share == 1;
-    detail::measured_level found = r.gain ? own_gain(r) : detail::measured_level{};
+    measured_level found = r.gain ? own_gain(r) : measured_level{};
     if (found.level) {
       // A slope back to the limit is easier to learn than a cliff.
       if (r.excess > 1) found.level = std::min(*found.level, 0.0) - std::log(r.excess);
@@ -221,7 +221,7 @@ class tuner {
       for (const action& a : changes) {
         if (a.key != key_) continue;
         found.index = search_->index_of(t.current_state().expanded(a));
-        if (found.index) found.worth = search_->seen_[*found.index].level.value_or(found.worth);
+        if (found.index) found.worth = search_->stored(*found.index).level.value_or(found.worth);
       }
       bases_[*id] = found;
     }
@@ -231,13 +231,42 @@ class tuner {
   std::string key_;
   space space_;
   tuner_options options_;
-  std::optional<space_search> search_;
+  std::optional<point_search> search_;
   std::size_t read_ = 0;
   double context_ = 0;  ///< As in `reading`.
   /// Whether its parameters affect all of the time.
   bool is_whole_ = options_.bottlenecks.empty();
   std::unordered_map<node_id, base> bases_;
   std::unordered_map<node_id, std::size_t> indices_;  ///< Of each trial's configuration.
+};
+
+}  // namespace detail
+
+/// The specialist for a parameter space. Each of its actions is a whole configuration under one
+/// key, and the target reads the values as `state["name"]`.
+///
+/// It learns from every trial under its key, whoever proposed it. A tuner serves one campaign;
+/// each campaign takes its own copy.
+class tuner {
+ public:
+  /// Its actions have this `key`.
+  tuner(std::string key, space parameters, tuner_options options = {})
+      : tuner_(std::in_place, std::move(key), std::move(parameters), std::move(options)) {}
+
+  /// The values of its parameters before any change.
+  result<action> baseline() const { return tuner_->baseline(); }
+
+  /// An action under this tuner's key must be a point of its space.
+  result<action> admit(const action& a) const { return tuner_->admit(a); }
+
+  /// The next configuration to try, if any is left.
+  result<proposals> propose(const brief& b) { return tuner_->propose(b); }
+
+  /// A configuration's neighbours say much about it, above all while it has had few runs.
+  void refine(const brief& b, std::span<belief> beliefs) { tuner_->refine(b, beliefs); }
+
+ private:
+  detail::boxed<detail::space_tuner> tuner_;
 };
 
 }  // namespace pleach

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
-#include <pleach/estimate/regression.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <pleach/study/episodes.hpp>
 #include <string>
 #include <utility>

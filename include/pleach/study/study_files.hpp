@@ -9,7 +9,7 @@
 #include <pleach/agent/diff.hpp>
 #include <pleach/agent/policy_file.hpp>
 #include <pleach/io/attribution_json.hpp>
-#include <pleach/report/attribution_plots.hpp>
+#include <pleach/attribution/plots.hpp>
 #include <pleach/study/study_text.hpp>
 #include <string>
 #include <vector>

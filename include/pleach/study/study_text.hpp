@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <pleach/report/attribution_text.hpp>
+#include <pleach/attribution/text.hpp>
 #include <pleach/study/study.hpp>
 #include <string>
 #include <string_view>
@@ -93,7 +93,7 @@ inline std::string study_text(const study_result& r) {
     for (const episode& e : each) {
       for (const code_sample& s : e.samples) {
         if (!s.problem.empty() && unusable++ == 0)
-          first = " (the first: " + detail::printable(detail::clip(s.problem, 200)) + ")";
+          first = " (the first: " + printable(detail::clip(s.problem, 200)) + ")";
       }
     }
   }

@@ -35,8 +35,9 @@ struct action {
 };
 
 /// An action with what its specialist expects of it. Expectations only order the trials.
-struct proposal {
-  pleach::action action{};
+template <class Action>
+struct basic_proposal {
+  Action action{};
   /// The entries of the profile that it speeds up. Empty means the whole program.
   std::vector<std::string> bottlenecks{};
   /// The speed-up of those entries alone, if the specialist has a figure for it.
@@ -46,8 +47,10 @@ struct proposal {
   /// campaign has learned of the kind's gains.
   std::optional<double> expected_gain{};
   /// Changes under other keys that are tried, and kept, together with `action`.
-  std::vector<pleach::action> along{};
+  std::vector<Action> along{};
 };
+
+using proposal = basic_proposal<action>;
 
 /// A proposal that was turned down without a trial.
 struct refusal {

@@ -18,10 +18,11 @@ constexpr auto names_of(node_status /*tag*/) {
 }
 
 /// One trial: an action applied to its parent's state. Node 0 is the baseline and its own parent.
-struct node {
+template <class Action>
+struct basic_node {
   node_id id = 0;
   node_id parent = 0;
-  pleach::proposal proposal{};
+  basic_proposal<Action> proposal{};
   node_status status = node_status::running;
   pleach::diagnosis diagnosis{};
   /// Over the parent. Absent unless the candidate was correct and was soundly measured.
@@ -37,8 +38,10 @@ struct node {
   std::map<std::string, double> metrics{};  ///< The medians of its latest samples.
   double excess = 1;                        ///< The factor by which it misses a limit on them.
 
-  [[nodiscard]] const pleach::action& action() const noexcept { return proposal.action; }
+  [[nodiscard]] const Action& action() const noexcept { return proposal.action; }
 };
+
+using node = basic_node<action>;
 
 /// What was believed of a trial at one moment. A later reading of the trial replaces it.
 struct reading {

@@ -14,6 +14,8 @@ namespace pleach {
 /// A version of the program: the baseline plus an ordered list of actions.
 class state {
  public:
+  using action_type = action;
+
   state() = default;
 
   /// `baseline` gives, for each key that has parameters, their values before any change.
@@ -40,6 +42,7 @@ class state {
     return next;
   }
 
+  /// The same as `with`, in place.
   void apply(const action& change) {
     std::erase_if(actions_, [&](const action& a) { return a.key == change.key; });
     action shortest = reduced(change);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <concepts>
 #include <algorithm>
 #include <cmath>
 #include <deque>
@@ -13,13 +14,32 @@
 
 namespace pleach {
 
-/// Every trial of a campaign, with the place where the search stands. It is the memory that the
-/// campaign, the critic and the specialists share. No step takes longer as trials pile up.
-class tree {
+/// What a tree holds: a value that an action changes, and that has a hash to tell it from others.
+template <class State, class Action = typename State::action_type>
+concept tree_state = std::copyable<State> && requires(State& s, const Action& a) {
+  s.apply(a);
+  { std::as_const(s).hash() } -> std::convertible_to<std::uint64_t>;
+};
+
+/// Every trial of a search, with the place where the search stands. It is the memory that a
+/// campaign, its critic and its specialists share. No step takes longer as trials pile up.
+///
+/// Only the root's state and the current one are stored; the others are rebuilt from actions.
+/// `trials_of` and `forbidding` go by an action's key, so they exist for `pleach::state` alone.
+template <class State = state, class Action = typename State::action_type>
+class basic_tree {
+  static_assert(tree_state<State, Action>,
+                "a tree's state must be copyable, with members apply(const action_type&) and hash() const");
+  static constexpr bool has_keys = std::same_as<State, state>;
+
  public:
+  using node = basic_node<Action>;
+  using proposal = basic_proposal<Action>;
+
   static constexpr node_id root = 0;
 
-  explicit tree(const state& baseline = {}) : state_(baseline.original()) {
+  explicit basic_tree(const State& baseline = {}) : baseline_(baseline), state_(baseline) {
+    if constexpr (has_keys) state_ = baseline_ = baseline.original();
     nodes_.push_back({.status = node_status::kept});
     states_.insert(state_.hash());
   }
@@ -32,7 +52,7 @@ class tree {
   [[nodiscard]] std::size_t trials() const noexcept { return nodes_.size() - 1; }
 
   [[nodiscard]] node_id current() const noexcept { return path_.back(); }
-  [[nodiscard]] const state& current_state() const noexcept { return state_; }
+  [[nodiscard]] const State& current_state() const noexcept { return state_; }
   /// The fastest state that has not failed since it was kept.
   [[nodiscard]] node_id best() const noexcept { return best_; }
 
@@ -54,7 +74,9 @@ class tree {
   [[nodiscard]] const std::deque<reading>& readings() const noexcept { return readings_; }
 
   /// Every trial of this action, oldest first.
-  [[nodiscard]] std::span<const node_id> trials_of(const action& a) const {
+  [[nodiscard]] std::span<const node_id> trials_of(const Action& a) const
+    requires has_keys
+  {
     const auto found = by_action_.find(state_.reduced(a).hash());
     return found == by_action_.end() ? std::span<const node_id>{} : std::span(found->second);
   }
@@ -62,16 +84,24 @@ class tree {
     return states_.contains(state_hash);
   }
 
+  /// The hash of the state that `changes` would make of the current one.
+  [[nodiscard]] std::uint64_t hash_after(const proposal& changes) const {
+    if constexpr (has_keys) {
+      return state_.hash_with_all(changes);
+    } else {
+      State next = state_;
+      apply(changes, next);
+      return next.hash();
+    }
+  }
+
   /// The state that the path to `id` gives. Linear in the depth, unless `id` is the current node
   /// or a child of it.
-  [[nodiscard]] state state_of(node_id id) const {
+  [[nodiscard]] State state_of(node_id id) const {
     std::vector<node_id> steps;
     for (; id != root && id != current(); id = nodes_[id].parent) steps.push_back(id);
-    state built = id == current() ? state_ : state_.original();
-    for (auto at = steps.rbegin(); at != steps.rend(); ++at) {
-      for (const action& a : nodes_[*at].proposal.along) built.apply(a);
-      built.apply(nodes_[*at].action());
-    }
+    State built = id == current() ? state_ : baseline_;
+    for (auto at = steps.rbegin(); at != steps.rend(); ++at) apply(nodes_[*at].proposal, built);
     return built;
   }
 
@@ -96,7 +126,9 @@ class tree {
   }
 
   /// The first constraint at the current node that forbids `a`, or null.
-  [[nodiscard]] const constraint* forbidding(const action& a) const {
+  [[nodiscard]] const constraint* forbidding(const Action& a) const
+    requires has_keys
+  {
     if (constraints_.empty()) return nullptr;
     const configuration settings = state_.expanded(a);
     for (const constraint& c : constraints_) {
@@ -111,8 +143,10 @@ class tree {
   /// Begins a trial below the current node.
   node& open(proposal p) {
     const node_id id = nodes_.size();
-    p.action = state_.reduced(p.action);
-    by_action_[p.action.hash()].push_back(id);
+    if constexpr (has_keys) {
+      p.action = state_.reduced(p.action);
+      by_action_[p.action.hash()].push_back(id);
+    }
     running_.push_back(id);
     nodes_.push_back({.id = id, .proposal = std::move(p)});
     rebase(id);
@@ -123,7 +157,7 @@ class tree {
   /// Moves a trial that is not kept below the current node.
   void rebase(node_id id) {
     nodes_[id].parent = current();
-    states_.insert(state_.hash_with_all(nodes_[id].proposal));
+    states_.insert(hash_after(nodes_[id].proposal));
   }
 
   /// Ends a trial, and reads it by its `speedup`. A kept one becomes the current node.
@@ -149,9 +183,11 @@ class tree {
     keeps_.push_back(id);
     if (beats_best(id)) best_ = id;
     move_to(id);
-    lift([&](const constraint& c) {
-      return std::count(c.until_changed.begin(), c.until_changed.end(), n.action().key) > 0;
-    });
+    if constexpr (has_keys) {
+      lift([&](const constraint& c) {
+        return std::count(c.until_changed.begin(), c.until_changed.end(), n.action().key) > 0;
+      });
+    }
   }
 
   /// Makes a sound node the current one.
@@ -188,6 +224,11 @@ class tree {
   node& edit(node_id id) { return nodes_[id]; }
 
  private:
+  static void apply(const proposal& changes, State& to) {
+    for (const Action& a : changes.along) to.apply(a);
+    to.apply(changes.action);
+  }
+
   /// Of the kept states, only the baseline can be beyond a limit.
   [[nodiscard]] bool beats_best(node_id id) const {
     return nodes_[id].level > nodes_[best_].level ||
@@ -195,7 +236,8 @@ class tree {
   }
 
   std::deque<node> nodes_;
-  state state_;
+  State baseline_;
+  State state_;  ///< Of the current node.
   node_id best_ = root;
   std::vector<node_id> path_{root};
   std::unordered_set<node_id> on_path_{root};
@@ -208,5 +250,8 @@ class tree {
   std::vector<constraint> constraints_;
   std::size_t lapses_ = 0;
 };
+
+/// The tree of a campaign.
+using tree = basic_tree<>;
 
 }  // namespace pleach

@@ -12,7 +12,7 @@
 #include <optional>
 #include <pleach/exec/scratch_folder.hpp>
 #include <pleach/measure/compare.hpp>
-#include <pleach/search/orchestrator.hpp>
+#include <pleach/search/detail/orchestrator.hpp>
 #include <pleach/tune/command_target.hpp>
 #include <string>
 #include <utility>

@@ -5,7 +5,7 @@
 
 #include <filesystem>
 #include <pleach/memory/durable.hpp>
-#include <pleach/report/settings_header.hpp>
+#include <pleach/io/settings_header.hpp>
 #include <pleach/report/terminal.hpp>
 #include <pleach/tune/step_runner.hpp>
 #include <string>

@@ -1,6 +1,6 @@
 // Needs each of the libraries that pleach::pleach brings along.
 #include <pleach/io/json.hpp>
-#include <pleach/space/matern.hpp>
+#include <pleach/space/detail/matern.hpp>
 
 int main() {
   return pleach::detail::parse_json("[1]") && Eigen::Vector2d(3, 4).norm() == 5 ? 0 : 1;

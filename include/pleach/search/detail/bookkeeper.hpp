@@ -7,7 +7,7 @@
 #include <pleach/core/result.hpp>
 #include <pleach/detail/hash.hpp>
 #include <pleach/search/detail/event_check.hpp>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <utility>
 #include <variant>
 
@@ -38,6 +38,8 @@ class bookkeeper {
   }
 
  private:
+  static constexpr std::size_t max_barren = 100;  ///< See `ledger::barren`.
+
   void on(const events::started& e) {
     book_.start = e;
     tree_ = pleach::tree(state(e.baseline));
@@ -55,7 +57,7 @@ class bookkeeper {
     book_.refused.insert(book_.refused.end(), e.refused.begin(), e.refused.end());
     // A specialist that sees its refusals may do better next time, but not for ever.
     book_.barren = e.accepted.empty() && !e.refused.empty() ? book_.barren + 1 : 0;
-    if (e.accepted.empty() && (e.refused.empty() || book_.barren > 100))
+    if (e.accepted.empty() && (e.refused.empty() || book_.barren > max_barren))
       book_.spent.insert(e.specialist);
   }
 
@@ -123,7 +125,10 @@ class bookkeeper {
     const request& r = e.request;
     switch (r.remedy) {
       case remedy::pause: ++book_.vitals.pauses; break;
-      case remedy::stop: book_.stop = stop_reason::critic, book_.stop_note = r.reason; break;
+      case remedy::stop: 
+book_.stop = stop_reason::critic;
+ book_.stop_note = r.reason;
+ break;
       case remedy::recheck:
         book_.vitals.checked_at = tree_.finished().size();
         queue(job_kind::survey, tree_.current());

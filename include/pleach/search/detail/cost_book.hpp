@@ -1,6 +1,7 @@
 // What a campaign's steps have cost, for planning the next ones.
 #pragma once
 
+#include <pleach/search/detail/job_facts.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <deque>

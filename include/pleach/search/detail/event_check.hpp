@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <pleach/core/result.hpp>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <variant>
 
 namespace pleach::detail {

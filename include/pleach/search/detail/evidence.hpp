@@ -1,6 +1,7 @@
 // What all runs so far say about the trials, and which of those could still win.
 #pragma once
 
+#include <pleach/search/detail/job_facts.hpp>
 #include <algorithm>
 #include <cmath>
 #include <map>

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/specialist.hpp>
 #include <vector>

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 
 namespace pleach::detail {

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <optional>
-#include <pleach/space/points.hpp>
+#include <pleach/space/detail/points.hpp>
 #include <set>
 #include <vector>
 

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <memory>
 #include <pleach/core/configuration.hpp>
-#include <pleach/space/arithmetic.hpp>
-#include <pleach/space/expression_parser.hpp>
+#include <pleach/space/detail/arithmetic.hpp>
+#include <pleach/space/detail/expression_parser.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

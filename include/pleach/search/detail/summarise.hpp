@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cmath>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/summary.hpp>
 
 namespace pleach::detail {

@@ -1,11 +1,14 @@
+// Text for a terminal.
 #pragma once
 
+#include <pleach/core/estimate.hpp>
+#include <pleach/detail/text.hpp>
 #include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
 
-namespace pleach::detail {
+namespace pleach {
 
 /// Users' text on one line, with nothing in it that a terminal would obey.
 inline std::string printable(std::string_view text) {
@@ -20,29 +23,31 @@ inline std::string printable(std::string_view text) {
   return out;
 }
 
-/// The number of UTF-8 characters.
-inline std::size_t text_width(std::string_view text) {
-  return static_cast<std::size_t>(std::count_if(text.begin(), text.end(), [](char c) {
-    return (static_cast<unsigned char>(c) & 0xc0U) != 0x80;
-  }));
-}
-
-/// Rows of cells in aligned columns, each line set in by two spaces.
+/// Rows of cells in aligned columns, each line set in by two spaces. Cells are made `printable`.
 inline std::string text_table(std::vector<std::vector<std::string>> rows) {
   std::vector<std::size_t> widths;
   for (auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
-    for (std::size_t c = 0; c < row.size(); ++c)
-      widths[c] = std::max(widths[c], text_width(row[c] = printable(row[c])));
+    for (std::size_t c = 0; c < row.size(); ++c) {
+      row[c] = printable(row[c]);
+      widths[c] = std::max(widths[c], detail::text_width(row[c]));
+    }
   }
   std::string out;
   for (const auto& row : rows) {
     std::string line;
     for (std::size_t c = 0; c < row.size(); ++c)
-      line += "  " + row[c] + std::string(widths[c] - text_width(row[c]), ' ');
+      line += "  " + row[c] + std::string(widths[c] - detail::text_width(row[c]), ' ');
     out += line.substr(0, line.find_last_not_of(' ') + 1) + "\n";
   }
   return out;
 }
 
-}  // namespace pleach::detail
+/// "2.31x (2.25x to 2.37x)", or "2.31x" if it has no interval.
+inline std::string speedup_text(const estimate& e) {
+  if (!e.low || !e.high) return detail::factor_text(e.value);
+  return detail::factor_text(e.value) + " (" + detail::factor_text(*e.low) + " to " +
+         detail::factor_text(*e.high) + ")";
+}
+
+}  // namespace pleach

@@ -1,14 +1,18 @@
 // From a job's result to a decision.
 #pragma once
 
+#include <pleach/search/detail/any_policies.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/search/detail/race.hpp>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 #include <string>
 #include <utility>
 
 namespace pleach::detail {
+
+/// In bytes. A finding is one line of a table or a prompt.
+inline constexpr std::size_t max_finding = 300;
 
 /// Refuses a result that no worker could have produced.
 inline result<> validate(const job_result& r, job_kind kind) {
@@ -36,12 +40,21 @@ inline result<> validate(const job_result& r, job_kind kind) {
   return {};
 }
 
-template <class Critic, class Rule>
+/// The critic's account of a failure. A target that blames the machine is believed.
+inline explanation explain(const any_policies& policies, const failure& f, const node& failed, const tree& t) {
+    explanation found =
+        policies.diagnose(f, failed, t)
+            .value_or(explanation{{cause::unknown, f.message, hash_text(f.message)}});
+    if (f.machine_fault && !blames_machine(found.diagnosis.cause))
+      found.diagnosis.cause = cause::machine;
+    found.diagnosis.finding = clip(found.diagnosis.finding, max_finding);
+return found;
+}
+
 struct judge {
   const ledger& book;
   const campaign_options& options;
-  const Critic& critic;
-  const Rule& rule;
+  const any_policies& policies;
   const pending_job& work;
   const job_result& told;
   const comparison_plan& plan;  ///< As the job was handed out.
@@ -58,7 +71,7 @@ struct judge {
     const auto broken = compared ? worst_breach(options.limits, told.metrics) : std::nullopt;
     const bool better = compared && !broken && wins();
     const bool would_keep = better && work.kind > job_kind::compare;
-    const ruling r = critic.review(gather(would_keep, told.pairs));
+    const ruling r = policies.review(gather(would_keep, told.pairs));
     const bool doubts = would_keep && r.says == ruling::type::remeasure;
     if (r.says == ruling::type::reject || (doubts && work.kind == job_kind::audit)) {
       return revert(cause::vetoed, r.reason);
@@ -88,7 +101,7 @@ struct judge {
   [[nodiscard]] bool wins() const {
     if (book.tree[subject().parent].diagnosis.cause == cause::over_limit) return true;
     if (work.kind == job_kind::screen) return screened_part(told.pairs, plan) >= 0.5;
-    if (rule(told.pairs, plan) != verdict::better) return false;
+    if (policies.decide(told.pairs, plan) != verdict::better) return false;
     return against_parent() || !speedup_of(told.pairs, options.goal).below(parent_speedup());
   }
 
@@ -132,7 +145,7 @@ struct judge {
     const double reference = book.evidence.runs().of(subject().parent).level;
     const std::array pair{sample_pair{figure_of(reference, options.goal),
                                       figure_of(reference + g.gain, options.goal)}};
-    if (const ruling r = critic.review(gather(false, pair)); r.says == ruling::type::reject)
+    if (const ruling r = policies.review(gather(false, pair)); r.says == ruling::type::reject)
       return revert(cause::vetoed, r.reason);
     if (const auto broken = worst_breach(options.limits, told.metrics)) {
       decision d = revert(cause::over_limit, broken->reason, seen);
@@ -166,7 +179,7 @@ struct judge {
   static decision revert(cause why, const std::string& finding,
                          std::optional<estimate> speedup = {}) {
     return {
-        .outcome = outcome::reverted, .diagnosis = {why, clip(finding, 300)}, .speedup = speedup};
+        .outcome = outcome::reverted, .diagnosis = {why, clip(finding, max_finding)}, .speedup = speedup};
   }
 
   [[nodiscard]] trial_evidence gather(bool would_keep, std::span<const sample_pair> fresh) const {
@@ -204,7 +217,7 @@ struct judge {
     if (work.kind > job_kind::compare) {
       return revert(cause::unconfirmed, "it looked faster, but not on fresh samples", s);
     }
-    if (work.kind == job_kind::compare && rule(told.pairs, plan) != verdict::not_better)
+    if (work.kind == job_kind::compare && policies.decide(told.pairs, plan) != verdict::not_better)
       return revert(cause::inconclusive, "", s);
     return is_slower(s) ? on_slower(s) : revert(cause::no_gain, "", s);
   }
@@ -257,12 +270,7 @@ struct judge {
         takes_pairs(work.kind) ||
         (work.kind == job_kind::screen && (plan.screen_gain > 0 || has_samples(told)));
     if (told.reference_failed && has_reference) failed = book.reference_of(work);
-    explanation found =
-        critic.diagnose(f, book.tree[failed], book.tree)
-            .value_or(explanation{{cause::unknown, f.message, hash_text(f.message)}});
-    if (f.machine_fault && !blames_machine(found.diagnosis.cause))
-      found.diagnosis.cause = cause::machine;
-    found.diagnosis.finding = clip(found.diagnosis.finding, 300);
+    explanation found = explain(policies, f, book.tree[failed], book.tree);
 
     decision d{.outcome = outcome::retried, .diagnosis = found.diagnosis};
     const bool last = work.attempts + 1 >= options.max_attempts;

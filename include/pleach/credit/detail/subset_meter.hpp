@@ -1,11 +1,12 @@
 #pragma once
 
+#include <pleach/measure/detail/limits.hpp>
 #include <functional>
 #include <map>
 #include <optional>
-#include <pleach/credit/changes.hpp>
+#include <pleach/credit/detail/changes.hpp>
 #include <pleach/credit/credit_options.hpp>
-#include <pleach/critic/root_cause.hpp>
+#include <pleach/search/campaign.hpp>
 #include <pleach/search/options.hpp>
 #include <utility>
 #include <vector>
@@ -21,11 +22,11 @@ class subset_meter {
   /// Empty for a subset that does not work.
   using samples = std::vector<sample_pair>;
 
-  subset_meter(const change_set& changes, state best, const campaign_options& campaign,
+  subset_meter(const change_set& changes, state best, const campaign_base& search,
                std::size_t warmup, bool flaky, job_runner run)
       : changes_(changes),
         best_(std::move(best)),
-        campaign_(campaign),
+        search_(search), campaign_(search.options()),
         warmup_(warmup),
         flaky_(flaky),
         run_(std::move(run)) {}
@@ -92,7 +93,7 @@ class subset_meter {
       if (campaign_.host.cancelled()) return error{"cancelled"};
       if (done) spent_s_ += done->cost_s;
       if (!done || !done->failure) return done;
-      const diagnosis why = root_cause{}.classify(*done->failure);
+      const diagnosis why = search_.diagnose(*done->failure);
       if (!done->reference_failed && !blames_machine(why.cause)) return done;
       if (attempts >= campaign_.max_attempts)
         return error{(done->reference_failed ? "the best state failed: " : "") + why.finding};
@@ -102,6 +103,7 @@ class subset_meter {
 
   const change_set& changes_;
   state best_;
+  const campaign_base& search_;
   const campaign_options& campaign_;
   std::size_t warmup_;
   bool flaky_;  ///< The benchmark sometimes fails whatever it runs.

@@ -3,7 +3,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
-#include <pleach/space/matern.hpp>
+#include <pleach/space/detail/matern.hpp>
 #include <utility>
 
 namespace pleach::detail {

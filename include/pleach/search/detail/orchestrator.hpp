@@ -1,10 +1,11 @@
 // The choice of a campaign's next step. It reads the ledger, and answers with one event.
 #pragma once
 
+#include <pleach/search/detail/any_policies.hpp>
 #include <algorithm>
 #include <cmath>
 #include <optional>
-#include <pleach/search/ledger.hpp>
+#include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/specialist.hpp>
 #include <string>
@@ -110,9 +111,8 @@ inline std::optional<std::string> objection(const team& specialists, const actio
 }
 
 /// Asks the first specialist that has no open proposal and is not spent.
-template <class Critic>
-result<std::optional<events::proposed>> consult(const ledger& book, team& specialists,
-                                                const Critic& critic, std::uint64_t seed) {
+inline result<std::optional<events::proposed>> consult(const ledger& book, team& specialists,
+                                                const any_policies& policies, std::uint64_t seed) {
   if (book.phase == phase::returned) return std::nullopt;
   const tree& t = book.tree;
   std::vector<specialist>& members = specialists.members;
@@ -160,7 +160,7 @@ result<std::optional<events::proposed>> consult(const ledger& book, team& specia
       if (!reason)
         reason = objection(specialists, {other.kind, other.key, t.current_state().expanded(other)});
     }
-    if (!reason) reason = critic.refuse(p, t);
+    if (!reason) reason = policies.refuse(p, t);
     if (!reason) {
       sorted.accepted.push_back(std::move(p));
     } else if (listed.insert(p.action.hash()).second) {
@@ -176,9 +176,8 @@ struct choice {
 };
 
 /// Scores every open proposal against the current profile, and takes the best.
-template <class Heuristic>
-std::optional<choice> choose(const ledger& book, const campaign_options& o,
-                             const Heuristic& heuristic) {
+inline std::optional<choice> choose(const ledger& book, const campaign_options& o,
+                             const any_policies& policies) {
   const std::optional<double> figure = book.kept.at(book.tree.current()).figure;
   const double urgency = o.target_figure && figure
                              ? urgency_for_gap(gap_percent(*figure, *o.target_figure, o.goal))
@@ -189,8 +188,12 @@ std::optional<choice> choose(const ledger& book, const campaign_options& o,
   for (const auto& [offer, from] : book.frontier.open()) {
     if (obstacle(book.tree, offer)) continue;
     actions.push_back(&offer.action);
-    candidates.push_back(
-        book.experience.expect(offer, book.profile().share_of(offer.bottlenecks), urgency));
+    score_terms terms = book.experience.expect(offer, book.profile().share_of(offer.bottlenecks), urgency);
+    terms.estimate = policies.expect(offer, terms.estimate, book.tree);
+    const action_estimate& e = terms.estimate;
+    // They go into the journal, which can hold no NaN.
+    if (!is_finite(e.gain + e.cost + e.accuracy_risk + e.crash_risk)) terms.estimate = {};
+    candidates.push_back(terms);
   }
   if (candidates.empty()) return std::nullopt;
   const std::vector<score_terms> unscaled = candidates;
@@ -198,12 +201,26 @@ std::optional<choice> choose(const ledger& book, const campaign_options& o,
 
   // Rounding makes ties exact, so that they go to the earlier proposal in any unit of cost.
   const auto rounded = [&](const action_estimate& a, const search_context& c) {
-    return std::round(heuristic(a, c) * 1e9) / 1e9;
+    return std::round(policies.score(a, c) * 1e9) / 1e9;
   };
   const std::size_t best = score_all(rounded, candidates).value_or(0);
   const double score = rounded(candidates[best].estimate, candidates[best].context);
   return choice{{book.tree.size(), *actions[best], candidates[best], is_finite(score) ? score : 0},
                 unscaled[best].estimate.gain * survival(unscaled[best].estimate)};
+}
+
+/// The return to the ancestor that the traversal picks, if any.
+inline result<std::optional<events::returned>> way_back(const ledger& book, const any_policies& policies) {
+  std::vector<events::returned> ways = book.frontier.ways_back(book.tree);
+  std::vector<node_id> open;
+  open.reserve(ways.size());
+  for (const events::returned& way : ways) open.push_back(way.node);
+  const std::optional<node_id> picked = open.empty() ? std::nullopt : policies.go_to(book.tree, open);
+  if (!picked) return std::nullopt;
+  for (events::returned& way : ways) {
+    if (way.node == *picked) return std::move(way);
+  }
+  return error{"the traversal chose node " + std::to_string(*picked) + ", which is not open"};
 }
 
 /// `r` with its cost, if it makes sense now and would change something.

@@ -7,7 +7,7 @@
 #include <array>
 #include <cmath>
 #include <pleach/detail/text.hpp>
-#include <pleach/report/text_table.hpp>
+#include <pleach/core/text.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -52,17 +52,15 @@ class frontier {
     clear();
   }
 
-  /// The nearest ancestor with proposals that are worth going back for.
-  [[nodiscard]] std::optional<events::returned> way_back(const tree& t) const {
-    std::optional<events::returned> way;
-    for (auto at = behind_.rbegin(); at != behind_.rend(); ++at) {
-      if (way && at->node != way->node) break;
-      if (!t.on_path(at->node) || at->node == t.current() || !worth_return(*at, t)) continue;
-      if (!way) way = events::returned{.node = at->node};
-      way->open.push_back(at->offer);
+  /// The ancestors with proposals that are worth going back for, the nearest last.
+  [[nodiscard]] std::vector<events::returned> ways_back(const tree& t) const {
+    std::vector<events::returned> ways;
+    for (const left& l : behind_) {
+      if (!t.on_path(l.node) || l.node == t.current() || !worth_return(l, t)) continue;
+      if (ways.empty() || ways.back().node != l.node) ways.push_back({.node = l.node});
+      ways.back().open.push_back(l.offer);
     }
-    if (way) std::reverse(way->open.begin(), way->open.end());
-    return way;
+    return ways;
   }
 
   /// Call once the tree has moved.

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <pleach/space/expression.hpp>
+#include <pleach/space/detail/expression.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

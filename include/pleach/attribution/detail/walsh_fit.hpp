@@ -93,7 +93,8 @@ class walsh_fit {
       const coalition t = terms_[static_cast<std::size_t>(k)];
       const auto add = [size = std::pow(coefficients_[k], 2) / prior_variance(t),
                         fixed = 1 - penalties_[k] * inverse_(k, k)](tally& sum) {
-        sum.first += size, sum.second += fixed;
+        sum.first += size;
+ sum.second += fixed;
       };
       add(all);
       add(orders[size_of(t)]);

@@ -1,0 +1,28 @@
+// What a gate is, and what it answers.
+#pragma once
+
+#include <concepts>
+#include <map>
+#include <optional>
+#include <pleach/gate/agreement.hpp>
+#include <string>
+
+namespace pleach {
+
+/// What a check of correctness found. It starts out as a failure: no evidence, no pass.
+struct gate_report {
+  bool pass = false;
+  std::string reason{};  ///< Why it failed.
+  std::optional<pleach::agreement> agreement{};
+  /// What a gate of your own measured, as the evidence of a `gated_stage`. A journal omits them.
+  std::map<std::string, double> figures{};
+};
+
+/// Says whether an output is close enough to its reference, as `numerical_gate`, `token_gate` and
+/// `layer_gate` do.
+template <class Gate, class Output, class Reference = Output>
+concept gate_for = requires(const Gate& check, const Output& actual, const Reference& reference) {
+  { check(actual, reference) } -> std::convertible_to<gate_report>;
+};
+
+}  // namespace pleach

@@ -1,0 +1,89 @@
+// Where a target's type is checked, and erased.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <pleach/measure/compare.hpp>
+#include <pleach/search/target.hpp>
+#include <string>
+
+namespace pleach::detail {
+
+/// A target of any type, as the engine sees it.
+class any_target {
+ public:
+  any_target() = default;
+  any_target(const any_target&) = default;
+  any_target& operator=(const any_target&) = default;
+  virtual ~any_target() = default;
+
+  [[nodiscard]] virtual sample measure(const state& s, std::uint64_t seed, deadline by) const = 0;
+  [[nodiscard]] virtual std::optional<failure> build(const state& s) const = 0;
+  [[nodiscard]] virtual check_result check(const state& s, deadline by) const = 0;
+  virtual result<pleach::profile> profile(const state& s) const = 0;
+  [[nodiscard]] virtual std::string fingerprint(const state& s) const = 0;
+};
+
+/// Gives any target all five members. A member with the right name and the wrong type is an
+/// error, because ignoring it would silently turn a check off.
+template <class Target>
+struct full_target final : any_target {
+  static_assert(target<Target>,
+                "a target needs a member measure(const state&) that returns a double or a sample");
+  static_assert(
+      builds<Target> || !requires { &Target::build; },
+      "a target's build must be: optional<failure>(const state&)");
+  static_assert(
+      checks<Target> || checks_in_time<Target> || !requires { &Target::check; },
+      "a target's check must take a const state& and return a bool or a gate_report");
+  static_assert(
+      profiles<Target> || !requires { &Target::profile; },
+      "a target's profile must be: profile(const state&)");
+  static_assert(
+      fingerprints<Target> || !requires { &Target::fingerprint; },
+      "a target's fingerprint must be: string(const state&)");
+
+  Target& inner;
+
+  explicit full_target(Target& given) : inner(given) {}
+
+  [[nodiscard]] sample measure(const state& s, [[maybe_unused]] std::uint64_t seed,
+               [[maybe_unused]] deadline by) const override {
+    if constexpr (measures_in_time<Target>) {
+      return as_sample(inner.measure(s, seed, by));
+    } else if constexpr (measures_seeded<Target>) {
+      return as_sample(inner.measure(s, seed));
+    } else if constexpr (measures<Target>) {
+      return as_sample(inner.measure(s));
+    } else if constexpr (is_benchmark<Target>) {
+      return as_sample(inner(s));
+    } else {
+      return {};  // leaves the assertion above as the only error
+    }
+  }
+  [[nodiscard]] std::optional<failure> build([[maybe_unused]] const state& s) const override {
+    if constexpr (builds<Target>) return inner.build(s);
+    return std::nullopt;
+  }
+  [[nodiscard]] check_result check([[maybe_unused]] const state& s,
+                                   [[maybe_unused]] deadline by) const override {
+    if constexpr (checks_in_time<Target>) {
+      return inner.check(s, by);
+    } else if constexpr (checks<Target>) {
+      return inner.check(s);
+    } else {
+      return {};
+    }
+  }
+  result<pleach::profile> profile([[maybe_unused]] const state& s) const override {
+    if constexpr (profiles<Target>) return inner.profile(s);
+    return pleach::profile{};
+  }
+  [[nodiscard]] std::string fingerprint([[maybe_unused]] const state& s) const override {
+    if constexpr (fingerprints<Target>) return inner.fingerprint(s);
+    return {};
+  }
+};
+
+
+}  // namespace pleach::detail
