@@ -1,13 +1,12 @@
 // Observations of a game, and the indices with intervals that come of them.
 #pragma once
 
-#include <algorithm>
 #include <array>
-#include <cmath>
+#include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <pleach/attribution/game.hpp>
 #include <pleach/core/estimate.hpp>
-#include <pleach/detail/statistics.hpp>
 #include <string>
 #include <vector>
 
@@ -66,31 +65,15 @@ struct attribution {
   std::vector<mobius_term> mobius{};
 
   /// Two different players, in either order.
-  [[nodiscard]] const pair_terms& pair(std::size_t a, std::size_t b) const {
-    const std::size_t i = std::min(a, b);
-    const std::size_t j = std::max(a, b);
-    if (i == j || j >= players.size()) detail::raise("a pair is two different players of the game");
-    return pairs[i * (2 * players.size() - i - 1) / 2 + j - i - 1];
-  }
+  [[nodiscard]] const pair_terms& pair(std::size_t a, std::size_t b) const;
 };
 
 /// How many more units would make `e`'s interval at most `width` wide, if they vary as the `units`
 /// so far did. None if it has no interval.
-inline std::optional<std::size_t> more_units_for(const estimate& e, double units, double width) {
-  if (!e.low || !e.high || units < 2 || !(width > 0)) return std::nullopt;
-  const auto factor = [](double n) {
-    return detail::student_quantile(0.025, static_cast<std::size_t>(n) - 1) / std::sqrt(n);
-  };
-  const auto enough = [&, now = factor(units)](double more) {
-    return (*e.high - *e.low) * factor(units + more) <= width * now;
-  };
-  double too_few = -1;
-  double plenty = 1e12;
-  while (plenty - too_few > 1) {
-    const double middle = std::floor((too_few + plenty) / 2);
-    (enough(middle) ? plenty : too_few) = middle;
-  }
-  return static_cast<std::size_t>(plenty);
-}
+std::optional<std::size_t> more_units_for(const estimate& e, double units, double width);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/attribution/detail/attribution.ipp>
+#endif

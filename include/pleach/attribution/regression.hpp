@@ -1,7 +1,7 @@
 #pragma once
 
+#include <cstddef>
 #include <pleach/attribution/attribute.hpp>
-#include <pleach/attribution/detail/regression_fit.hpp>
 
 namespace pleach {
 
@@ -20,15 +20,15 @@ struct regression {
   bool shrink = true;
 
   void operator()(const detail::cells& data, std::size_t players,
-                  const detail::term_sink& emit) const {
-    detail::regression_fit{.max_interactions = max_interactions, .shrink = shrink}(data, players, emit);
-  }
+                  const detail::term_sink& emit) const;
 };
 
 /// As in attribution/attribute.hpp, with `regression` for the coalitions that are missing.
-inline result<attribution> attribute(const observed_game& game,
-                                     const attribution_options& options = {}) {
-  return attribute(game, options, regression{});
-}
+result<attribution> attribute(const observed_game& game,
+                                     const attribution_options& options = {});
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/attribution/detail/regression.ipp>
+#endif

@@ -1,110 +1,34 @@
 // Attributions as a table for people, and as CSV.
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
-#include <cmath>
+#include <cstddef>
 #include <pleach/attribution/attribution.hpp>
-#include <pleach/detail/text.hpp>
-#include <pleach/detail/csv.hpp>
 #include <pleach/core/text.hpp>
 #include <span>
 #include <string>
-#include <tuple>
-#include <vector>
 
 namespace pleach {
 namespace detail {
 
 /// The largest magnitude among the Banzhaf terms; 1 if there is none.
-inline double largest_term(const attribution& a) {
-  double largest = 0;
-  for (const term& t : a.banzhaf) largest = std::max(largest, t ? std::abs(t->value) : 0);
-  for (const pair_terms& p : a.pairs)
-    largest = std::max(largest, p.banzhaf_interaction ? std::abs(p.banzhaf_interaction->value) : 0);
-  return largest > 0 ? largest : 1;
-}
+double largest_term(const attribution& a);
 
 /// `x` with as many decimals as give `scale` that many digits, so that a column lines up.
-inline std::string scaled_text(double x, double scale, int digits) {
-  const int decimals = digits - 1 - static_cast<int>(std::floor(std::log10(scale)));
-  if (decimals > 8 || decimals < -6) return fmt::format("{: .{}e}", x, digits - 1);
-  const bool vanishes =
-      std::abs(x) * std::pow(10.0, std::max(decimals, 0)) < 0.5;  // and would show as -0.00
-  return fmt::format("{: .{}f}", vanishes ? 0.0 : x, std::max(decimals, 0));
-}
+std::string scaled_text(double x, double scale, int digits);
 
-inline std::string term_text(const term& t, double scale) {
-  if (!t) return " -";
-  if (!t->low || !t->high) return scaled_text(t->value, scale, 4);
-  const double reach =
-      std::max(*t->high - t->value, t->value - *t->low);  // a shrunk value is off centre
-  return scaled_text(t->value, scale, 4) + " ±" + scaled_text(reach, scale, 4) +
-         (t->above(0) || t->below(0) ? " *" : "");
-}
+std::string term_text(const term& t, double scale);
 
 }  // namespace detail
 
 /// Of many pairs, the `max_pairs` with the largest Banzhaf interaction are shown.
-inline std::string attribution_text(const attribution& a, std::size_t max_pairs = 28) {
-  const auto cell = [scale = detail::largest_term(a)](const term& t) {
-    return detail::term_text(t, scale);
-  };
-  std::vector<std::vector<std::string>> rows{{"player", " banzhaf", " shapley"}};
-  for (std::size_t i = 0; i < a.players.size(); ++i)
-    rows.push_back({a.players[i], cell(a.banzhaf[i]), cell(a.shapley[i])});
-
-  std::vector<pair_terms> pairs = a.pairs;
-  if (pairs.size() > max_pairs) {
-    const auto size = [](const pair_terms& p) {
-      return p.banzhaf_interaction ? std::abs(p.banzhaf_interaction->value) : -1;
-    };
-    std::sort(pairs.begin(), pairs.end(), [&](const pair_terms& x, const pair_terms& y) {
-      return std::tuple(size(y), x.i, x.j) < std::tuple(size(x), y.i, y.j);
-    });
-    pairs.resize(max_pairs);
-  }
-  if (!pairs.empty())
-    rows.insert(rows.end(),
-                {{}, {"pair", " sigma", " banzhaf interaction", " shapley interaction"}});
-  for (const pair_terms& p : pairs) {
-    rows.push_back({a.players[p.i] + "+" + a.players[p.j], cell(p.sigma),
-                    cell(p.banzhaf_interaction), cell(p.shapley_interaction)});
-  }
-  if (pairs.size() < a.pairs.size())
-    rows.push_back({fmt::format("and {} smaller", a.pairs.size() - pairs.size())});
-  if (!a.mobius.empty()) rows.insert(rows.end(), {{}, {"coalition", " Möbius coefficient"}});
-  for (const mobius_term& m : a.mobius)
-    rows.push_back({coalition_text(m.members, a.players), cell(m.coefficient)});
-  return fmt::format("{}, from {} coalitions with {:.3g} independent observation{} each\n{}",
-                     name(a.method), a.coalitions, a.units, a.units == 1 ? "" : "s",
-                     text_table(rows));
-}
+std::string attribution_text(const attribution& a, std::size_t max_pairs = 28);
 
 /// A row for each term: group, index, players, value, low, high. `groups` may be empty.
-inline std::string attribution_csv(std::span<const attribution> games,
-                                   std::span<const std::string> groups = {}) {
-  std::string out = "group,index,players,value,low,high\n";
-  for (std::size_t g = 0; g < games.size(); ++g) {
-    const attribution& a = games[g];
-    const auto row = [&](const char* index, coalition members, const term& t) {
-      const auto number = detail::csv_number;
-      out +=
-          fmt::format("{},{},{},{}\n", detail::csv_text(g < groups.size() ? groups[g] : ""), index,
-                      detail::csv_text(coalition_text(members, a.players)),
-                      t ? number(t->value) + "," + number(t->low) + "," + number(t->high) : ",,");
-    };
-    for (std::size_t i = 0; i < a.players.size(); ++i) row("banzhaf", only(i), a.banzhaf[i]);
-    for (std::size_t i = 0; i < a.players.size(); ++i) row("shapley", only(i), a.shapley[i]);
-    for (const pair_terms& p : a.pairs) row("sigma", only(p.i) | only(p.j), p.sigma);
-    for (const pair_terms& p : a.pairs)
-      row("banzhaf_interaction", only(p.i) | only(p.j), p.banzhaf_interaction);
-    for (const pair_terms& p : a.pairs)
-      row("shapley_interaction", only(p.i) | only(p.j), p.shapley_interaction);
-    for (const mobius_term& m : a.mobius) row("mobius", m.members, m.coefficient);
-  }
-  return out;
-}
+std::string attribution_csv(std::span<const attribution> games,
+                                   std::span<const std::string> groups = {});
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/attribution/detail/text.ipp>
+#endif

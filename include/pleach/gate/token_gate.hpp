@@ -6,9 +6,7 @@
 #include <cstddef>
 #include <numeric>
 #include <optional>
-#include <pleach/detail/finite.hpp>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/detail/text.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <string>
 #include <vector>
@@ -41,47 +39,13 @@ struct token_gate {
   bool forced = false;
 
   [[nodiscard]] gate_report operator()(const token_trace& actual,
-                                       const token_trace& reference) const {
-    if (reference.empty()) return {.reason = "the reference has no tokens"};
-    detail::moments errors;
-    for (std::size_t i = 0; i < reference.size(); ++i) {
-      const std::string at = "token " + std::to_string(i);
-      if (i == actual.size()) {
-        return {.reason = "the output has " + std::to_string(i) + " tokens, and the reference " +
-                          std::to_string(reference.size())};
-      }
-      if (auto why = mismatch(actual[i], reference[i], errors)) return {.reason = at + *why};
-      if (!forced && actual[i].token != reference[i].token) break;
-    }
-    if (errors.mean <= mean_logprob_error) return {.pass = true};
-    return {.reason = "log-probabilities are off by " + detail::short_text(errors.mean) +
-                      " on average, which is above " + detail::short_text(mean_logprob_error)};
-  }
+                                       const token_trace& reference) const;
 
  private:
-  static std::optional<double> logprob(const token_step& step, const std::string& token) {
-    for (const token_choice& c : step.top) {
-      if (c.token == token) return c.logprob;
-    }
-    return std::nullopt;
-  }
+  static std::optional<double> logprob(const token_step& step, const std::string& token);
 
   std::optional<std::string> mismatch(const token_step& actual, const token_step& reference,
-                                      detail::moments& errors) const {
-    const auto expected = logprob(reference, reference.token);
-    const auto found = logprob(actual, reference.token);
-    const bool same = actual.token == reference.token;
-    if (!expected || (same && !found)) return " has no log-probability";
-    if (!same && (!found || !logprob(reference, actual.token) || std::exp(*expected) > sure))
-      return " is " + detail::quote(actual.token) + ", and should be " +
-             detail::quote(reference.token);
-    if (!detail::is_finite(*found) || !detail::is_finite(*expected))
-      return " has a log-probability that is NaN or infinite";
-    errors.add(std::abs(*found - *expected));
-    if (std::abs(*found - *expected) <= max_logprob_error) return std::nullopt;
-    return " has log-probability " + detail::short_text(*found) + ", and should have " +
-           detail::short_text(*expected);
-  }
+                                      detail::moments& errors) const;
 };
 
 /// The greedy step of one row of logits, with tokens named by their ids.
@@ -107,3 +71,7 @@ token_step greedy_step(const Logits& logits, std::size_t top = 5) {
 }
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/gate/detail/token_gate.ipp>
+#endif

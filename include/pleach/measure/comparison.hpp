@@ -1,20 +1,15 @@
 // What a paired comparison is asked, and what it answers.
 #pragma once
 
-#include <functional>
 #include <array>
-#include <cmath>
 #include <concepts>
+#include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/core/result.hpp>
-#include <pleach/detail/statistics.hpp>
-#include <pleach/detail/text.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/measure/sample.hpp>
 #include <span>
-#include <string>
-#include <vector>
 
 namespace pleach {
 
@@ -39,18 +34,7 @@ struct comparison_plan {
   std::size_t tail_pairs = 0;
   bool tail_suspected = false;  ///< The candidate has had a very slow run, so all pairs are taken.
 
-  result<> validate() const {
-    const auto bad = [](const std::string& field, double v, const std::string& rule) {
-      return error{field + " is " + detail::short_text(v) + ", but must be " + rule};
-    };
-    const auto most = static_cast<double>(max_pairs);
-    if (min_pairs < 2) return bad("min_pairs", static_cast<double>(min_pairs), "at least 2");
-    if (max_pairs < min_pairs) return bad("max_pairs", most, "at least min_pairs");
-    if (max_pairs % 2 != 0) return bad("max_pairs", most, "even, to balance the order");
-    if (!(alpha > 0 && alpha < 0.5)) return bad("alpha", alpha, "between 0 and 0.5");
-    if (!(min_gain >= 0)) return bad("min_gain", min_gain, "at least 0");
-    return {};
-  }
+  result<> validate() const;
 };
 
 enum class verdict : std::uint8_t { undecided, better, not_better, inconclusive };
@@ -73,8 +57,10 @@ using any_rule = std::function<verdict(std::span<const sample_pair>, const compa
 
 /// The candidate's speed-up: the trimmed geometric mean over the pairs, with its interval.
 /// A second speed of the machine is taken out, and a slow tail of the candidate's own is counted.
-inline estimate speedup_of(std::span<const sample_pair> pairs, goal aim) {
-  return detail::as_speedup(detail::log_speedup(pairs, aim));
-}
+estimate speedup_of(std::span<const sample_pair> pairs, goal aim);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/measure/detail/comparison.ipp>
+#endif

@@ -7,7 +7,6 @@
 #include <pleach/detail/boxed.hpp>
 #include <pleach/score.hpp>
 #include <pleach/search/detail/any_policies.hpp>
-#include <pleach/search/detail/engine.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/options.hpp>
@@ -46,17 +45,17 @@ class campaign_base {
   }
 
   /// The next job, or "wait", or "done". Ask again before telling to have several jobs out.
-  result<step> ask() { return engine_->ask(); }
+  result<step> ask();
 
   /// Takes a job's result. Jobs may be told in any order, and telling one twice is harmless.
-  result<> tell(job_id id, job_result told) { return engine_->tell(id, std::move(told)); }
+  result<> tell(job_id id, job_result told);
 
   /// Takes in one stored event. Give all of them, in order, before the first `ask`; the jobs that
   /// were out are then handed out again.
-  result<> replay(const event& stored) { return engine_->replay(stored); }
+  result<> replay(const event& stored);
 
   /// From now on, each event goes to `sink` before it takes effect.
-  void record_to(event_sink sink) { engine_->record_to(std::move(sink)); }
+  void record_to(event_sink sink);
 
   /// Calls `observer(body, tree)` after each new event whose body it accepts, such as
   /// `events::told`. It sees `events::chosen` once for each trial; those with `again` go to a
@@ -80,21 +79,20 @@ class campaign_base {
   }
 
   /// Adds a specialist. One with parameters must be there before the first `ask`.
-  void add(specialist member) { engine_->add(std::move(member)); }
+  void add(specialist member);
 
   /// What this campaign's critic makes of a failure outside its trials, as in `measure_credit`.
-  [[nodiscard]] diagnosis diagnose(const failure& f) const { return engine_->diagnose(f); }
+  [[nodiscard]] diagnosis diagnose(const failure& f) const;
 
-  [[nodiscard]] const pleach::tree& tree() const noexcept { return engine_->tree(); }
-  [[nodiscard]] const pleach::experience& experience() const noexcept { return engine_->experience(); }
-  [[nodiscard]] const team& specialists() const noexcept { return engine_->specialists(); }
-  [[nodiscard]] const campaign_options& options() const noexcept { return engine_->options(); }
+  [[nodiscard]] const pleach::tree& tree() const noexcept;
+  [[nodiscard]] const pleach::experience& experience() const noexcept;
+  [[nodiscard]] const team& specialists() const noexcept;
+  [[nodiscard]] const campaign_options& options() const noexcept;
   /// What has been found so far.
-  [[nodiscard]] pleach::summary summary() const { return engine_->summary(); }
+  [[nodiscard]] pleach::summary summary() const;
 
  protected:
-  campaign_base(team specialists, campaign_options options, std::shared_ptr<const detail::any_policies> policies)
-      : engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
+  campaign_base(team specialists, campaign_options options, std::shared_ptr<const detail::any_policies> policies);
 
  private:
   template <class Observer, class... Bodies>
@@ -102,9 +100,9 @@ class campaign_base {
     return (std::is_invocable_v<Observer&, const Bodies&, const pleach::tree&> || ...);
   }
 
-  result<pleach::summary> run_here(const detail::any_target& target) { return engine_->run(target); }
-  result<pleach::summary> run_on(const detail::any_executor& workers) { return engine_->run(workers); }
-  void add_observer(std::function<void(const event&, const pleach::tree&)> observer) { engine_->observe(std::move(observer)); }
+  result<pleach::summary> run_here(const detail::any_target& target);
+  result<pleach::summary> run_on(const detail::any_executor& workers);
+  void add_observer(std::function<void(const event&, const pleach::tree&)> observer);
 
   detail::boxed<detail::engine> engine_;
 };
@@ -125,3 +123,7 @@ class campaign : public campaign_base {
 };
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/search/detail/campaign.ipp>
+#endif

@@ -1,13 +1,9 @@
 // The trade-off between a campaign's figure and its limited metrics.
 #pragma once
 
-#include <pleach/measure/detail/limits.hpp>
-#include <algorithm>
-#include <cmath>
 #include <pleach/measure/metrics.hpp>
 #include <pleach/tree/tree.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace pleach {
@@ -21,36 +17,10 @@ struct front_point {
 
 /// The measured states that no other beats both in speed and in every limited metric, fastest
 /// first. States beyond a limit are included: they show what relaxing it would buy.
-inline std::vector<front_point> pareto_front(const tree& t, std::span<const metric_limit> limits) {
-  std::vector<front_point> all;
-  for (const node& n : t) {
-    const bool sound = n.speedup && n.status != node_status::crashed && t.sound(n.parent);
-    const auto reported = [&](const metric_limit& l) { return n.metrics.contains(l.name); };
-    if ((!sound && n.id != tree::root) || !std::all_of(limits.begin(), limits.end(), reported))
-      continue;
-    all.push_back({n.id, sound ? std::exp(t[n.parent].level) * n.speedup->value : 1, n.metrics,
-                   !detail::worst_breach(limits, n.metrics)});
-  }
-  std::sort(all.begin(), all.end(), [](const front_point& a, const front_point& b) {
-    return a.speedup != b.speedup ? a.speedup > b.speedup : a.node < b.node;
-  });
-  const auto no_worse = [&](const front_point& a, const front_point& b) {
-    return std::all_of(limits.begin(), limits.end(), [&](const metric_limit& l) {
-      const double x = a.metrics.at(l.name);
-      const double y = b.metrics.at(l.name);
-      return l.max && l.min ? a.within_limits || !b.within_limits : l.max ? x <= y : x >= y;
-    });
-  };
-  std::vector<front_point> kept;
-  for (front_point& p : all) {
-    std::erase_if(kept, [&](const front_point& k) {
-      return k.speedup == p.speedup && no_worse(p, k) && !no_worse(k, p);
-    });
-    if (std::none_of(kept.begin(), kept.end(),
-                     [&](const front_point& k) { return no_worse(k, p); }))
-      kept.push_back(std::move(p));
-  }
-  return kept;
-}
+std::vector<front_point> pareto_front(const tree& t, std::span<const metric_limit> limits);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/search/detail/front.ipp>
+#endif

@@ -1,29 +1,20 @@
 // The worker's side of ask and tell.
 #pragma once
 
-#include <pleach/search/detail/job_worker.hpp>
-#include <pleach/search/detail/any_target.hpp>
-#include <exception>
+#include <concepts>
+#include <functional>
 #include <pleach/measure/compare.hpp>
+#include <pleach/search/detail/any_target.hpp>
 #include <pleach/search/host.hpp>
 #include <pleach/search/job.hpp>
 #include <pleach/search/target.hpp>
 #include <type_traits>
-#include <utility>
 
 namespace pleach {
 namespace detail {
 
 /// An empty `rule` means the job's own.
-inline job_result perform_job(const any_target& target, const job& work, const host& around, const any_rule& rule) {
-  job_result out;
-  job_worker worker{.target = target, .work = work, .around = around, .rule = rule, .out = out};
-  const double start = around.now();
-  if (auto thrown = failure_of([&] { worker.run(); })) out.failure = std::move(thrown);
-  out.place = around.place;
-  out.cost_s = std::max(0.0, around.now() - start);
-  return out;
-}
+job_result perform_job(const any_target& target, const job& work, const host& around, const any_rule& rule);
 
 }  // namespace detail
 
@@ -40,3 +31,7 @@ job_result perform(Target&& target, const job& work, const host& around = {},
 }
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/search/detail/perform.ipp>
+#endif

@@ -5,12 +5,10 @@
 #include <optional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/detail/boxed.hpp>
-#include <pleach/space/detail/point_search.hpp>
 #include <pleach/space/importance.hpp>
 #include <pleach/space/space.hpp>
 #include <pleach/space/surrogate.hpp>
 #include <span>
-#include <utility>
 #include <vector>
 
 namespace pleach {
@@ -26,35 +24,38 @@ class space_search {
   using filter = std::function<bool(const configuration&)>;
 
   /// Raises if the space is not valid: see `space::validate`.
-  explicit space_search(pleach::space s, std::vector<hint> hints = {}, surrogate model = {})
-      : search_(std::in_place, std::move(s), std::move(hints), std::move(model)) {}
+  explicit space_search(pleach::space s, std::vector<hint> hints = {}, surrogate model = {});
 
   /// The next configuration, or none when all are used. It depends only on the arguments and on
   /// what was told. `pending` are those under way, and `allowed` can rule out others.
   std::optional<configuration> ask(std::uint64_t seed, std::span<const configuration> pending = {},
-                                   const filter& allowed = {}) { return search_->ask(seed, pending, allowed); }
+                                   const filter& allowed = {});
 
   /// `performance` is positive and larger when better, such as a speed-up or 1 / time; none means
   /// that the configuration failed. Only a configuration's first result counts, and one that is
   /// not in the space is ignored.
-  void tell(const configuration& c, std::optional<double> performance) { search_->tell(c, performance); }
+  void tell(const configuration& c, std::optional<double> performance);
 
   /// The same for a noisy result, which replaces any earlier one: give the mean of all runs so far,
   /// and its relative standard `error`.
-  void revise(const configuration& c, std::optional<double> performance, double error) { search_->revise(c, performance, error); }
+  void revise(const configuration& c, std::optional<double> performance, double error);
 
   /// A told configuration's performance in the light of all results; none if it failed. A lucky run
   /// is pulled towards its neighbours. Run again those whose intervals overlap the best one's.
-  std::optional<estimate> believed(const configuration& c) { return search_->believed(c); }
+  std::optional<estimate> believed(const configuration& c);
 
   /// The part of the best time that the next trial saves on average; none before the model is used.
-  [[nodiscard]] std::optional<double> expected_gain() const { return search_->expected_gain(); }
+  [[nodiscard]] std::optional<double> expected_gain() const;
 
   /// Which parameters and pairs mattered, largest first. Empty until two results differ.
-  [[nodiscard]] std::vector<pleach::importance> importance() const { return search_->importance(); }
+  [[nodiscard]] std::vector<pleach::importance> importance() const;
 
  private:
   detail::boxed<detail::point_search> search_;
 };
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/space/detail/space_search.ipp>
+#endif

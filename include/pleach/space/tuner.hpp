@@ -1,13 +1,10 @@
 #pragma once
 
-#include <pleach/detail/boxed.hpp>
-#include <pleach/space/detail/point_search.hpp>
-#include <optional>
+#include <functional>
 #include <pleach/search/specialist.hpp>
 #include <pleach/space/space_search.hpp>
+#include <span>
 #include <string>
-#include <unordered_map>
-#include <utility>
 #include <vector>
 
 namespace pleach {
@@ -31,215 +28,6 @@ namespace detail {
 
 class space_tuner;
 
-class space_tuner {
- public:
-  space_tuner(std::string key, space parameters, tuner_options options)
-      : key_(std::move(key)), space_(std::move(parameters)), options_(std::move(options)) {
-    if (options_.kind.empty()) options_.kind = key_;
-  }
-
-  result<action> baseline() const {
-    auto start = options_.baseline.empty() ? first_valid(space_)
-                                           : space_.complete(options_.baseline);
-    if (!start) return start.error().at("tuner " + quote(key_));
-    for (std::size_t i = 0; i < options_.start.size(); ++i) {
-      if (const auto given = space_.complete(options_.start[i], *start); !given)
-        return given.error().at("tuner " + quote(key_) + ": start " +
-                                std::to_string(i + 1));
-    }
-    return action{options_.kind, key_, std::move(*start)};
-  }
-
-  result<action> admit(const action& a) const {
-    if (a.key != key_) return a;
-    auto held = space_.complete(a.payload);
-    PLEACH_DETAIL_TRY(held);
-    return action{a.kind, a.key, std::move(*held)};
-  }
-
-  result<proposals> propose(const brief& b) {
-    for (const std::string& needed : options_.needs) {
-      if (!b.state.has(needed)) return proposals{};
-    }
-    if (!search_) PLEACH_DETAIL_TRY(space_.validate());
-    const blocked_gain* blocked = blocked_by_me(b);
-    enter(effect_on(b.effects, options_.bottlenecks) +
-          (blocked != nullptr ? effect_on(blocked->effects, options_.bottlenecks) : 0));
-    catch_up(b.tree);
-    const state from = blocked != nullptr ? b.state.with(blocked->action) : b.state;
-
-    std::vector<configuration> pending;
-    for (const node_id id : b.tree.running()) {
-      if (b.tree[id].action().key == key_) pending.push_back(b.state.expanded(b.tree[id].action()));
-    }
-    const auto allowed = [&](const configuration& c) {
-      const action a = b.state.reduced({options_.kind, key_, c});
-      const bool is_new = b.tree.trials_of(a).empty() ||
-                          (search_->is_stale(c) && !b.tree.has_tried(from.hash_with(a)));
-      return is_new && b.tree.forbidding(a) == nullptr && b.state.hash_with(a) != b.state.hash() &&
-             (!options_.allows || options_.allows(from.with(a))) &&
-             std::none_of(b.refused.begin(), b.refused.end(),
-                          [&](const refusal& r) { return r.action == a; });
-    };
-    for (const configuration& given : options_.start) {
-      auto whole = space_.complete(given, b.state.original().settings(key_));
-      if (whole && !search_->index_of(*whole) && allowed(*whole))
-        return proposals{{{options_.kind, key_, std::move(*whole)}, options_.bottlenecks, {}, 1}};
-    }
-    auto next = search_->ask(b.seed, pending, allowed);
-    if (!next) return proposals{};
-    proposal offer{.action = {options_.kind, key_, std::move(*next)},
-                   .bottlenecks = options_.bottlenecks,
-                   .expected_gain = search_->expected_gain()};
-    if (blocked != nullptr) {
-      const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
-      offer.along = {blocked->action};
-      offer.expected_gain =
-          std::min(1.0, offer.expected_gain.value_or(1) +
-                            blocked->gain / share / static_cast<double>(blocked_gain::trials));
-    }
-    return proposals{std::move(offer)};
-  }
-
-  void refine(const brief& b, std::span<belief> beliefs) {
-    const auto is_mine = [&](const belief& each) { return b.tree[each.node].action().key == key_; };
-    if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
-    catch_up(b.tree);
-    const auto incumbent = search_->index_of(b.state.settings(key_));
-    const measured_level bar =
-        incumbent ? search_->believed(*incumbent) : measured_level{};
-    const double bar_level = bar.level.value_or(0);
-    const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
-    for (belief& each : beliefs) {
-      const node& n = b.tree[each.node];
-      if (!is_mine(each) || !n.proposal.along.empty()) continue;
-      if (const auto index = indices_.find(n.id); bar.level && index != indices_.end()) {
-        const measured_level own = search_->believed(index->second);
-        const double left = share * std::exp(bar_level - own.level.value_or(bar_level));
-        if (own.level)
-          each = {n.id, -std::log(1 - share + left), own.error * left / (1 - share + left)};
-      }
-      const bool matters = each.gain + 4 * each.error >= 0;
-      if (matters && options_.allows && !options_.allows(b.state.with(n.action())))
-        each.gain = ruled_out;
-    }
-  }
-
- private:
-  /// Dividing by a smaller share would mostly magnify noise.
-  static constexpr double least_share = 0.02;
-
-  /// The gain of the bottlenecks alone, by Amdahl's law. Unlike the whole program's, it stays the
-  /// same while other parts get faster.
-  static measured_level own_gain(const reading& r) {
-    if (r.share == 1 || r.context) return {r.gain, r.error};
-    const double share = std::max<double>(r.share, least_share);
-    const double time = std::exp(-*r.gain);
-    const double left = (time - (1 - share)) / share;
-    // A gain beyond what the profile allows goes on rising, but stays finite.
-    constexpr double knee = 0.02;
-    const double speedup = left > knee ? 1 / left : (2 * knee - left) / (knee * knee);
-    return {std::log(speedup), std::min(r.error * time / share * speedup, 1.0)};
-  }
-
-  /// The largest gain elsewhere that waits for this tuner to undo its harm.
-  [[nodiscard]] const blocked_gain* blocked_by_me(const brief& b) const {
-    const blocked_gain* best = nullptr;
-    for (const blocked_gain& each : b.blocked) {
-      if (each.action.key == key_ || effect_on(each.effects, options_.bottlenecks) <= 0)
-        continue;
-      if (best == nullptr || each.gain > best->gain) best = &each;
-    }
-    return best;
-  }
-
-  /// When other changes have moved the bottlenecks, all results are read again in that light.
-  void enter(double context) {
-    if (context == context_) return;
-    context_ = context;
-    search_.reset();
-    read_ = 0;
-    bases_.clear();
-    indices_.clear();
-  }
-
-  void catch_up(const tree& t) {
-    const std::deque<reading>& readings = t.readings();
-    if (!search_) {
-      const bool of_baseline = !readings.empty() && readings[0].node == tree::root;
-      const double error = of_baseline && options_.bottlenecks.empty() ? readings[0].error : 0;
-      const configuration first = t.state_of(tree::root).settings(key_);
-      const double worth = -2 * std::log(t[tree::root].excess);
-      bases_[tree::root] = {search_.emplace(space_, options_.hints, options_.surrogate).store(first, {worth, error})};
-    }
-    for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
-  }
-
-  /// A reading is over the trial's parent, so its worth beside the baseline's configuration is its
-  /// own gain plus the worth of the configuration that it replaced.
-  void learn(const tree& t, const reading& r) {
-    const node& n = t[r.node];
-    const base replaced = base_at(t, r.parent);
-    if (r.node == r.parent) {
-      // A new figure for the whole program says nothing of one small part.
-      if (is_whole_ && replaced.index && r.excess == 1)
-        search_->store(*replaced.index, {replaced.worth + r.gain.value_or(0), r.error});
-      return;
-    }
-    if (n.action().key != key_) return;
-    is_whole_ = r.share == 1;
-    measured_level found = r.gain ? own_gain(r) : measured_level{};
-    if (found.level) {
-      // A slope back to the limit is easier to learn than a cliff.
-      if (r.excess > 1) found.level = std::min(*found.level, 0.0) - std::log(r.excess);
-      *found.level += replaced.worth;
-    }
-    // A result from another context is the less sure, the further the bottlenecks have moved.
-    const double moved = r.context ? std::abs(*r.context - context_) : 0;
-    const bool stale = moved > 0.01;
-    if (stale) found.error = std::hypot(found.error, moved / 4 + 0.02);
-    const auto index = search_->store(t.current_state().expanded(n.action()), found);
-    if (index) search_->set_stale(*index, stale);
-    // With the trial's own times at hand, the campaign needs no model to judge it.
-    if (index && !r.context) indices_[n.id] = *index;
-  }
-
-  /// This tuner's configuration in a kept state, with its worth when that state was first read.
-  struct base {
-    std::optional<std::size_t> index{};
-    double worth = 0;
-  };
-
-  base base_at(const tree& t, node_id kept) {
-    std::vector<node_id> unknown;
-    for (; !bases_.contains(kept); kept = t[kept].parent) unknown.push_back(kept);
-    base found = bases_[kept];
-    for (auto id = unknown.rbegin(); id != unknown.rend(); ++id) {
-      const proposal& step = t[*id].proposal;
-      std::vector<action> changes = step.along;
-      changes.push_back(step.action);
-      for (const action& a : changes) {
-        if (a.key != key_) continue;
-        found.index = search_->index_of(t.current_state().expanded(a));
-        if (found.index) found.worth = search_->stored(*found.index).level.value_or(found.worth);
-      }
-      bases_[*id] = found;
-    }
-    return found;
-  }
-
-  std::string key_;
-  space space_;
-  tuner_options options_;
-  std::optional<point_search> search_;
-  std::size_t read_ = 0;
-  double context_ = 0;  ///< As in `reading`.
-  /// Whether its parameters affect all of the time.
-  bool is_whole_ = options_.bottlenecks.empty();
-  std::unordered_map<node_id, base> bases_;
-  std::unordered_map<node_id, std::size_t> indices_;  ///< Of each trial's configuration.
-};
-
 }  // namespace detail
 
 /// The specialist for a parameter space. Each of its actions is a whole configuration under one
@@ -250,23 +38,26 @@ class space_tuner {
 class tuner {
  public:
   /// Its actions have this `key`.
-  tuner(std::string key, space parameters, tuner_options options = {})
-      : tuner_(std::in_place, std::move(key), std::move(parameters), std::move(options)) {}
+  tuner(std::string key, space parameters, tuner_options options = {});
 
   /// The values of its parameters before any change.
-  result<action> baseline() const { return tuner_->baseline(); }
+  result<action> baseline() const;
 
   /// An action under this tuner's key must be a point of its space.
-  result<action> admit(const action& a) const { return tuner_->admit(a); }
+  result<action> admit(const action& a) const;
 
   /// The next configuration to try, if any is left.
-  result<proposals> propose(const brief& b) { return tuner_->propose(b); }
+  result<proposals> propose(const brief& b);
 
   /// A configuration's neighbours say much about it, above all while it has had few runs.
-  void refine(const brief& b, std::span<belief> beliefs) { tuner_->refine(b, beliefs); }
+  void refine(const brief& b, std::span<belief> beliefs);
 
  private:
   detail::boxed<detail::space_tuner> tuner_;
 };
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/space/detail/tuner.ipp>
+#endif

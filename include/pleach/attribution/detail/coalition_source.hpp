@@ -1,6 +1,7 @@
 // Which coalitions a sampler evaluates.
 #pragma once
 
+#include <limits>
 #include <algorithm>
 #include <cmath>
 #include <pleach/attribution/game.hpp>
@@ -63,12 +64,15 @@ class coalition_source {
   coalition spread_out() {
     const auto recent = std::span(firsts_).last(std::min(window, firsts_.size()));
     coalition best = 0;
-    double least = 1e300;
+    double least = std::numeric_limits<double>::max();
     for (int i = 0; i < candidates; ++i) {
       const coalition members = unused();
       double crowding = 0;
       for (const coalition other : recent) crowding += likeness_[size_of(members ^ other)];
-      if (crowding < least) best = members, least = crowding;
+      if (crowding < least) {
+best = members;
+least = crowding;
+}
     }
     return best;
   }
