@@ -1,3 +1,5 @@
+#include <Eigen/Cholesky>
+#include <pleach/space/detail/gaussian_process.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
@@ -162,26 +164,40 @@ TEST_CASE("two tuners share a campaign, and each learns its own part") {
 
 TEST_CASE("an incremental Gaussian process predicts what a direct solve does") {
   random_source random(9);
-  const auto points = [&](Eigen::Index n) -> Eigen::MatrixXf {
-    return Eigen::MatrixXf::NullaryExpr(n, 3, [&] { return static_cast<float>(random.uniform()); });
+  const auto points = [&](std::size_t n) {
+    detail::matrix<float> some(n, 3);
+    for (std::size_t f = 0; f < 3; ++f) {
+      for (float& x : some.column(f)) x = static_cast<float>(random.uniform());
+    }
+    return some;
   };
-  const Eigen::MatrixXf x = points(20);
-  const Eigen::MatrixXf watched = points(7);
-  const Eigen::VectorXd y = x.col(0).cast<double>().array().sin();
-  const detail::matern kernel{Eigen::ArrayXd::Constant(3, -0.5), 0.2, -3};
+  const detail::matrix<float> x = points(20);
+  const detail::matrix<float> watched = points(600);  // more than one block
+  const detail::matern kernel = detail::matern_of({-0.5, -0.5, -0.5, 0.2, -3, -1});
+  std::vector<detail::feature_row> inputs;
+  std::vector<double> y;
+  for (std::size_t i = 0; i < 20; ++i) {
+    inputs.push_back(x.row(i));
+    y.push_back(std::sin(x(i, 0)));
+  }
   detail::gaussian_process process;
-  process.reset(kernel, x.topRows(12), Eigen::VectorXd::Zero(12), watched, 2);
-  for (Eigen::Index i = 12; i < 20; ++i) process.append(x.row(i), 0, watched);
+  process.reset(kernel, std::span(inputs).first(12), std::vector<double>(12), watched, 2);
+  for (std::size_t i = 12; i < 20; ++i) process.append(inputs[i], 0, watched);
 
-  const Eigen::MatrixXd k =
-      kernel.between<double>(x, x) + kernel.noise() * Eigen::MatrixXd::Identity(20, 20);
-  const Eigen::MatrixXd cross = kernel.between<double>(x, watched);
-  const Eigen::MatrixXd solved = k.llt().solve(cross);
+  const auto covariances = [&](const detail::feature_row& other) {
+    Eigen::VectorXd k(20);
+    for (std::size_t i = 0; i < 20; ++i) k.data()[i] = kernel.between(inputs[i], other);
+    return k;
+  };
+  Eigen::MatrixXd k = kernel.noise * Eigen::MatrixXd::Identity(20, 20);
+  for (Eigen::Index i = 0; i < 20; ++i) k.col(i) += covariances(inputs.data()[i]);
+  const Eigen::LLT<Eigen::MatrixXd> direct(k);
   const detail::prediction p = process.predict_watched(y);
-  for (Eigen::Index i = 0; i < 7; ++i) {
-    CHECK(p.mean[i] == doctest::Approx(solved.col(i).dot(y)).epsilon(1e-4));
-    CHECK(p.variance[i] ==
-          doctest::Approx(kernel.signal() - solved.col(i).dot(cross.col(i))).epsilon(1e-4));
+  for (std::size_t i = 0; i < watched.rows(); ++i) {
+    const Eigen::VectorXd cross = covariances(watched.row(i));
+    const Eigen::VectorXd solved = direct.solve(cross);
+    CHECK(p.mean[i] == doctest::Approx(solved.dot(Eigen::VectorXd::Map(y.data(), 20))).epsilon(1e-4));
+    CHECK(p.variance[i] == doctest::Approx(kernel.variance() - solved.dot(cross)).epsilon(1e-4));
   }
 }
 

@@ -1,7 +1,7 @@
 // How the surrogate sees a point.
 #pragma once
 
-#include <Eigen/Core>
+#include <pleach/space/detail/dense.hpp>
 #include <algorithm>
 #include <cmath>
 #include <pleach/space/detail/point_sampler.hpp>
@@ -38,27 +38,22 @@ class feature_map {
     }
   }
 
-  [[nodiscard]] Eigen::Index size() const noexcept { return std::ssize(columns_); }
+  [[nodiscard]] std::size_t size() const noexcept { return columns_.size(); }
 
   /// `spare` more columns are left at the right for the caller.
-  [[nodiscard]] Eigen::MatrixXf operator()(std::span<const point> points,
-                                           Eigen::Index spare) const {
-    Eigen::MatrixXf rows(std::ssize(points), size() + spare);
-    Eigen::Index j = 0;
-    for (const column& c : columns_) {
-      Eigen::Index i = 0;
-      for (const point& p : points) rows(i++, j) = static_cast<float>(feature(c, p[c.parameter]));
-      ++j;
+  [[nodiscard]] matrix<float> operator()(std::span<const point> points, std::size_t spare) const {
+    matrix<float> rows(points.size(), size() + spare);
+    for (std::size_t j = 0; j < size(); ++j) {
+      const column& c = columns_[j];
+      for (std::size_t i = 0; i < points.size(); ++i) rows(i, j) = static_cast<float>(feature(c, points[i][c.parameter]));
     }
     return rows;
   }
 
-  [[nodiscard]] Eigen::ArrayXf powers_of_two(const Eigen::MatrixXf& rows) const {
-    Eigen::ArrayXf count = Eigen::ArrayXf::Zero(rows.rows());
-    Eigen::Index j = 0;
-    for (const column& c : columns_) {
-      if (c.from == source::power_of_two) count += rows.col(j).array();
-      ++j;
+  [[nodiscard]] std::vector<float> powers_of_two(const matrix<float>& rows) const {
+    std::vector<float> count(rows.rows());
+    for (std::size_t j = 0; j < size(); ++j) {
+      if (columns_[j].from == source::power_of_two) add_scaled(count, 1.0F, rows.column(j));
     }
     return count;
   }

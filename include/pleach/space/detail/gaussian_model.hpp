@@ -1,7 +1,6 @@
 // The default surrogate: from the results so far to the expected improvement of any point.
 #pragma once
 
-#include <Eigen/Core>
 #include <pleach/space/surrogate.hpp>
 #include <algorithm>
 #include <functional>
@@ -28,28 +27,35 @@ struct result_at : measured_level {
 };
 
 /// The indices of `scores`, highest first and in order among equals; the first `count` of them.
-template <class Scores>
-std::vector<std::size_t> ranking(const Scores& scores, std::size_t count) {
-  std::vector<std::size_t> order(static_cast<std::size_t>(scores.size()));
+template <class Real>
+std::vector<std::size_t> ranking(const std::vector<Real>& scores, std::size_t count) {
+  std::vector<std::size_t> order(scores.size());
   std::iota(order.begin(), order.end(), std::size_t{0});
-  const auto* s = scores.data();
   const auto end = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, order.size()));
   std::partial_sort(order.begin(), end, order.end(), [&](std::size_t a, std::size_t b) {
-    return s[a] != s[b] ? s[a] > s[b] : a < b;
+    return scores[a] != scores[b] ? scores[a] > scores[b] : a < b;
   });
   order.erase(end, order.end());
   return order;
 }
 
 /// For normal beliefs that lie `lead` above the result to beat.
-inline Eigen::ArrayXf log_expected_improvement(const Eigen::ArrayXf& lead, const Eigen::ArrayXf& deviation) {
-    const Eigen::ArrayXf z = lead / deviation;
-    // With t = |z|, pdf(z) + z cdf(z) is max(z, 0) + pdf(t) / q(t). The rational q below is right
-    // to 1% everywhere. It vectorises, unlike erfc, and in logarithms it cannot underflow.
-    const Eigen::ArrayXf t = z.abs();
-    const Eigen::ArrayXf log_tail =
-        -0.9189F - t.square() / 2 - (1 + t.square() + 1.2533F * t / (1 + 0.4F * t)).log();
-    return deviation.log() + (z > 0).select((t + log_tail.exp()).log(), log_tail);
+inline std::vector<float> log_expected_improvement(std::vector<float> lead, std::vector<float> deviation) {
+  constexpr float log_root_two_pi = 0.9189F;
+  constexpr float root_half_pi = 1.2533F;
+  std::vector<float> scratch(2 * lead.size());
+  auto t = as_array(std::span(scratch).first(lead.size()));
+  auto log_tail = as_array(std::span(scratch).last(lead.size()));
+  // With t = |z|, pdf(z) + z cdf(z) is max(z, 0) + pdf(t) / q(t). The rational q below is right
+  // to 1% everywhere. It vectorises, unlike erfc, and in logarithms it cannot underflow.
+  t = (as_array(lead) / as_array(deviation)).abs();
+  log_tail = -log_root_two_pi - t.square() / 2 - (1 + t.square() + root_half_pi * t / (1 + 0.4F * t)).log();
+  for (std::size_t i = 0; i < lead.size(); ++i) {
+    float& tail = log_tail.data()[i];
+    if (lead[i] > 0) tail = std::log(t.data()[i] + std::exp(tail));
+  }
+  as_array(lead) = as_array(deviation).log() + log_tail;
+  return lead;
 }
 
 /// The model depends on the order of results and revisions alone, and not on when it was consulted.
@@ -64,11 +70,11 @@ class gaussian_model {
       : features_(s, valid), hints_(std::move(hints)), watched_(rows(s, listed)) {}
 
   /// The features of each point, then a column for each hint.
-  [[nodiscard]] Eigen::MatrixXf rows(const space& s, std::span<const point> points) const {
-    Eigen::MatrixXf x = features_(points, std::ssize(hints_));
-    for (Eigen::Index i = 0; !hints_.empty() && i < x.rows(); ++i) {
-      const configuration c = s.decode(points[static_cast<std::size_t>(i)]);
-      Eigen::Index j = features_.size();
+  [[nodiscard]] matrix<float> rows(const space& s, std::span<const point> points) const {
+    matrix<float> x = features_(points, hints_.size());
+    for (std::size_t i = 0; !hints_.empty() && i < x.rows(); ++i) {
+      const configuration c = s.decode(points[i]);
+      std::size_t j = features_.size();
       for (const hint& h : hints_)
         x(i, j++) = static_cast<float>(warp(std::clamp(h(c).value_or(0.5), 0.0, 1.0)));
     }
@@ -76,17 +82,19 @@ class gaussian_model {
   }
 
   /// How many of each row's sizes are powers of two, where a parameter has other sizes too.
-  [[nodiscard]] Eigen::ArrayXf powers_of_two(const Eigen::MatrixXf& x) const {
+  [[nodiscard]] std::vector<float> powers_of_two(const matrix<float>& x) const {
     return features_.powers_of_two(x);
   }
 
   [[nodiscard]] bool has_hints() const noexcept { return !hints_.empty(); }
-  [[nodiscard]] const Eigen::MatrixXf& listed_rows() const noexcept { return watched_; }
+  [[nodiscard]] const matrix<float>& listed_rows() const noexcept { return watched_; }
 
   /// The mean of the hints.
-  [[nodiscard]] Eigen::ArrayXf hinted(const Eigen::MatrixXf& x) const {
-    if (hints_.empty()) return Eigen::ArrayXf::Zero(x.rows());
-    return x.rightCols(std::ssize(hints_)).rowwise().mean();
+  [[nodiscard]] std::vector<float> hinted(const matrix<float>& x) const {
+    std::vector<float> mean(x.rows());
+    for (std::size_t j = features_.size(); j < x.columns(); ++j)
+      add_scaled(mean, 1 / static_cast<float>(hints_.size()), x.column(j));
+    return mean;
   }
 
   /// Call after each point is added to `seen`. A result may be revised later, but what shapes the
@@ -94,10 +102,12 @@ class gaussian_model {
   void note(std::span<const result_at> seen) {
     noted_.push_back({seen.size() - 1, seen.back()});
     if (seen.size() < next_refit_) return;
+    constexpr double failed = -1e9;  // below any level
+    constexpr double recent = 1e10;  // lifts even a failure above all that are older
     std::vector<double> merit;
-    for (const result_at& o : seen) merit.push_back(o.level.value_or(-1e9));
+    for (const result_at& o : seen) merit.push_back(o.level.value_or(failed));
     for (std::size_t i = seen.size(); i > max_active / 2 && seen.size() - i < max_active / 2; --i)
-      merit[i - 1] += 1e10;
+      merit[i - 1] += recent;
     std::vector<std::size_t> chosen = ranking(merit, max_active);
     std::sort(chosen.begin(), chosen.end());
     noted_.clear();
@@ -110,11 +120,11 @@ class gaussian_model {
   /// Takes in the latest of `seen`.
   void update(const space& s, std::span<const result_at> seen) {
     if (taken_ == 0) refit(s, seen);
-    process_.truncate(static_cast<Eigen::Index>(taken_));
+    process_.truncate(taken_);
     for (; taken_ < noted_.size(); ++taken_) {
-      const Eigen::MatrixXf row = rows(s, {&seen[noted_[taken_].index].at, 1});
+      const matrix<float> row = rows(s, {&seen[noted_[taken_].index].at, 1});
       errors_.push_back(fitted_scale_.variance_of(noted_[taken_].then));
-      process_.append(row, errors_.back(), watched_);
+      process_.append(row.row(0), errors_.back(), watched_);
       active_hints_.push_back(hinted(row)[0]);
     }
     process_.settle();
@@ -127,8 +137,8 @@ class gaussian_model {
 
   /// These points are under way. Call after `update`.
   void expect(const space& s, std::span<const point> pending) {
-    process_.truncate(static_cast<Eigen::Index>(taken_));
-    for (const point& p : pending) process_.append(rows(s, {&p, 1}), 0, watched_);
+    process_.truncate(taken_);
+    for (const point& p : pending) process_.append(rows(s, {&p, 1}).row(0), 0, watched_);
   }
 
   /// The level of `seen[index]` in the light of all results; none if the model has let it go.
@@ -145,11 +155,11 @@ class gaussian_model {
   /// The index in `seen` of the point that is believed best.
   [[nodiscard]] std::size_t leader() const noexcept { return leader_; }
 
-  [[nodiscard]] Eigen::ArrayXf improvement_of_listed(float boldness) const {
+  [[nodiscard]] std::vector<float> improvement_of_listed(float boldness) const {
     return improvement(process_.predict_watched(outputs_), watched_, boldness);
   }
 
-  [[nodiscard]] Eigen::ArrayXf improvement_of(const Eigen::MatrixXf& x, float boldness) const {
+  [[nodiscard]] std::vector<float> improvement_of(const matrix<float>& x, float boldness) const {
     return improvement(process_.predict(x, outputs_), x, boldness);
   }
 
@@ -157,7 +167,7 @@ class gaussian_model {
   /// Beyond this many observations, the model keeps the best half and the latest.
   static constexpr std::size_t max_active = 256;
   /// The fit is cubic in the observations, and the length scales settle long before this many.
-  static constexpr Eigen::Index max_fitted = 64;
+  static constexpr std::size_t max_fitted = 64;
 
   static std::size_t next_refit(std::size_t n) {
     return n + std::clamp<std::size_t>(n / (n < 32 ? 4 : 2), 1, 96);
@@ -194,27 +204,32 @@ class gaussian_model {
       points.push_back(seen[each.index].at);
       levels.push_back(each.then);
     }
-    const Eigen::MatrixXf x = rows(s, points);
-    const Eigen::ArrayXf h = hinted(x);
-    active_hints_.assign(h.begin(), h.end());
+    const matrix<float> x = rows(s, points);
+    active_hints_ = hinted(x);
     scale_outputs(levels);
     fitted_scale_ = scale_;
     errors_.clear();
     for (const measured_level& m : levels) errors_.push_back(fitted_scale_.variance_of(m));
-    const Eigen::VectorXd errors = Eigen::Map<Eigen::VectorXd>(errors_.data(), x.rows());
+    std::vector<feature_row> inputs;
+    inputs.reserve(x.rows());
+    for (std::size_t i = 0; i < x.rows(); ++i) inputs.push_back(x.row(i));
 
-    const Eigen::Index m = std::min(x.rows(), max_fitted);
-    std::vector<Eigen::Index> some;
-    some.reserve(static_cast<std::size_t>(m));
-    for (Eigen::Index i = 0; i < m; ++i) some.push_back(i * x.rows() / m);
+    const std::size_t fitted = std::min(x.rows(), max_fitted);
+    std::vector<feature_row> some_inputs;
+    std::vector<double> some_outputs;
+    std::vector<double> some_errors;
+    for (std::size_t k = 0; k < fitted; ++k) {
+      const std::size_t i = k * x.rows() / fitted;
+      some_inputs.push_back(inputs[i]);
+      some_outputs.push_back(outputs_[i]);
+      some_errors.push_back(errors_[i]);
+    }
     const std::size_t results = noted_[to_fit_ - 1].index + 1;
     // Ignoring what seems not to matter finds a good region fast. To find a better one after that,
     // every feature has to count again.
     const double freedom = results < 40 ? 1.3 : 0.3;
-    matern kernel = fit_matern(x(some, Eigen::seqN(0, x.cols())), outputs_(some), errors(some),
-                               freedom, has_hints());
-    process_.reset(std::move(kernel), x, errors, watched_,
-                   static_cast<Eigen::Index>(next_refit_ - results));
+    matern kernel = fit_matern({some_inputs, some_outputs, some_errors}, x.columns(), freedom, has_hints());
+    process_.reset(std::move(kernel), inputs, errors_, watched_, next_refit_ - results);
     taken_ = to_fit_;
   }
 
@@ -244,23 +259,20 @@ class gaussian_model {
       best = std::max(best, m.level.value_or(best));
       worst = std::min(worst, m.level.value_or(worst));
     }
-    const Eigen::Index n = std::ssize(results);
-    warped_.resize(n);
     scale_ = {best, 1, power_for(results, best, worst)};
     // Where nothing else varies, a failure must still look worse than a success.
     const double failed = worst < best ? scale_.of(worst) : 0;
-    Eigen::Index i = 0;
-    for (const measured_level& m : results) warped_[i++] = m.level ? scale_.of(*m.level) : failed;
-    const Eigen::ArrayXd h =
-        Eigen::Map<const Eigen::ArrayXf>(active_hints_.data(), n).cast<double>();
-    hint_centre_ = h.mean();
-    const Eigen::ArrayXd y = warped_ - warped_.mean();
+    warped_.clear();
+    for (const measured_level& m : results) warped_.push_back(m.level ? scale_.of(*m.level) : failed);
+    outputs_ = warped_;
+    warped_centre_ = take_off_mean(outputs_);
+    std::vector<double> hints(active_hints_.begin(), active_hints_.end());
+    hint_centre_ = take_off_mean(hints);
     // The slope starts at 1, with the weight of one point that is 0.3 off centre.
-    trust_ = std::max(
-        0.0, ((y * (h - hint_centre_)).sum() + 0.1) / ((h - hint_centre_).square().sum() + 0.1));
-    const Eigen::ArrayXd rest = y - trust_ * (h - hint_centre_);
-    scale_.unit = std::max(std::sqrt(rest.square().mean()), 1e-6);
-    outputs_ = rest / scale_.unit;
+    trust_ = std::max(0.0, (dot(outputs_, hints) + 0.1) / (dot(hints, hints) + 0.1));
+    add_scaled(outputs_, -trust_, hints);
+    scale_.unit = std::max(root_mean_square(outputs_), 1e-6);
+    for (double& y : outputs_) y /= scale_.unit;
     trust_ /= scale_.unit;
   }
 
@@ -270,12 +282,12 @@ class gaussian_model {
     believed_.assign(results.begin(), results.end());
     if (is_noisy(results)) {
       const left_out others = process_.leave_each_out(outputs_);
-      for (Eigen::Index i = 0; i < outputs_.size(); ++i) {
-        measured_level& m = believed_[static_cast<std::size_t>(i)];
+      for (std::size_t i = 0; i < outputs_.size(); ++i) {
+        measured_level& m = believed_[i];
         // Among bad points the warp hides differences, and they do not matter.
         if (!m.level || m.error == 0 || warped_[i] < 0.1) continue;
         const double predicted = warped_[i] + (others.mean[i] - outputs_[i]) * scale_.unit;
-        const double spread = others.variance[i] - errors_[static_cast<std::size_t>(i)];
+        const double spread = others.variance[i] - errors_[i];
         const double slope = scale_.power * (warped_[i] + std::max(predicted, 0.1)) / 2;
         const double surprise = (warped_[i] - predicted) / slope;
         double variance = std::max(spread, 1e-9) * std::pow(scale_.unit / slope, 2);
@@ -295,22 +307,21 @@ class gaussian_model {
     ties_ =
         static_cast<std::size_t>(std::count_if(believed_.begin(), believed_.end(), ties_with_best));
     leader_ = noted_[static_cast<std::size_t>(best - believed_.begin())].index;
-    to_beat_ = (scale_.of(best->level.value_or(scale_.best)) - warped_.mean()) / scale_.unit;
+    to_beat_ = (scale_.of(best->level.value_or(scale_.best)) - warped_centre_) / scale_.unit;
   }
 
   /// The logarithm of the expected improvement, if the model's doubt were `boldness` times as
   /// large.
-  [[nodiscard]] Eigen::ArrayXf improvement(const prediction& p, const Eigen::MatrixXf& x,
-                                           float boldness) const {
-    const Eigen::ArrayXf deviation = boldness * p.variance.sqrt();
-    const Eigen::ArrayXf lead = p.mean + static_cast<float>(trust_) * hinted(x) -
-                                static_cast<float>(trust_ * hint_centre_ + to_beat_);
-    return log_expected_improvement(lead, deviation);
+  [[nodiscard]] std::vector<float> improvement(prediction p, const matrix<float>& x, float boldness) const {
+    add_scaled(p.mean, static_cast<float>(trust_), hinted(x));
+    as_array(p.mean) -= static_cast<float>(trust_ * hint_centre_ + to_beat_);
+    as_array(p.variance) = boldness * as_array(p.variance).sqrt();
+    return log_expected_improvement(std::move(p.mean), std::move(p.variance));
   }
 
   feature_map features_;
   std::vector<hint> hints_;
-  Eigen::MatrixXf watched_;
+  matrix<float> watched_;
   gaussian_process process_;
   std::vector<noted> noted_;  ///< The process's inputs. The first `to_fit_` choose its kernel.
   std::size_t to_fit_ = 0;
@@ -322,9 +333,10 @@ class gaussian_model {
   std::size_t leader_ = 0;
   output_scale fitted_scale_;
   output_scale scale_;
-  Eigen::ArrayXd warped_;
+  std::vector<double> warped_;
+  double warped_centre_ = 0;
   std::size_t ties_ = 0;
-  Eigen::VectorXd outputs_;
+  std::vector<double> outputs_;
   double trust_ = 0;
 
   double hint_centre_ = 0;

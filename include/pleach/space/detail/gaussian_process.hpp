@@ -1,21 +1,23 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
-#include <cmath>
+#include <cstddef>
+#include <pleach/space/detail/dense.hpp>
 #include <pleach/space/detail/matern.hpp>
+#include <span>
 #include <utility>
+#include <vector>
 
 namespace pleach::detail {
 
 struct prediction {
-  Eigen::ArrayXf mean;
-  Eigen::ArrayXf variance;
+  std::vector<float> mean{};
+  std::vector<float> variance{};
 };
 
 struct left_out {
-  Eigen::ArrayXd mean;
-  Eigen::ArrayXd variance;
+  std::vector<double> mean{};
+  std::vector<double> variance{};
 };
 
 /// A Gaussian process whose Cholesky factor grows a row at a time.
@@ -26,110 +28,116 @@ class gaussian_process {
  public:
   /// Starts afresh, with room for `spare` more inputs. `watched` may have no rows. `errors` are the
   /// variances with which the inputs' outputs are measured.
-  void reset(matern kernel, const Eigen::MatrixXf& inputs, const Eigen::VectorXd& errors,
-             const Eigen::MatrixXf& watched, Eigen::Index spare) {
+  void reset(matern kernel, std::span<const feature_row> inputs, std::span<const double> errors,
+             const matrix<float>& watched, std::size_t spare) {
+    *this = {};
     kernel_ = std::move(kernel);
-    inputs_ = inputs;
-    const Eigen::Index n = size();
-    Eigen::MatrixXd k = kernel_.between<double>(inputs, inputs);
-    k.diagonal().array() += kernel_.noise() + errors.array();
-    factor_ = k.llt().matrixL();
-    solved_.resize(watched.rows(), n + spare);
-    solved_.leftCols(n) = solve_rows(watched);
-    explained_.setZero(watched.rows());
-    settled_ = 0;
-    precisions_.resize(0);
+    for (std::size_t i = 0; i < inputs.size(); ++i) add_input(inputs[i], errors[i]);
+    solved_ = matrix<float>(watched.rows(), 0);
+    solved_.reserve_columns(size() + spare);
+    extend(solved_, watched);
+    explained_.resize(watched.rows());
   }
 
-  [[nodiscard]] Eigen::Index size() const noexcept { return inputs_.rows(); }
+  [[nodiscard]] std::size_t size() const noexcept { return inputs_.size(); }
 
-  /// Adds the one row of `input`.
-  void append(const Eigen::MatrixXf& input, double error, const Eigen::MatrixXf& watched) {
-    const Eigen::Index n = size();
-    const Eigen::VectorXd row = whiten(kernel_.between<double>(inputs_, input));
-    const double pivot =
-        std::sqrt(std::max(kernel_.variance() - row.squaredNorm(), 0.0) + kernel_.noise() + error);
-    truncate(n + 1);
-    inputs_.row(n) = input;
-    factor_.col(n).setZero();
-    factor_.row(n) << row.transpose(), pivot;
-    if (solved_.cols() == n) solved_.conservativeResize(Eigen::NoChange, n + 1);
-    const Eigen::VectorXf explained = solved_.leftCols(n) * row.cast<float>();
-    solved_.col(n) =
-        (kernel_.between<float>(watched, input) - explained) / static_cast<float>(pivot);
+  void append(const feature_row& input, double error, const matrix<float>& watched) {
+    add_input(input, error);
+    extend(solved_, watched);
   }
 
   /// Promises that the inputs so far will not be forgotten, which spares `predict_watched` work.
   void settle() {
-    for (; settled_ < size(); ++settled_) explained_ += solved_.col(settled_).array().square();
+    for (; settled_ < size(); ++settled_) add_squares(explained_, solved_.column(settled_));
   }
 
   /// Forgets all but the first `count` inputs.
-  void truncate(Eigen::Index count) {
-    inputs_.conservativeResize(count, Eigen::NoChange);
-    factor_.conservativeResize(count, count);
+  void truncate(std::size_t count) {
+    inputs_.resize(count);
+    factor_.truncate(count);
+    solved_.resize_columns(count);
   }
 
   /// Inputs beyond the size of `outputs` lower the variance and leave the mean alone, which is
   /// right for trials whose results are not in yet.
-  [[nodiscard]] prediction predict_watched(const Eigen::VectorXd& outputs) const {
+  [[nodiscard]] prediction predict_watched(const std::vector<double>& outputs) const {
     return predict_solved(solved_, outputs, explained_, settled_);
   }
 
-  [[nodiscard]] prediction predict(const Eigen::MatrixXf& points,
-                                   const Eigen::VectorXd& outputs) const {
-    return predict_solved(solve_rows(points), outputs, Eigen::ArrayXf::Zero(points.rows()), 0);
+  [[nodiscard]] prediction predict(const matrix<float>& points, const std::vector<double>& outputs) const {
+    matrix<float> solved(points.rows(), 0);
+    extend(solved, points);
+    return predict_solved(solved, outputs, std::vector<float>(points.rows()), 0);
   }
 
   /// Each output as all the others predict it, for the first inputs, which must be settled. The
   /// variances include the error of measurement.
-  [[nodiscard]] left_out leave_each_out(const Eigen::VectorXd& outputs) {
+  [[nodiscard]] left_out leave_each_out(const std::vector<double>& outputs) {
     // The diagonal of K^-1 is the sum of squares of the rows of L^-1, which never change.
-    for (Eigen::Index i = precisions_.size(); i < outputs.size(); ++i) {
-      precisions_.conservativeResize(i + 1);
-      precisions_[i] = 0;
-      precisions_ += unwhiten(Eigen::VectorXd::Unit(i + 1, i)).array().square();
+    while (precisions_.size() < outputs.size()) {
+      const std::vector<double> row = factor_.inverse_row(precisions_.size());
+      precisions_.push_back(0);
+      for (std::size_t i = 0; i < row.size(); ++i) precisions_[i] += row[i] * row[i];
     }
-    return {outputs.array() - unwhiten(whiten(outputs)).array() / precisions_, 1 / precisions_};
+    const std::vector<double> alpha = factor_.unwhiten(factor_.whiten(outputs));
+    left_out others;
+    for (std::size_t i = 0; i < outputs.size(); ++i) {
+      others.mean.push_back(outputs[i] - alpha[i] / precisions_[i]);
+      others.variance.push_back(1 / precisions_[i]);
+    }
+    return others;
   }
 
  private:
-  [[nodiscard]] Eigen::VectorXd unwhiten(const Eigen::VectorXd& v) const {
-    return factor_.topLeftCorner(v.size(), v.size())
-        .triangularView<Eigen::Lower>()
-        .transpose()
-        .solve(v);
+  /// This many rows of all of V's columns stay in a core's own cache.
+  static constexpr std::size_t block_rows = 512;
+
+  static void add_squares(std::span<float> sum, std::span<const float> x) {
+    as_array(sum) += as_const_array(x).square();
   }
 
-  [[nodiscard]] Eigen::VectorXd whiten(const Eigen::VectorXd& v) const {
-    return factor_.topLeftCorner(v.size(), v.size()).triangularView<Eigen::Lower>().solve(v);
+  void add_input(const feature_row& input, double error) {
+    std::vector<double> covariances;
+    covariances.reserve(size());
+    for (const feature_row& other : inputs_) covariances.push_back(kernel_.between(other, input));
+    factor_.append(std::move(covariances), kernel_.variance(), kernel_.noise + error);
+    inputs_.push_back(input);
   }
 
-  [[nodiscard]] Eigen::MatrixXf solve_rows(const Eigen::MatrixXf& points) const {
-    Eigen::MatrixXf k = kernel_.between<float>(points, inputs_);
-    if (points.rows() == 0) return k;
-    const Eigen::MatrixXf upper = factor_.transpose().cast<float>();
-    upper.triangularView<Eigen::Upper>().solveInPlace<Eigen::OnTheRight>(k);
-    return k;
+  /// Gives `solved`, the V of `points`, the columns that it lacks.
+  void extend(matrix<float>& solved, const matrix<float>& points) const {
+    const std::size_t known = solved.columns();
+    solved.resize_columns(size());
+    for (std::size_t j = known; j < size(); ++j) kernel_.between(points, inputs_[j], solved.column(j));
+    // Column j is (k - the earlier columns, weighted by row j of L) / L_jj.
+    for (std::size_t first = 0; first < points.rows(); first += block_rows) {
+      for (std::size_t j = known; j < size(); ++j) {
+        const auto block = solved.column(j).subspan(first, std::min(block_rows, points.rows() - first));
+        as_array(block) /= -1.0F;
+        add_columns(block, factor_.row(j).first(j), solved, first);
+        as_array(block) /= static_cast<float>(-factor_.row(j)[j]);
+      }
+    }
   }
 
   /// `explained` is the variance that the first `counted` inputs explain.
-  [[nodiscard]] prediction predict_solved(const Eigen::MatrixXf& solved,
-                                          const Eigen::VectorXd& outputs, Eigen::ArrayXf explained,
-                                          Eigen::Index counted) const {
-    for (; counted < size(); ++counted) explained += solved.col(counted).array().square();
-    const Eigen::VectorXf z = whiten(outputs).cast<float>();
-    return {solved.leftCols(z.size()) * z,
-            (static_cast<float>(kernel_.variance()) - explained).max(1e-8F)};
+  [[nodiscard]] prediction predict_solved(const matrix<float>& solved, const std::vector<double>& outputs,
+                                          std::vector<float> explained, std::size_t counted) const {
+    constexpr float least_variance = 1e-8F;  // rounding can explain more than there is
+    for (; counted < size(); ++counted) add_squares(explained, solved.column(counted));
+    prediction p{.mean = std::vector<float>(solved.rows()), .variance = std::move(explained)};
+    for (float& v : p.variance) v = std::max(static_cast<float>(kernel_.variance()) - v, least_variance);
+    add_columns(p.mean, factor_.whiten(outputs), solved);
+    return p;
   }
 
   matern kernel_;
-  Eigen::MatrixXf inputs_;
-  Eigen::MatrixXd factor_;
-  Eigen::MatrixXf solved_;
-  Eigen::ArrayXf explained_;
-  Eigen::ArrayXd precisions_;
-  Eigen::Index settled_ = 0;
+  std::vector<feature_row> inputs_;
+  cholesky factor_;
+  matrix<float> solved_;
+  std::vector<float> explained_;
+  std::vector<double> precisions_;
+  std::size_t settled_ = 0;
 };
 
 }  // namespace pleach::detail

@@ -1,112 +1,176 @@
 // The surrogate's covariance function, and the fit of its parameters.
 #pragma once
 
-#include <Eigen/Cholesky>
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
+#include <cstddef>
+#include <pleach/space/detail/dense.hpp>
+#include <span>
+#include <vector>
 
 namespace pleach::detail {
+
+/// The features of one point.
+using feature_row = std::vector<float>;
+
+/// Capped at 1, so that two labels are either equal or not.
+inline float feature_gap(float a, float b) { return std::min(std::abs(a - b), 1.0F); }
 
 /// Matérn 3/2 with a length scale per feature, plus a part in which the features' effects simply
 /// add, for outputs of about unit variance. The second lets many small effects be learned together.
 struct matern {
-  Eigen::ArrayXd log_lengths;
-  double log_signal = 0;
-  double log_noise = 0;  ///< Of what is a configuration's own, and no neighbour shares.
-  double log_additive = -30;
+  std::vector<double> weights{};  ///< 3 / length², for each feature.
+  double signal = 1;
+  double additive = 0;
+  double noise = 0;  ///< What is a configuration's own, and no neighbour shares.
 
-  /// Keeps the covariance matrix well conditioned in single precision.
+  /// Added to the noise, it keeps the covariance matrix well conditioned in single precision.
   static constexpr double least_noise = 1e-4;
 
-  [[nodiscard]] double signal() const { return std::exp(log_signal); }
-  [[nodiscard]] double additive() const { return std::exp(log_additive); }
   /// At any one point, without the noise.
-  [[nodiscard]] double variance() const { return signal() + additive(); }
-  [[nodiscard]] double noise() const { return std::exp(log_noise) + least_noise; }
+  [[nodiscard]] double variance() const { return signal + additive; }
 
-  /// The covariance of each row of `a` with each row of `b`, without the noise.
-  template <class Scalar>
-  [[nodiscard]] Eigen::MatrixX<Scalar> between(const Eigen::MatrixXf& a,
-                                               const Eigen::MatrixXf& b) const {
-    const Eigen::ArrayX<Scalar> weights = (3 * (-2 * log_lengths).exp()).cast<Scalar>();
-    const auto height = static_cast<Scalar>(signal());
-    Eigen::MatrixX<Scalar> k(a.rows(), b.rows());
-    const auto shared = static_cast<Scalar>(additive());
-    const auto each = shared / static_cast<Scalar>(std::max<Eigen::Index>(a.cols(), 1));
-    Eigen::ArrayX<Scalar> r(a.rows());
-    Eigen::ArrayX<Scalar> gap(a.rows());
-    Eigen::ArrayX<Scalar> gaps(a.rows());
-    for (Eigen::Index j = 0; j < b.rows(); ++j) {
-      r.setZero();
-      gaps.setZero();
-      for (Eigen::Index f = 0; f < a.cols(); ++f) {
-        gap = (a.col(f).array() - b(j, f)).abs().min(1.0F).template cast<Scalar>();
-        r += weights[f] * gap.square();
-        gaps += gap;
-      }
-      r = r.sqrt();
-      k.col(j) = height * (1 + r) * (-r).exp() + (shared - each * gaps);
+  /// The covariance of two points, without the noise.
+  [[nodiscard]] double between(const feature_row& a, const feature_row& b) const {
+    double squares = 0;
+    double gaps = 0;
+    for (std::size_t f = 0; f < a.size(); ++f) {
+      const double gap = feature_gap(a[f], b[f]);
+      squares += weights[f] * gap * gap;
+      gaps += gap;
     }
-    return k;
+    const double r = std::sqrt(squares);
+    return signal * (1 + r) * std::exp(-r) + additive - additive_per_feature() * gaps;
   }
+
+  /// The same for each row of `points` with `b`, into `out`.
+  void between(const matrix<float>& points, const feature_row& b, std::span<float> out) const {
+    std::vector<float> scratch(3 * out.size());
+    auto gap = as_array(std::span(scratch).first(out.size()));
+    auto gaps = as_array(std::span(scratch).subspan(out.size(), out.size()));
+    auto r = as_array(std::span(scratch).last(out.size()));
+    for (std::size_t f = 0; f < b.size(); ++f) {
+      gap = (as_const_array(points.column(f)) - b[f]).abs().min(1.0F);
+      r += static_cast<float>(weights[f]) * gap.square();
+      gaps += gap;
+    }
+    r = r.sqrt();
+    as_array(out) = static_cast<float>(signal) * (1 + r) * (-r).exp() +
+        (static_cast<float>(additive) - static_cast<float>(additive_per_feature()) * gaps);
+  }
+
+  [[nodiscard]] double additive_per_feature() const {
+    return additive / static_cast<double>(std::max<std::size_t>(weights.size(), 1));
+  }
+};
+
+/// The logarithms of a `matern`'s lengths, then of its signal, noise and additive part.
+using matern_logs = std::vector<double>;
+
+inline matern matern_of(const matern_logs& logs) {
+  const std::size_t d = logs.size() - 3;
+  matern m{.signal = std::exp(logs[d]), .additive = std::exp(logs[d + 2]), .noise = std::exp(logs[d + 1]) + matern::least_noise};
+  for (std::size_t f = 0; f < d; ++f) m.weights.push_back(3 * std::exp(-2 * logs[f]));
+  return m;
+}
+
+/// The log likelihood of some results, as a function of a `matern`.
+class matern_likelihood {
+ public:
+  /// `errors` are the variances with which `y` was measured at `x`.
+  matern_likelihood(std::span<const feature_row> x, std::span<const double> y, std::span<const double> errors)
+      : y_(y.begin(), y.end()), errors_(errors), squared_gaps_(x.front().size(), x.size() * (x.size() - 1) / 2) {
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      for (std::size_t j = 0; j < i; ++j) {
+        double sum = 0;
+        for (std::size_t f = 0; f < x[i].size(); ++f) {
+          const double gap = feature_gap(x[i][f], x[j][f]);
+          squared_gaps_(f, alike_.size()) = gap * gap;
+          sum += gap;
+        }
+        alike_.push_back(1 - sum / static_cast<double>(std::max<std::size_t>(x[i].size(), 1)));
+      }
+    }
+  }
+
+  /// Its derivative by each of the logarithms.
+  [[nodiscard]] matern_logs slope(const matern& m) const {
+    const std::size_t n = y_.size();
+    const std::size_t d = m.weights.size();
+    std::vector<double> r;  // for each pair, as is `decay`
+    std::vector<double> decay;
+    cholesky factor;
+    for (std::size_t i = 0; i < n; ++i) {
+      std::vector<double> covariances(i);
+      for (double& k : covariances) {
+        const std::size_t pair = r.size();
+        r.push_back(std::sqrt(dot(m.weights, squared_gaps_.column(pair))));
+        decay.push_back(m.signal * std::exp(-r[pair]));
+        k = (1 + r[pair]) * decay[pair] + m.additive * alike_[pair];
+      }
+      factor.append(std::move(covariances), m.variance(), m.noise + errors_[i]);
+    }
+    const std::vector<double> alpha = factor.unwhiten(factor.whiten(y_));
+    matrix<double> inverse(n, n);  // of the covariances; only the upper half
+    for (std::size_t k = 0; k < n; ++k) {
+      const std::vector<double> row = factor.inverse_row(k);
+      for (std::size_t i = 0; i <= k; ++i) add_scaled(inverse.column(i).first(i + 1), row[i], row);
+    }
+
+    // The derivative is the sum over all elements of (alpha alpha^T - K^-1) / 2 times that of K.
+    matern_logs sum(d + 3);
+    for (std::size_t i = 0, pair = 0; i < n; ++i) {
+      const double own = (alpha[i] * alpha[i] - inverse(i, i)) / 2;
+      sum[d] += own * m.signal;
+      sum[d + 1] += own * (m.noise - matern::least_noise);
+      sum[d + 2] += own * m.additive;
+      for (std::size_t j = 0; j < i; ++j, ++pair) {
+        const double both = alpha[i] * alpha[j] - inverse(j, i);
+        add_scaled(std::span(sum).first(d), both * decay[pair], squared_gaps_.column(pair));
+        sum[d] += both * decay[pair] * (1 + r[pair]);
+        sum[d + 2] += both * m.additive * alike_[pair];
+      }
+    }
+    for (std::size_t f = 0; f < d; ++f) sum[f] *= m.weights[f];
+    return sum;
+  }
+
+ private:
+  std::vector<double> y_;
+  std::span<const double> errors_;
+  matrix<double> squared_gaps_;  ///< A column for each pair of points.
+  std::vector<double> alike_;    ///< For each pair: 1 less the mean gap of its features.
 };
 
 /// The most probable parameters under log-normal priors, found by resilient gradient ascent from
 /// the priors' centres. With no warm start, the result depends on the data alone. `freedom` is
-/// the priors' standard deviation for the logarithm of each length, and `errors` are the variances
-/// with which `y` was measured. If a hint has `detrended` it, the features' plain effects are gone
-/// already, and more of what is left is each point's own.
-inline matern fit_matern(const Eigen::MatrixXf& x, const Eigen::VectorXd& y,
-                         const Eigen::VectorXd& errors, double freedom, bool detrended = false) {
+/// the priors' standard deviation for the logarithm of each length. If a hint has `detrended` the
+/// results, the features' plain effects are gone already, and more of what is left is each point's own.
+inline matern fit_matern(const matern_likelihood& likelihood, std::size_t features, double freedom, bool detrended = false) {
   constexpr int steps = 15;
-  const Eigen::Index n = x.rows();
-  const Eigen::Index d = x.cols();
-
   // Distances grow with the number of features, so the expected length does too.
-  Eigen::ArrayXd centre(d + 3), spread(d + 3);
-  centre << Eigen::ArrayXd::Constant(d, std::log(0.45 * std::sqrt(static_cast<double>(d) + 1))), 0,
-      detrended ? -4 : -4.5, detrended ? -12 : -2;
-  spread << Eigen::ArrayXd::Constant(d, freedom), 1, 1.5, 1.5;
+  matern_logs centre(features, std::log(0.45 * std::sqrt(static_cast<double>(features) + 1)));
+  centre.insert(centre.end(), {0, detrended ? -4 : -4.5, detrended ? -12.0 : -2});
+  matern_logs spread(features, freedom);
+  spread.insert(spread.end(), {1, 1.5, 1.5});
 
-  Eigen::MatrixXd gaps(n * n, d);  // squared differences, a column per feature
-  for (Eigen::Index f = 0; f < d; ++f) {
-    for (Eigen::Index j = 0; j < n; ++j) {
-      gaps.col(f).segment(j * n, n) =
-          (x.col(f).array() - x(j, f)).square().min(1.0F).cast<double>();
-    }
-  }
-
-  const Eigen::ArrayXd alike =
-      1 - gaps.array().sqrt().rowwise().sum() / static_cast<double>(std::max<Eigen::Index>(d, 1));
-
-  Eigen::ArrayXd at = centre;
-  Eigen::ArrayXd stride = Eigen::ArrayXd::Constant(d + 3, 0.25);
-  Eigen::ArrayXd previous = Eigen::ArrayXd::Zero(d + 3);
-  const auto current = [&] { return matern{at.head(d), at[d], at[d + 1], at[d + 2]}; };
+  // Each parameter has a stride of its own, which grows until its slope changes sign.
+  constexpr double first_stride = 0.25;
+  constexpr double longest_stride = 0.5;
+  constexpr double growth = 1.2;
+  matern_logs at = centre;
+  matern_logs stride(at.size(), first_stride);
+  matern_logs previous(at.size());
   for (int step = 0; step < steps; ++step) {
-    const matern m = current();
-    const Eigen::VectorXd weights = 3 * (-2 * m.log_lengths).exp();
-    const Eigen::ArrayXd r = (gaps * weights).array().sqrt();
-    const Eigen::ArrayXd decay = m.signal() * (-r).exp();
-    Eigen::MatrixXd k = ((1 + r) * decay + m.additive() * alike).reshaped(n, n);
-    k.diagonal().array() += m.noise() + errors.array();
-    const Eigen::MatrixXd inverse = k.llt().solve(Eigen::MatrixXd::Identity(n, n));
-    const Eigen::VectorXd alpha = inverse * y;
-    // The likelihood's derivative is the sum of pull * dK over all elements.
-    const Eigen::MatrixXd pull = (alpha * alpha.transpose() - inverse) / 2;
-    const Eigen::VectorXd pulled = pull.reshaped().array() * decay;
-
-    Eigen::ArrayXd slope(d + 3);
-    slope << (gaps.transpose() * pulled).array() * weights.array(),
-        (pulled.array() * (1 + r)).sum(), pull.trace() * std::exp(m.log_noise),
-        (pull.reshaped().array() * alike).sum() * m.additive();
-    slope -= (at - centre) / spread.square();
-    stride = (slope * previous < 0).select(stride * 0.5, (stride * 1.2).min(0.5));
-    at += stride * slope.sign();
-    previous = slope;
+    matern_logs slope = likelihood.slope(matern_of(at));
+    for (std::size_t k = 0; k < at.size(); ++k) {
+      slope[k] -= (at[k] - centre[k]) / (spread[k] * spread[k]);
+      stride[k] = slope[k] * previous[k] < 0 ? stride[k] / 2 : std::min(stride[k] * growth, longest_stride);
+      if (slope[k] != 0) at[k] += std::copysign(stride[k], slope[k]);
+    }
+    previous = std::move(slope);
   }
-  return current();
+  return matern_of(at);
 }
 
 }  // namespace pleach::detail

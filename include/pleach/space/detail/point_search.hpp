@@ -192,23 +192,27 @@ class point_search {
 
   /// Powers of two suit most hardware. They get better odds at first, and results soon outweigh
   /// that.
-  Eigen::ArrayXf merit(const Eigen::MatrixXf& rows, round& r) const {
+  std::vector<float> merit(const matrix<float>& rows, round& r) const {
     if (r.by == strategy::hints) return model_.hinted(rows);
-    const Eigen::ArrayXf log_odds = model_.powers_of_two(rows);
+    std::vector<float> scores(rows.rows());
+    float odds_weight = 1.5F;
     if (r.by == strategy::surrogate) {
       const float boldness = r.afield ? 3 : 1;
-      return (is_listed_ ? model_.improvement_of_listed(boldness)
-                         : model_.improvement_of(rows, boldness)) +
-             log_odds * (20 / (20 + static_cast<float>(seen_.size())));
+      scores = is_listed_ ? model_.improvement_of_listed(boldness) : model_.improvement_of(rows, boldness);
+      odds_weight = 20 / (20 + static_cast<float>(seen_.size()));
+    } else {
+      // The highest after adding Gumbel noise is a draw with these odds.
+      for (float& score : scores) {
+        const float lot = std::clamp(static_cast<float>(r.random.uniform()), 1e-9F, 1 - 1e-7F);
+        score = -std::log(-std::log(lot));
+      }
     }
-    // The highest after adding Gumbel noise is a draw with these odds.
-    Eigen::ArrayXf lots(rows.rows());
-    for (float& lot : lots) lot = static_cast<float>(r.random.uniform());
-    return 1.5F * log_odds - (-lots.max(1e-9F).min(1 - 1e-7F).log()).log();
+    add_scaled(scores, odds_weight, model_.powers_of_two(rows));
+    return scores;
   }
 
   /// The logarithm of each point's expected improvement under the user's surrogate.
-  [[nodiscard]] Eigen::ArrayXf own_merit(std::span<const point> points) const {
+  [[nodiscard]] std::vector<float> own_merit(std::span<const point> points) const {
     std::vector<tried_point> tried;
     tried.reserve(seen_.size());
     for (const result_at& r : seen_)
@@ -223,16 +227,16 @@ class point_search {
     }
     constexpr double least_doubt = 1e-6;  // keeps the order of forecasts that have none
     const double best = seen_[leaders_.front()].level.value_or(0);
-    Eigen::ArrayXf lead(std::ssize(points));
-    Eigen::ArrayXf deviation(std::ssize(points));
+    std::vector<float> lead(points.size());
+    std::vector<float> deviation(points.size());
     for (std::size_t i = 0; i < points.size(); ++i) {
       const forecast& f = forecasts[i];
       if (!is_finite(f.level) || !is_finite(f.deviation))
         raise("the surrogate's forecast for {" + candidates[i].text() + "} is not finite");
-      lead.data()[i] = static_cast<float>(f.level - best);
-      deviation.data()[i] = static_cast<float>(std::max(f.deviation, least_doubt));
+      lead[i] = static_cast<float>(f.level - best);
+      deviation[i] = static_cast<float>(std::max(f.deviation, least_doubt));
     }
-    return log_expected_improvement(lead, deviation);
+    return log_expected_improvement(std::move(lead), std::move(deviation));
   }
 
   static bool differ_once(const point& a, const point& b) {
@@ -242,10 +246,10 @@ class point_search {
 
   /// With `beside`, only among the points that differ from it in one parameter.
   std::optional<point> pick_listed(round& r, const point* beside) const {
-    const Eigen::ArrayXf scores = r.by == strategy::own ? own_merit(listed_) : merit(model_.listed_rows(), r);
+    const std::vector<float> scores = r.by == strategy::own ? own_merit(listed_) : merit(model_.listed_rows(), r);
     std::optional<std::size_t> best;
     const auto consider = [&](std::size_t i) {
-      if ((!best || scores.data()[i] > scores.data()[*best]) &&
+      if ((!best || scores[i] > scores[*best]) &&
           (beside == nullptr || differ_once(listed_[i], *beside)) &&
           is_open(listed_[i], hashes_[i], r))
         best = i;
@@ -290,7 +294,7 @@ class point_search {
 
     for (int climb = guided ? 4 : 0;; --climb) {
       std::vector<point> best;
-      const Eigen::ArrayXf scores = r.by == strategy::own ? own_merit(points) : merit(model_.rows(space_, points), r);
+      const std::vector<float> scores = r.by == strategy::own ? own_merit(points) : merit(model_.rows(space_, points), r);
       for (const std::size_t i : ranking(scores, 4))
         best.push_back(points[i]);
       if (climb == 0) return best.front();

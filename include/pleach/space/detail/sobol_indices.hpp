@@ -1,6 +1,5 @@
 #pragma once
 
-#include <Eigen/Core>
 #include <algorithm>
 #include <cmath>
 #include <pleach/space/detail/gaussian_model.hpp>
@@ -23,15 +22,18 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
  inputs.push_back(r.at);
  levels.push_back(*r.level);
   }
-  Eigen::VectorXd y = Eigen::Map<Eigen::VectorXd>(levels.data(), std::ssize(levels));
-  if (y.size() < 2 || y.minCoeff() == y.maxCoeff() || around.size() < 2) return {};
-  y.array() -= y.mean();
-  y /= std::sqrt(y.array().square().mean());
+  const auto same = [&](double level) { return level == levels.front(); };
+  if (std::all_of(levels.begin(), levels.end(), same) || around.size() < 2) return {};
+  take_off_mean(levels);
+  const double unit = root_mean_square(levels);
+  for (double& level : levels) level /= unit;
   const feature_map features(s);
-  const Eigen::MatrixXf x = features(inputs, 0);
+  std::vector<feature_row> x;
+  x.reserve(inputs.size());
+  for (const point& p : inputs) x.push_back(features({&p, 1}, 0).row(0));
   gaussian_process model;
-  const Eigen::VectorXd errors = Eigen::VectorXd::Zero(y.size());
-  model.reset(fit_matern(x, y, errors, 2), x, errors, Eigen::MatrixXf(0, x.cols()), 0);
+  const std::vector<double> errors(levels.size());
+  model.reset(fit_matern({x, levels, errors}, features.size(), 2), x, errors, {0, features.size()}, 0);
 
   // The model at each point, with some of its values taken from the next point.
   const auto swapped = [&](std::initializer_list<std::size_t> parameters) {
@@ -39,24 +41,29 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
     for (std::size_t k = 0; k < mixed.size(); ++k) {
       for (const std::size_t i : parameters) mixed[k][i] = around[(k + 1) % around.size()][i];
     }
-    return model.predict(features(mixed, 0), y).mean;
+    const std::vector<float> mean = model.predict(features(mixed, 0), levels).mean;
+    return std::vector<double>(mean.begin(), mean.end());
   };
-  const Eigen::ArrayXf plain = swapped({});
-  const double variance = std::max((plain - plain.mean()).square().mean(), 1e-12F);
-  std::vector<Eigen::ArrayXf> steps;
+  const std::vector<double> plain = swapped({});
+  std::vector<double> centred = plain;
+  take_off_mean(centred);
+  const double variance = std::max(std::pow(root_mean_square(centred), 2), 1e-12);
+  std::vector<std::vector<double>> steps;
   std::vector<double> shares;
   std::vector<importance> found;
   for (const parameter& each : s.parameters()) {
-    steps.emplace_back(swapped({steps.size()}) - plain);
-    shares.push_back(steps.back().square().mean() / (2 * variance));
-    found.push_back({each.name(), "", shares.back()});
+    std::vector<double>& step = steps.emplace_back(swapped({steps.size()}));
+    add_scaled(step, -1.0, plain);
+    shares.push_back(std::pow(root_mean_square(step), 2) / (2 * variance));
+    found.push_back({.parameter = each.name(), .share = shares.back()});
   }
   std::vector<std::size_t> top = ranking(shares, paired);
   std::sort(top.begin(), top.end());
   for (auto i = top.begin(); i != top.end(); ++i) {
     for (auto j = i + 1; j != top.end(); ++j) {
-      const Eigen::ArrayXf joint = swapped({*i, *j}) - plain - steps[*i] - steps[*j];
-      shares.push_back(joint.square().mean() / (4 * variance));
+      std::vector<double> joint = swapped({*i, *j});
+      for (std::size_t k = 0; k < joint.size(); ++k) joint[k] -= plain[k] + steps[*i][k] + steps[*j][k];
+      shares.push_back(std::pow(root_mean_square(joint), 2) / (4 * variance));
       found.push_back({found[*i].parameter, found[*j].parameter, shares.back()});
     }
   }
