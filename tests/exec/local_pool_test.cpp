@@ -81,3 +81,10 @@ TEST_CASE("a pool obeys the campaign's stopping rule") {
   CHECK(search.run(pool)->kept == 1);
   CHECK(search.tree()[1].pairs == 10);
 }
+
+TEST_CASE("a turn whose work throws gives its slot back") {
+  detail::machine_turns turns(2);
+  constexpr auto check = detail::machine_turns::use::check;
+  CHECK_THROWS(turns.take(check, [](std::size_t /*slot*/) { detail::raise("broken"); }));
+  CHECK(turns.take(check, [](std::size_t slot) { return slot; }) == 0);
+}

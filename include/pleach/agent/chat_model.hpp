@@ -88,7 +88,7 @@ class chat_client {
     return date < 0 ? 0 : std::difftime(date, std::time(nullptr));
   }
 
-  [[nodiscard]] attempt once(const http_request& request) const {
+  [[nodiscard]] attempt<reply> once(const http_request& request) const {
     const auto r = http_exchange(request);
     if (!r) return {r.error(), true};
     if (r->status == 200) {

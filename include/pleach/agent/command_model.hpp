@@ -21,8 +21,8 @@ struct command_model_options {
 
 namespace detail {
 
-inline attempt ask_command(const command_model_options& options, const environment& env,
-                           const prompt& p) {
+inline attempt<reply> ask_command(const command_model_options& options, const environment& env,
+                                  const prompt& p) {
   const auto scratch = scratch_folder::make();
   const result<> ready = scratch ? write_changes(scratch->path(), {}, p.files) : scratch.error();
   if (!ready) return {ready.error()};

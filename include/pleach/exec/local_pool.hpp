@@ -7,6 +7,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <pleach/exec/detail/machine_turns.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/perform.hpp>
 #include <thread>
@@ -15,52 +16,6 @@
 
 namespace pleach {
 namespace detail {
-
-/// Shares a machine out. Builds and checks may overlap each other, and measurements may overlap
-/// each other, but the two kinds never meet. A measurement that waits holds new builds back.
-class machine_turns {
- public:
-  enum class use : std::uint8_t { build, check, measure };
-
-  explicit machine_turns(std::size_t slots) : taken_(slots) {}
-
-  /// Waits for a turn, and calls `work(slot)` in it. A build holds no slot, and is told 0.
-  template <class Work>
-  job_result take(use what, Work work) {
-    const std::size_t slot = enter(what);
-    job_result done = work(slot);
-    {
-      const std::scoped_lock lock(mutex_);
-      --(what == use::measure ? measuring_ : preparing_);
-      if (what != use::build) taken_[slot] = false;
-    }
-    changed_.notify_all();
-    return done;
-  }
-
- private:
-  std::size_t enter(use what) {
-    std::unique_lock lock(mutex_);
-    const bool measures = what == use::measure;
-    const auto free_slot = [&] { return std::find(taken_.begin(), taken_.end(), false); };
-    if (measures) ++measuring_;
-    changed_.wait(lock, [&] {
-      return (measures ? preparing_ : measuring_) == 0 &&
-             (what == use::build || free_slot() != taken_.end());
-    });
-    if (!measures) ++preparing_;
-    if (what == use::build) return 0;
-    const auto slot = free_slot();
-    *slot = true;
-    return static_cast<std::size_t>(slot - taken_.begin());
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::vector<bool> taken_;
-  std::size_t preparing_ = 0;
-  std::size_t measuring_ = 0;  ///< Or waiting to.
-};
 
 /// A target with nothing but another's `build`.
 template <class Target>

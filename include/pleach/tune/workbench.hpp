@@ -3,16 +3,16 @@
 
 #include <fmt/format.h>
 
-#include <condition_variable>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
-#include <mutex>
+#include <optional>
 #include <pleach/agent/feedback.hpp>
+#include <pleach/agent/retry.hpp>
+#include <pleach/exec/detail/machine_turns.hpp>
 #include <pleach/memory/job_cache.hpp>
 #include <pleach/search/perform.hpp>
 #include <pleach/tune/command_target.hpp>
-#include <shared_mutex>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -37,12 +37,12 @@ class workbench {
       PLEACH_DETAIL_TRY(plain);
       auto sanitized = command_target::open(checked, dir / (std::to_string(i) + "-sanitized"));
       PLEACH_DETAIL_TRY(sanitized);
-      bench->free_.push_back({std::move(*plain), std::move(*sanitized)});
+      bench->places_.push_back({std::move(*plain), std::move(*sanitized)});
     }
     return bench;
   }
 
-  explicit workbench(spec source) : source_(std::move(source)) {}
+  explicit workbench(spec source) : source_(std::move(source)), leases_(source_.workers) {}
 
   [[nodiscard]] const spec& source() const noexcept { return source_; }
 
@@ -52,7 +52,7 @@ class workbench {
     return lease([&](const place& p) -> result<job_result> {
       job work{
           .kind = job_kind::screen, .subject = state_of(files), .reference = state_of(reference)};
-      auto screened = attempt<std::shared_lock>(p.plain, work);
+      auto screened = carry_out(use::build, p.plain, work);
       if (!screened || screened->failure || (screened->gate && !screened->gate->pass))
         return screened;
       if (screened->conditions.fingerprint != fingerprint(p.plain))
@@ -61,7 +61,7 @@ class workbench {
       work.plan = source_.options.measurement.plan(job_kind::compare, source_.options.goal);
       work.plan.min_gain = min_gain;
       work.seed = work.subject.hash();
-      return attempt<std::unique_lock>(p.plain, work);
+      return carry_out(use::measure, p.plain, work);
     });
   }
 
@@ -75,11 +75,12 @@ class workbench {
     const auto report = [bench, t](const source_files& files) {
       return bench->lease([&](const place& p) -> result<std::string> {
         const state s = bench->state_of(files);
-        const std::unique_lock alone(bench->machine_);
-        std::string text = !t.command.empty()     ? p.plain.inspect(s, t.command)
-                           : t.name == "debugger" ? bench->debug(p, s)
-                           : t.name == "analyzer" ? analyse(p.plain, s, files, t.compiler)
-                                                  : time(p.plain, s);
+        std::string text = bench->machine_.take(use::measure, [&](std::size_t /*slot*/) {
+          if (!t.command.empty()) return p.plain.inspect(s, t.command);
+          if (t.name == "debugger") return bench->debug(p, s);
+          if (t.name == "analyzer") return analyse(p.plain, s, files, t.compiler);
+          return time(p.plain, s);
+        });
         if (bench->source_.options.host.cancelled()) return error{"cancelled"};
         return text;
       });
@@ -88,23 +89,17 @@ class workbench {
   }
 
  private:
+  using use = machine_turns::use;
+
   struct place {
     command_target plain;
     command_target sanitized;
   };
 
-  template <class Use>
-  std::invoke_result_t<Use, const place&> lease(Use use) {
-    std::unique_lock lock(mutex_);
-    returned_.wait(lock, [&] { return !free_.empty(); });
-    const place p = free_.back();
-    free_.pop_back();
-    lock.unlock();
-    auto out = use(p);
-    lock.lock();
-    free_.push_back(p);
-    returned_.notify_one();
-    return out;
+  /// Waits for a place that no other thread uses, and calls `work` with it.
+  template <class Work>
+  std::invoke_result_t<Work, const place&> lease(Work work) {
+    return leases_.take(use::check, [&](std::size_t slot) { return work(places_[slot]); });
   }
 
   [[nodiscard]] state state_of(const source_files& files) const {
@@ -122,19 +117,22 @@ class workbench {
     return target.build(baseline) ? "" : target.fingerprint(baseline);
   }
 
-  template <template <class> class Lock>
-  result<job_result> attempt(const command_target& target, const job& work) {
+  /// A job that ends with no verdict is tried again after 1, 2, 3 ... s.
+  result<job_result> carry_out(use what, const command_target& target, const job& work) {
     const host& around = source_.options.host;
-    for (std::size_t attempts = 1;; ++attempts) {
-      const Lock<std::shared_mutex> turn(machine_);
-      job_result done = perform(target, work, around);
-      if (around.cancelled()) return error{"cancelled"};
-      if (is_verdict(done)) return done;
-      if (attempts >= source_.options.max_attempts)
-        return error{(done.reference_failed ? "the reference failed: " : "") +
-                     done.failure->message};
-      around.pause(static_cast<double>(attempts));
-    }
+    const auto once = [&]() -> attempt<job_result> {
+      job_result done =
+          machine_.take(what, [&](std::size_t /*slot*/) { return perform(target, work, around); });
+      if (around.cancelled()) return {error{"cancelled"}};
+      if (is_verdict(done)) return {std::move(done)};
+      const std::string whose = done.reference_failed ? "the reference failed: " : "";
+      return {.outcome = error{whose + done.failure->message}, .may_pass = true};
+    };
+    return retry(around, once,
+                 [&](std::size_t failures, double /*least_s*/) -> std::optional<double> {
+                   if (failures >= source_.options.max_attempts) return std::nullopt;
+                   return static_cast<double>(failures);
+                 });
   }
 
   /// The compiler's errors; else what the sanitizers see; else where the output first differs.
@@ -193,10 +191,9 @@ class workbench {
   }
 
   spec source_;
-  std::mutex mutex_;
-  std::condition_variable returned_;
-  std::vector<place> free_;
-  std::shared_mutex machine_;
+  std::vector<place> places_;
+  machine_turns leases_;      ///< A slot for each place.
+  machine_turns machine_{1};  ///< One slot, so that measurements do not overlap each other.
 };
 
 }  // namespace pleach::detail
