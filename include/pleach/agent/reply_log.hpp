@@ -10,7 +10,9 @@
 #include <memory>
 #include <optional>
 #include <pleach/agent/model.hpp>
+#include <pleach/io/detail/json_lines.hpp>
 #include <pleach/memory/record_cache.hpp>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -86,16 +88,15 @@ inline result<model> recorded_model(const std::filesystem::path& path) {
     prompt asked{};
     reply said{};
   };
-  const auto text = detail::read_text(path, 256);
+  auto text = detail::read_text(path, 256);
   if (!text) return text.error().at(path.string());
   std::vector<recording> all;
-  std::size_t number = 0;
-  for (const std::string_view line : detail::split(*text, '\n')) {
-    ++number;
-    if (detail::trim(line).empty()) continue;
-    const auto parsed = detail::parse_json(line);
-    const result<> taken = !parsed ? parsed.error() : detail::guarded([&] {
-      const detail::field f(*parsed);
+  std::istringstream lines(std::move(*text));
+  const auto taken = detail::each_json_line(lines, [&](const detail::json_line& line) -> result<> {
+    if (line.blank()) return {};
+    PLEACH_DETAIL_TRY(line.record);
+    return detail::guarded([&] {
+      const detail::field f(*line.record);
       recording& r = all.emplace_back();
       f.read("when", r.when);
       if (!r.when)
@@ -103,8 +104,8 @@ inline result<model> recorded_model(const std::filesystem::path& path) {
                    f["seed"].as<std::uint64_t>()};
       detail::decode(r.when ? f : f["result"], r.said);
     });
-    if (!taken) return taken.error().at(fmt::format("{}: line {}", path.string(), number));
-  }
+  });
+  if (!taken) return taken.error().at(path.string());
   return model([all = std::move(all)](const prompt& p) -> result<reply> {
     for (const recording& r : all) {
       const bool same =

@@ -4,6 +4,7 @@
 #include <fstream>
 #include <functional>
 #include <memory>
+#include <pleach/io/detail/json_lines.hpp>
 #include <pleach/memory/durable.hpp>
 #include <pleach/memory/event_codec.hpp>
 #include <string>
@@ -88,7 +89,7 @@ class journal {
   }
 
   /// Whether `line` is the beginning of any version's header.
-  static bool is_torn_header(const std::string& line) {
+  static bool is_torn_header(std::string_view line) {
     const std::string common = header().substr(0, header().size() - 2);
     return common.starts_with(line) || (line.starts_with(common) && line.size() < header().size());
   }
@@ -110,40 +111,23 @@ class journal {
     return log;
   }
 
-  /// Like getline, but it stops once the line is over the limit.
-  static bool next_line(std::istream& in, std::string& line) {
-    line.clear();
-    std::array<char, 4096> piece{};
-    while (line.size() <= max_record_mb << 20U) {
-      in.getline(piece.data(), piece.size());
-      line.append(piece.data(), static_cast<std::size_t>(in.gcount()) - (in.good() ? 1 : 0));
-      if (in.good() || in.eof() || in.bad()) break;
-      in.clear();
-    }
-    return !in.bad() && (!in.eof() || !line.empty());
-  }
-
   static result<contents> scan(const std::filesystem::path& path, const reader& visit) {
     std::ifstream in(path, std::ios::binary);
     if (!in) return error{detail::system_message()};
     contents found;
-    std::string line;
-    for (std::size_t number = 1; next_line(in, line); ++number) {
-      const auto place = [&] { return "line " + std::to_string(number); };
-      if (line.size() > max_record_mb << 20U)
-        return error{fmt::format("it is longer than {} MiB", max_record_mb)}.at(place());
-      if (number == 1 || !detail::trim(line).empty()) {
-        const auto record = detail::parse_json(line);
-        if (!record && in.eof() && (number > 1 || is_torn_header(line))) break;
-        const result<> taken = record        ? take(*record, number == 1, found, visit)
-                               : number == 1 ? error{"this is not a pleach-journal file"}
-                                             : record.error();
-        if (!taken) return taken.error().at(place());
+    const auto take_line = [&](const detail::json_line& line) -> result<> {
+      const bool first = line.number == 1;
+      if (line.record) {
+        PLEACH_DETAIL_TRY(take(*line.record, first, found, visit));
+      } else if (first || !line.blank()) {
+        if (line.torn() && (!first || is_torn_header(line.text))) return {};
+        return first ? error{"this is not a pleach-journal file"} : line.record.error();
       }
-      found.lacks_newline = in.eof();
-      found.whole_bytes += line.size() + (in.eof() ? 0 : 1);
-    }
-    if (in.bad()) return error{detail::system_message()};
+      found.lacks_newline = line.lacks_newline;
+      found.whole_bytes += line.text.size() + (line.lacks_newline ? 0 : 1);
+      return {};
+    };
+    PLEACH_DETAIL_TRY(detail::each_json_line(in, take_line, {.max_line_mb = max_record_mb}));
     return found;
   }
 

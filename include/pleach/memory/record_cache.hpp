@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <pleach/io/detail/json_lines.hpp>
 #include <pleach/memory/codec.hpp>
 #include <pleach/memory/durable.hpp>
 #include <string>
@@ -24,18 +25,18 @@ class record_cache {
     if (!file) return file.error().at(path.string());
     record_cache cache(std::make_shared<shared>(path, std::move(format), std::move(*file)));
     std::ifstream in(path);
-    bool torn = false;
-    for (std::string line; std::getline(in, line); torn = in.eof()) {
-      const auto record = parse_json(line);
-      if (!record || !record->is_object() || !record->contains("key")) continue;
-      const auto taken = guarded([&] {
-        check_format(field(*record), cache.shared_->format, version);
-        cache.shared_->results[field(*record)["key"].as<std::string>()] =
-            record->value("result", json());
+    bool lacks_newline = false;
+    const auto taken = each_json_line(in, [&](const json_line& line) -> result<> {
+      lacks_newline = line.lacks_newline;
+      if (!line.record || !line.record->is_object() || !line.record->contains("key")) return {};
+      return guarded([&] {
+        const field record(*line.record);
+        check_format(record, cache.shared_->format, version);
+        cache.shared_->results[record["key"].as<std::string>()] = record->value("result", json());
       });
-      if (!taken) return taken.error().at(path.string());
-    }
-    if (torn) PLEACH_DETAIL_TRY(cache.append("\n"));
+    });
+    if (!taken) return taken.error().at(path.string());
+    if (lacks_newline) PLEACH_DETAIL_TRY(cache.append("\n"));
     return cache;
   }
 

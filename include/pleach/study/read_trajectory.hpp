@@ -10,11 +10,13 @@
 #include <map>
 #include <optional>
 #include <pleach/agent/source_tree.hpp>
+#include <pleach/io/detail/json_lines.hpp>
 #include <pleach/io/result_rows.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
 #include <pleach/study/trajectory.hpp>
 #include <set>
+#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -55,21 +57,23 @@ class evolution_reader {
   explicit evolution_reader(std::size_t bucket) : bucket_(bucket) {}
 
   result<> read_file(const std::filesystem::path& path) {
-    const auto text = read_text(path, 256);
+    auto text = read_text(path, 256);
     if (!text) return text.error().at(path.string());
-    const bool lines = path.extension() == ".jsonl";
-    const std::vector<std::string_view> pieces =
-        lines ? split(*text, '\n') : std::vector<std::string_view>{*text};
-    for (std::size_t i = 0; i < pieces.size(); ++i) {
-      const auto document = parse_json(quote_non_finite(pieces[i]));
-      if (lines && !document && (trim(pieces[i]).empty() || i + 1 == pieces.size()))
-        continue;  // or still being written
-      const result<> taken = document
-                                 ? guarded([&] { take(field(*document), path.stem().string()); })
-                                 : document.error();
-      if (!taken)
-        return taken.error().at(path.string() + (lines ? fmt::format(": line {}", i + 1) : ""));
+    const auto take_document = [&](const result<json>& document) -> result<> {
+      PLEACH_DETAIL_TRY(document);
+      return guarded([&] { take(field(*document), path.stem().string()); });
+    };
+    const auto take_line = [&](const json_line& line) {
+      return line.blank() || line.torn() ? result<>() : take_document(line.record);
+    };
+    result<> taken;
+    if (path.extension() == ".jsonl") {
+      std::istringstream lines(std::move(*text));
+      taken = each_json_line(lines, take_line, {.non_finite = true});
+    } else {
+      taken = take_document(parse_json(quote_non_finite(*text)));
     }
+    if (!taken) return taken.error().at(path.string());
     return {};
   }
 
