@@ -2,16 +2,21 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <iconv.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <memory>
 #include <pleach/core/result.hpp>
+#include <pleach/detail/raise.hpp>
 #include <string>
 #include <string_view>
 #include <system_error>
+#include <type_traits>
 
 namespace pleach::detail {
 
@@ -19,55 +24,56 @@ inline std::string system_message(int code = errno) {
   return std::generic_category().message(code);
 }
 
-inline void append_utf8(std::string& out, std::uint32_t code) {
-  const std::uint32_t more = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  constexpr std::array<std::uint32_t, 4> lead{0, 0xc0, 0xe0, 0xf0};
-  out += static_cast<char>(lead[more] | (code >> (6 * more)));
-  for (std::uint32_t left = more; left > 0; --left)
-    out += static_cast<char>(0x80U | ((code >> (6 * (left - 1))) & 0x3fU));
+/// Appends `bytes` to `out` as UTF-8, as far as they are valid in `encoding`, and returns the rest.
+inline std::string_view convert_to_utf8(const char* encoding, std::string_view bytes,
+                                        std::string& out) {
+  const iconv_t opened = ::iconv_open("UTF-8", encoding);
+  if (reinterpret_cast<std::intptr_t>(opened) == -1)
+    raise(fmt::format("iconv cannot read {}: {}", encoding, system_message()));
+  const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,
+                                                                                    ::iconv_close);
+  char* from = const_cast<char*>(bytes.data());  // iconv does not write through it
+  std::size_t left = bytes.size();
+  std::array<char, 1U << 16U> block{};
+  for (bool block_full = true; block_full && left > 0;) {
+    char* to = block.data();
+    std::size_t room = block.size();
+    ::iconv(converter.get(), &from, &left, &to, &room);
+    block_full = errno == E2BIG;
+    out.append(block.data(), to);
+  }
+  return bytes.substr(bytes.size() - left);
 }
 
 inline bool is_utf8(std::string_view text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const auto c = static_cast<unsigned char>(text[i++]);
-    if (c < 0x80) continue;
-    if (c < 0xc2 || c > 0xf4) return false;
-    for (int more = c < 0xe0 ? 1 : c < 0xf0 ? 2 : 3; more > 0; --more, ++i) {
-      if (i == text.size() || (static_cast<unsigned char>(text[i]) & 0xc0U) != 0x80) return false;
-    }
-  }
-  return true;
-}
-
-inline std::string from_utf16(std::string_view bytes, bool little) {
-  std::string out;
-  const auto unit = [&](std::size_t i) {
-    const auto byte = [&](bool second) -> std::uint32_t {
-      return static_cast<unsigned char>(bytes[i + (second ? 1 : 0)]);
-    };
-    return byte(little) << 8U | byte(!little);
-  };
-  for (std::size_t i = 0; i + 1 < bytes.size(); i += 2) {
-    std::uint32_t code = unit(i);
-    if ((code & 0xfc00U) == 0xd800 && i + 3 < bytes.size()) {
-      i += 2;
-      code = 0x10000 + ((code & 0x3ffU) << 10U) + (unit(i) & 0x3ffU);
-    }
-    append_utf8(out, code);
-  }
-  return out;
+  constexpr unsigned char last_ascii = 0x7f;
+  constexpr unsigned char last_lead =
+      0xf4;  // glibc would take higher ones, which lie beyond Unicode
+  unsigned char highest = 0;
+  for (const char c : text) highest = std::max(highest, static_cast<unsigned char>(c));
+  if (highest <= last_ascii) return true;
+  std::string copy;
+  return highest <= last_lead && convert_to_utf8("UTF-8", text, copy).empty();
 }
 
 /// Decodes UTF-8 or UTF-16 by the byte order mark. Bytes that are not UTF-8 are taken as Latin-1.
+/// In UTF-16, a lone surrogate becomes U+FFFD, and an odd last byte is dropped.
 inline std::string decode_text(std::string bytes) {
+  std::string text;
   if (bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff")) {
-    return from_utf16(std::string_view(bytes).substr(2), bytes[0] == '\xff');
+    const char* encoding = bytes[0] == '\xff' ? "UTF-16LE" : "UTF-16BE";
+    constexpr std::size_t unit = 2;
+    // Each round steps over one unit: first the mark, then any at which the conversion stopped.
+    for (std::string_view rest = bytes; rest.size() >= unit;) {
+      rest = convert_to_utf8(encoding, rest.substr(unit), text);
+      if (rest.size() >= unit) text += "\xef\xbf\xbd";
+    }
+    return text;
   }
   if (bytes.starts_with("\xef\xbb\xbf")) bytes.erase(0, 3);
   if (is_utf8(bytes)) return bytes;
-  std::string out;
-  for (const char c : bytes) append_utf8(out, static_cast<unsigned char>(c));
-  return out;
+  convert_to_utf8("ISO-8859-1", bytes, text);
+  return text;
 }
 
 inline error too_large(std::size_t limit_mb) {
