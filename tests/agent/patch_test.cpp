@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <array>
+#include <cstdlib>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/core/random.hpp>
 #include <pleach/exec/process.hpp>
@@ -51,7 +52,7 @@ TEST_CASE("a patch that does not apply exactly says why") {
     CHECK_HAS(patched(block(path, "", "x\n")), "not among the files");
 }
 
-TEST_CASE("any diff that is written applies again, here and by git") {
+TEST_CASE("any diff that is written applies again, here, by git and by patch") {
   const test::folder dir;
   random_source random(1);
   const auto text = [&] {
@@ -60,18 +61,52 @@ TEST_CASE("any diff that is written applies again, here and by git") {
       out += std::array{"a\n", "b\n", "\n", "-- c\n", "++ d\n", "```\n", "e\r\n"}[random.below(7)];
     return out + (random.chance(0.3) ? "end" : "");
   };
-  for (int i = 0; i < 500; ++i) {
+  for (int i = 0; i < 150; ++i) {
     const source_files before{{"f g", text()}, {"gone", text()}},
         after{{"f g", text()}, {"new", text()}};
     const std::string diff = unified_diff(before, after);
     REQUIRE(apply_patch(before, diff, [](const std::string& /*any*/) { return true; }).value() ==
             after);
     if (i >= 10) continue;
-    detail::write_changes(dir.path(), after, before).value();
-    CHECK(!run_process({"git", "apply", "--whitespace=nowarn"}, {.dir = dir.path(), .input = diff})
-               .failure);
-    CHECK(dir.read("f g") == after.at("f g"));
+    for (const std::vector<std::string>& command :
+         {std::vector<std::string>{"git", "apply", "--whitespace=nowarn"},
+          {"patch", "-p1", "--binary"}}) {
+      detail::write_changes(dir.path(), after, before).value();
+      CHECK(!run_process(command, {.dir = dir.path(), .input = diff}).failure);
+      CHECK(dir.read("f g") == after.at("f g"));
+    }
   }
+}
+
+TEST_CASE("a diff spells out its ranges, takes any bytes, and is never cut") {
+  using namespace std::string_literals;
+  CHECK(unified_diff({{"f", "a\0\n"s}, {"same", "x"}},
+                     {{"f", "\xff"}, {"same", "x"}, {"empty", ""}}) ==
+        "--- a/f\n+++ b/f\n@@ -1,1 +1,1 @@\n-a\0\n+\xff\n\\ No newline at end of file\n"s);
+  const std::string line = std::string(3U << 20U, 'x') + "\n";
+  CHECK(unified_diff({}, {{"f", line}}) == "--- /dev/null\n+++ b/f\n@@ -0,0 +1,1 @@\n+" + line);
+}
+
+TEST_CASE("without a diff that works, writing one names the cause, and patches still apply") {
+  const test::folder dir;
+  const std::string path = std::getenv("PATH");
+  const auto complaint = []() -> std::string {
+    try {
+      return unified_diff({}, two_files());
+    } catch (const std::logic_error& thrown) {
+      return thrown.what();
+    }
+  };
+  ::setenv("PATH", dir.path().c_str(), 1);
+  CHECK_HAS(complaint(), "cannot start 'diff'");
+  CHECK(unified_diff(two_files(), two_files()).empty());
+  CHECK(patched(block("new.h", "", "h\n"), "new.h") == "h\n");
+  permissions(dir.write("diff", "#!/bin/sh\necho no memory >&2; exit 2"),
+              std::filesystem::perms::owner_all);
+  CHECK_HAS(complaint(), "exit status 2: no memory");
+  dir.write("diff", "#!/bin/sh\nexit 1");
+  CHECK_HAS(complaint(), "it printed no unified diff");
+  ::setenv("PATH", path.c_str(), 1);
 }
 
 TEST_CASE("protected files, hidden ones and links are not editable") {

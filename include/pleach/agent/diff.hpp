@@ -1,14 +1,18 @@
-// Writing unified diffs.
+// Writing unified diffs, by the `diff` of diffutils.
 #pragma once
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <cstddef>
-#include <cstdint>
+#include <filesystem>
+#include <limits>
 #include <pleach/agent/model.hpp>
+#include <pleach/detail/raise.hpp>
 #include <pleach/detail/text.hpp>
-#include <span>
+#include <pleach/exec/process.hpp>
+#include <pleach/exec/scratch_folder.hpp>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -26,88 +30,83 @@ inline std::vector<std::string_view> lines_of(std::string_view text) {
   return lines;
 }
 
-struct diff_line {
-  char mark = ' ';
-  std::string_view text{};
-};
-
-/// By the longest common subsequence, unless the part that differs is too large for its table.
-inline std::vector<diff_line> edit_script(std::span<const std::string_view> a,
-                                          std::span<const std::string_view> b) {
-  std::vector<diff_line> script;
-  for (; !a.empty() && !b.empty() && a[0] == b[0]; a = a.subspan(1), b = b.subspan(1))
-    script.push_back({' ', a[0]});
-  std::size_t n = a.size(), m = b.size();
-  while (n > 0 && m > 0 && a[n - 1] == b[m - 1]) --n, --m;
-  const bool fits = (n + 1) * (m + 1) <= 1U << 24U;
-  std::vector<std::uint16_t> common(fits ? (n + 1) * (m + 1) : 0);
-  const auto at = [&](std::size_t i, std::size_t j) -> std::uint16_t& {
-    return common[i * (m + 1) + j];
-  };
-  for (std::size_t i = n; fits && i-- > 0;) {
-    for (std::size_t j = m; j-- > 0;)
-      at(i, j) = a[i] == b[j] ? static_cast<std::uint16_t>(at(i + 1, j + 1) + 1)
-                              : std::max(at(i + 1, j), at(i, j + 1));
-  }
-  for (std::size_t i = 0, j = 0; i < n || j < m;) {
-    if (fits && i < n && j < m && a[i] == b[j]) {
-      script.push_back({' ', a[i++]}), ++j;
-    } else if (j == m || (i < n && (!fits || at(i + 1, j) >= at(i, j + 1)))) {
-      script.push_back({'-', a[i++]});
-    } else {
-      script.push_back({'+', b[j++]});
-    }
-  }
-  for (const std::string_view line : a.subspan(n)) script.push_back({' ', line});
-  return script;
+/// A missing file counts as an empty one, since a unified diff cannot tell them apart.
+inline std::string_view text_at(const source_files& files, const std::string& path) {
+  const auto found = files.find(path);
+  return found == files.end() ? std::string_view() : found->second;
 }
 
-inline std::string hunks_of(std::string_view before, std::string_view after) {
-  constexpr std::size_t context = 3;
-  const std::vector<diff_line> script = edit_script(lines_of(before), lines_of(after));
-  std::vector<bool> shown(script.size());
-  for (std::size_t i = 0; i < script.size(); ++i) {
-    for (std::size_t k = i - std::min(i, context);
-         script[i].mark != ' ' && k <= i + context && k < script.size(); ++k)
-      shown[k] = true;
-  }
-  std::string out;
-  std::size_t old_line = 0, new_line = 0;
-  for (std::size_t i = 0; i < script.size();) {
-    const std::size_t old_start = old_line, new_start = new_line;
-    std::string body;
-    for (const bool in_hunk = shown[i]; i < script.size() && shown[i] == in_hunk; ++i) {
-      old_line += script[i].mark != '+' ? 1U : 0U;
-      new_line += script[i].mark != '-' ? 1U : 0U;
-      if (in_hunk)
-        body += script[i].mark + std::string(script[i].text) +
-                (script[i].text.ends_with('\n') ? "" : "\n\\ No newline at end of file\n");
+/// The files that a diff would show, in order. It starts no process.
+inline std::set<std::string> changed_paths(const source_files& before, const source_files& after) {
+  std::set<std::string> paths;
+  for (const source_files* side : {&before, &after}) {
+    for (const auto& [path, unused] : *side) {
+      if (text_at(before, path) != text_at(after, path)) paths.insert(path);
     }
-    const auto range = [](std::size_t from, std::size_t to) {
-      return fmt::format("{},{}", from + (to > from ? 1 : 0), to - from);
-    };
-    if (!body.empty())
-      out += fmt::format("@@ -{} +{} @@\n{}", range(old_start, old_line),
-                         range(new_start, new_line), body);
+  }
+  return paths;
+}
+
+/// `diff` leaves out a range's length if it is 1. Stored actions spell it out, and an action is
+/// known by the hash of its diff.
+inline std::string with_range_lengths(std::string_view diff) {
+  const auto in_full = [](std::string_view range) {
+    return std::string(range) + (range.find(',') == std::string_view::npos ? ",1" : "");
+  };
+  std::string out;
+  for (const std::string_view line : lines_of(diff)) {
+    if (line.starts_with("@@ -")) {
+      const auto words = split(line, ' ');
+      out += fmt::format("@@ {} {} @@\n", in_full(words.at(1)), in_full(words.at(2)));
+    } else {
+      out += line;
+    }
   }
   return out;
 }
 
+/// The diff of one file, which must differ.
+inline result<std::string> run_diff(const source_files& before, const source_files& after,
+                                    const std::string& path) {
+  const auto scratch = scratch_folder::make();
+  PLEACH_DETAIL_TRY(scratch);
+  const std::filesystem::path old_file = scratch->path() / "old";
+  const std::filesystem::path new_file = scratch->path() / "new";
+  PLEACH_DETAIL_TRY(write_text(old_file, text_at(before, path)));
+  PLEACH_DETAIL_TRY(write_text(new_file, text_at(after, path)));
+
+  // Without a tab behind it, `patch` would end the name at its first space.
+  const std::string name = path + (path.find(' ') == std::string::npos ? "" : "\t");
+  const std::string old_label = before.contains(path) ? "a/" + name : "/dev/null";
+  const std::string new_label = after.contains(path) ? "b/" + name : "/dev/null";
+  const process_result ran =
+      run_process({"diff", "-u", "--text", "--label", old_label, "--label", new_label,
+                   old_file.string(), new_file.string()},
+                  {.env = {{"LC_ALL", "C"}},
+                   .log_bytes = std::numeric_limits<std::size_t>::max(),
+                   .spare_daemons = true});  // it starts none, so the search for them is saved
+
+  constexpr int files_differ = 1;  // its exit status
+  if (ran.failure && ran.failure->exit_status != files_differ) {
+    const std::string said = clip(trim(ran.err), 300);
+    return error{ran.failure->message + (said.empty() ? "" : ": " + said)};
+  }
+  if (!ran.out.starts_with("--- ")) return error{"it printed no unified diff"};
+  return with_range_lengths(ran.out);
+}
+
 }  // namespace detail
 
-/// As `patch -p1` and `git apply` take it. Empty if nothing differs.
+/// As `patch -p1` and `git apply` take it. Empty if nothing differs. It runs `diff` from the PATH
+/// once for each file that differs, and throws `std::logic_error` with the cause if that fails.
 inline std::string unified_diff(const source_files& before, const source_files& after) {
-  source_files all = before;
-  all.insert(after.begin(), after.end());
   std::string out;
-  for (const auto& [path, unused] : all) {
-    const bool was = before.contains(path), is = after.contains(path);
-    const std::string hunks = detail::hunks_of(was ? std::string_view(before.at(path)) : "",
-                                               is ? std::string_view(after.at(path)) : "");
-    const char* end = path.find(' ') == std::string::npos ? "" : "\t";
-    if (!hunks.empty())
-      out += fmt::format("--- {}\n+++ {}\n{}", was ? "a/" + path + end : "/dev/null",
-                         is ? "b/" + path + end : "/dev/null", hunks);
+  for (const std::string& path : detail::changed_paths(before, after)) {
+    const auto diff = detail::run_diff(before, after, path);
+    if (!diff)
+      detail::raise(fmt::format("diff (of diffutils) could not compare {}: {}", detail::quote(path),
+                                diff.error().message));
+    out += *diff;
   }
   return out;
 }

@@ -252,7 +252,7 @@ inline result<source_files> apply_patch(const source_files& files, std::string_v
                                         const path_filter& may_create = {}) {
   if (text.size() > 4U << 20U) return error{"it is larger than 4 MiB"};
   auto patched = detail::patcher(files, text, may_create).apply();
-  if (patched && unified_diff(files, *patched).empty()) return error{"it changes nothing"};
+  if (patched && detail::changed_paths(files, *patched).empty()) return error{"it changes nothing"};
   return patched;
 }
 

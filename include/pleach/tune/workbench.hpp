@@ -107,7 +107,7 @@ class workbench {
     const state baseline(source_.baseline.empty()
                              ? std::vector<action>{}
                              : std::vector<action>{{"", spec::key, source_.baseline}});
-    return unified_diff(original, files).empty()
+    return changed_paths(original, files).empty()
                ? baseline
                : baseline.with(source_tree::change("", "program", original, files));
   }
