@@ -91,6 +91,21 @@ TEST_CASE("the probe sees the disk, the memory and a daemon that was spared") {
   const machine_readings now = system_probe(dir.path(), owner)();
   CHECK(now.free_disk_mb > 0);
   CHECK(now.free_memory_mb > 0);
-  CHECK(
-      test::eventually([&] { return detail::end_marked_processes(owner), test::has_ended(pid); }));
+  const std::uint64_t began =
+      detail::start_time(detail::parse_number<pid_t>(detail::trim(pid)).value());
+  CHECK(began >= detail::start_time(::getpid()));
+  CHECK(detail::marked_processes(owner, began + 1).empty());
+  CHECK(test::eventually([&] {
+    detail::end_marked_processes(owner, began);
+    return test::has_ended(pid);
+  }));
+}
+
+TEST_CASE("a daemon is ended though its parent is gone, whatever its name") {
+  const test::folder dir;
+  std::filesystem::create_symlink("/bin/sh", dir / "a) b c");
+  const process_result ran = shell(
+      "setsid './a) b c' -c ': > ready; sleep 600; :' & echo $!; until [ -e ready ]; do :; done",
+      {.dir = dir.path()});
+  CHECK(test::eventually([&] { return test::has_ended(ran.out); }));
 }

@@ -69,7 +69,7 @@ class supervisor {
     // The child is not reaped yet, so its id cannot have passed to another process.
     ::kill(-child_.pid, SIGKILL);
     ::kill(child_.pid, SIGKILL);
-    if (ended || !options_.spare_daemons) end_marked_processes(mark, child_.pid);
+    if (ended || !options_.spare_daemons) end_marked_processes(mark, start_time(child_.pid));
     // A daemon may hold the pipes for ever, so take what is there and do not wait for the end.
     for (int reads = 0; reads < 64 && pump(false);) ++reads;
     int status = 0;
