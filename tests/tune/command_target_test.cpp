@@ -117,6 +117,14 @@ TEST_CASE_FIXTURE(commands,
   CHECK_HAS(target(patch).build(at(1)).value().message, "use make -B");
 }
 
+TEST_CASE_FIXTURE(commands, "a build may leave its folder as it was") {
+  dir.write("build.sh", R"([ $1 = 1 ] || { echo installing; echo $1 > "$2/installed"; })");
+  const command_target t = target(R"({"build": ["sh", "build.sh", "{x}", "{spec_dir}"]})");
+  CHECK(!t.build(at(1)));
+  CHECK(!t.build(at(2)));
+  CHECK(dir.read("installed") == "2\n");
+}
+
 TEST_CASE_FIXTURE(commands, "a command that outlasts its deadline is cut off, and has not failed") {
   dir.write("bench.sh", R"([ $1 = 2 ] && sleep 100; echo '{"t": 1}')");
   const command_target t = target(R"({"check": ["sh", "bench.sh", "{x}"]})");

@@ -215,6 +215,8 @@ class command_target {
     return detail::write_changes(folder, std::exchange(written, *files), *files);
   }
 
+  /// An unchanged folder alone proves nothing: a build may have no work for some values, or write
+  /// elsewhere. Only the tool's own word tells those from one that found an earlier build.
   static bool says_up_to_date(std::string_view out) {
     constexpr std::array phrases{"is up to date", "Nothing to be done", "no work to do"};
     return std::any_of(phrases.begin(), phrases.end(),
