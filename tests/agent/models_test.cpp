@@ -100,7 +100,8 @@ TEST_CASE("a log pays for each prompt once, keeps a budget across runs, and repl
   const test::folder dir;
   int calls = 0;
   const model inner = [&](const prompt& p) {
-    return ++calls, reply{p.user + "!", reply_status::complete, 6, 4};
+    ++calls;
+    return reply{p.user + "!", reply_status::complete, 6, 4};
   };
   for (int run = 0; run < 2; ++run) {
     const model m = reply_log::open(dir / "log", 15)->wrap("m", inner);

@@ -74,7 +74,10 @@ TEST_CASE_FIXTURE(journalled, "every kind of event is stored readably, and reads
 
 TEST_CASE_FIXTURE(journalled, "replay calls no specialist and repeats no finished job") {
   int asked = 0;
-  const auto counting = [&](const brief& /*b*/) { return ++asked, test::switches({"a", "b"}); };
+  const auto counting = [&](const brief& /*b*/) {
+    ++asked;
+    return test::switches({"a", "b"});
+  };
   for (const bool again : {false, true}) {
     test::simulation sim{{{"a", 2}}};
     campaign_options options = sim.options();

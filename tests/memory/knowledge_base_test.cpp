@@ -107,7 +107,8 @@ TEST_CASE("knowledge halves the trials, and misleading knowledge costs nothing i
 
 TEST_CASE("nearer keys weigh more, and only near ones give recipes") {
   knowledge_key sibling = llama_key();
-  sibling.workload = "llama-3b", sibling.hardware = "MI325X";
+  sibling.workload = "llama-3b";
+  sibling.hardware = "MI325X";
   const knowledge_key stranger{"resnet", "cnn", "A100", "sm_80"};
   CHECK(detail::nearness(llama_key(), sibling) == doctest::Approx(0.95 * 0.85));
   const auto entry = [](const knowledge_key& key, double gain) {

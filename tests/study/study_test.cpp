@@ -93,11 +93,14 @@ TEST_CASE_FIXTURE(
   c.programs.push_back({"other", 1, {}, at_level(2)});
   int reports = 0;
   c.workload.tools[0].report = [&](const source_files& f) {
-    return ++reports, fmt::format("<debugger> of {}", level_in(f));
+    ++reports;
+    return fmt::format("<debugger> of {}", level_in(f));
   };
   std::vector<prompt> asked;
-  const std::vector<named_model> models{
-      {"m", [&](const prompt& p) { return asked.push_back(p), answer(p); }}};
+  const std::vector<named_model> models{{"m", [&](const prompt& p) {
+                                           asked.push_back(p);
+                                           return answer(p);
+                                         }}};
   const study_options options{.samples = 2,
                               .forms = {{"analyzer", feedback_form::off}},
                               .conditions = all_conditions(),

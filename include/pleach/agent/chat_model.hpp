@@ -136,8 +136,10 @@ class chat_client {
     std::string refusal;
     choices[0]["message"].read("refusal", refusal);
     if (reason == "length") r.status = reply_status::cut_off;
-    if (reason == "content_filter" || !refusal.empty())
-      r.status = reply_status::refused, r.text = refusal;
+    if (reason == "content_filter" || !refusal.empty()) {
+      r.status = reply_status::refused;
+      r.text = refusal;
+    }
     return r;
   }
 

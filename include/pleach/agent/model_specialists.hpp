@@ -208,7 +208,8 @@ class model_specialists {
     prompt p{detail::fill(options_.prompts.specialist, "mandate", a.field->mandate) + "\n\n" +
                  options_.prompts.patch_form,
              user, seed, files};
-    for (std::size_t tries = 0; tries <= options_.repairs; ++tries, ++p.seed) {
+    for (std::size_t tries = 0; tries <= options_.repairs; ++tries) {
+      p.seed = seed + tries;
       const auto said = coder_(p);
       PLEACH_DETAIL_TRY(said);
       std::string fault = "the reply was " + std::string(name(said->status));

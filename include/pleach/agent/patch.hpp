@@ -133,8 +133,10 @@ class patcher {
   result<std::size_t> replace(std::string& file, lines old_text, lines new_text,
                               std::optional<std::size_t> hint = {}, bool literal = false) const {
     const std::vector<std::string_view> have = lines_of(file);
-    if (!literal || !locate(have, old_text, hint))
-      match_endings(file, old_text), match_endings(file, new_text);
+    if (!literal || !locate(have, old_text, hint)) {
+      match_endings(file, old_text);
+      match_endings(file, new_text);
+    }
     auto at = locate(have, old_text, hint);
     if (!at) return at.error().at(last_path_);
     const std::span all(have);

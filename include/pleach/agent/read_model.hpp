@@ -42,7 +42,8 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
 
     common(options);
     m.connect = [options](const host& around) mutable {
-      return options.host = around, command_model(options);
+      options.host = around;
+      return command_model(options);
     };
   } else {
     f.allow({"api", "url", "name", "key_variable", "max_tokens", "temperature", "extra",
@@ -55,7 +56,8 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
     if (const auto extra = f.find("extra")) options.extra = dump(**extra);
     common(options);
     m.connect = [options](const host& around) mutable {
-      return options.host = around, chat_model(options);
+      options.host = around;
+      return chat_model(options);
     };
   }
   return m;

@@ -53,7 +53,10 @@ class source_tree {
       const auto text = detail::read_bytes(entry.path(), max_mb);
       if (!text || text->find('\0') != std::string::npos)
         problem = (text ? error{"it is not text"} : text.error()).at(path);
-      if (text) tree.original_[path] = *text, bytes += text->size();
+      if (text) {
+        tree.original_[path] = *text;
+        bytes += text->size();
+      }
       if (bytes > max_mb << 20U) problem = error{"the editable files take more than 1 MiB"};
       return !problem;
     });

@@ -125,7 +125,10 @@ class build_area {
     if (!entries_.contains(state_hash)) {
       const std::shared_ptr<entry> old = evict(family);
       const bool inherits = old && family && old->family == family;
-      if (old && !inherits) fs::remove(receipt(*old)), fs::remove_all(old->place);
+      if (old && !inherits) {
+        fs::remove(receipt(*old));
+        fs::remove_all(old->place);
+      }
       entry& e = *(entries_[state_hash] = std::make_shared<entry>());
       e.family = family;
       e.place = inherits

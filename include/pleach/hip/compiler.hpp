@@ -71,8 +71,10 @@ class compiler {
 
   [[nodiscard]] compiled_kernel compile(const kernel_source& source) const {
     std::vector<const char*> names, texts, options;
-    for (const auto& [name, text] : source.headers)
-      names.push_back(name.c_str()), texts.push_back(text.c_str());
+    for (const auto& [name, text] : source.headers) {
+      names.push_back(name.c_str());
+      texts.push_back(text.c_str());
+    }
     std::vector<std::string> flags = source.options();
     flags.insert(flags.end(), {"--gpu-architecture=" + architecture_, "-std=c++17"});
     options.reserve(flags.size());

@@ -161,8 +161,10 @@ class gpu {
     const auto start = event(), stop = event();
     const std::shared_ptr<void> flush =
         options_.flush_mb > 0 ? allocate(options_.flush_mb << 20U) : nullptr;
-    for (std::size_t i = 0; i < std::max<std::size_t>(options_.warmup, 1); ++i)
-      copy_all(true), launch(addresses);
+    for (std::size_t i = 0; i < std::max<std::size_t>(options_.warmup, 1); ++i) {
+      copy_all(true);
+      launch(addresses);
+    }
     check(::hipDeviceSynchronize());
     copy_all(true);  // outputs are poisoned again, so the warm-up's results do not count
     if (flush) check(::hipMemsetAsync(flush.get(), 0, options_.flush_mb << 20U, stream));

@@ -71,13 +71,21 @@ class host_device {
     const resources& needs = programs_.at(source.hash()).needs;
     std::string input;
     const auto put = [&](auto x) { input.append(reinterpret_cast<const char*>(&x), sizeof x); };
-    put(static_cast<unsigned>(needs.wave_size)), put(g.grid), put(g.block),
-        put(static_cast<unsigned>(arguments.size()));
-    for (const argument& a : arguments)
-      put(static_cast<unsigned>(a.role)), put(std::uint64_t{a.bytes.size()}), input += a.bytes;
+    put(static_cast<unsigned>(needs.wave_size));
+    put(g.grid);
+    put(g.block);
+    put(static_cast<unsigned>(arguments.size()));
+    for (const argument& a : arguments) {
+      put(static_cast<unsigned>(a.role));
+      put(std::uint64_t{a.bytes.size()});
+      input += a.bytes;
+    }
 
     // In a search over a whole program, most launches are the same as for the last candidate.
-    if (answer_bytes_ > 64U << 20U) answers_.clear(), answer_bytes_ = 0;
+    if (answer_bytes_ > 64U << 20U) {
+      answers_.clear();
+      answer_bytes_ = 0;
+    }
     std::string& answer = answers_[pleach::detail::hash_text(input, source.hash())];
     if (answer.empty()) {
       const auto out = folder_.path() / "out";
@@ -93,8 +101,10 @@ class host_device {
     std::memcpy(&c, answer.data(), sizeof c);
     std::size_t at = sizeof c;
     for (argument& a : arguments) {
-      if (a.role != argument::use::scalar)
-        a.bytes = answer.substr(at, a.bytes.size()), at += a.bytes.size();
+      if (a.role != argument::use::scalar) {
+        a.bytes = answer.substr(at, a.bytes.size());
+        at += a.bytes.size();
+      }
     }
     return {.seconds = modelled_seconds(c, g, needs), .origin = origin::modelled};
   }

@@ -36,7 +36,10 @@ inline float2 make_float2(float x, float y) { return {x, y}; }
 inline float4 make_float4(float x, float y, float z, float w) { return {x, y, z, w}; }
 template <class T> T min(T a, T b) { return a < b ? a : b; }
 template <class T> T max(T a, T b) { return a < b ? b : a; }
-template <class T> T pleach_counted(unsigned n, T x) { return pleach_count(n), x; }
+template <class T> T pleach_counted(unsigned n, T x) {
+  pleach_count(n);
+  return x;
+}
 #define fmaf(a, b, c) pleach_counted(1, float(a) * float(b) + float(c))
 #define fmaxf(a, b) pleach_counted(1, __builtin_fmaxf(a, b))
 #define fminf(a, b) pleach_counted(1, __builtin_fminf(a, b))

@@ -57,8 +57,13 @@ void touch_lds(size_t at, size_t size, bool write) {
     word& w = lds[i];
     if ((w.written == epoch && w.writer != current) || (write && w.read == epoch && w.reader != current))
       fail("a missing barrier: two threads race on byte %ld of LDS", 2 * i);
-    if (write) w.written = epoch, w.writer = current;
-    else w.reader = w.read == epoch && w.reader != current ? ~0U : current, w.read = epoch;
+    if (write) {
+      w.written = epoch;
+      w.writer = current;
+    } else {
+      w.reader = w.read == epoch && w.reader != current ? ~0U : current;
+      w.read = epoch;
+    }
   }
 }
 
@@ -82,14 +87,21 @@ void run_block(char* stacks) {
   if (!lds.empty()) std::memset(__start_pleach_lds, 0xff, __stop_pleach_lds - __start_pleach_lds);
   last_lines.assign(1024 / wave_size, {});
   for (fiber& f : fibers) {
-    f.is = ready, f.accesses = f.exchanges = 0;
+    f.is = ready;
+    f.accesses = f.exchanges = 0;
     getcontext(&f.context);
     f.context.uc_stack = {stacks + (&f - fibers.data()) * stack_size, 0, stack_size};
     f.context.uc_link = &scheduler;
-    makecontext(&f.context, [] { pleach_entry(values.data()), fibers[current].is = done; }, 0);
+    makecontext(&f.context, [] {
+      pleach_entry(values.data());
+      fibers[current].is = done;
+    }, 0);
   }
   for (state released = ready; released != done;) {
-    if (released != at_wave) ++epoch, counts.barriers += 1;
+    if (released != at_wave) {
+      ++epoch;
+      counts.barriers += 1;
+    }
     state next = done;
     for (current = 0; current < fibers.size(); ++current) {
       pleach_here.thread = {current % size.x, current / size.x % size.y, current / size.x / size.y};
@@ -125,9 +137,20 @@ extern "C" {
 HOOKS(1) HOOKS(2) HOOKS(4) HOOKS(8) HOOKS(16)
 void __tsan_read_range(void* p, size_t n) { touch(p, n, false); }
 void __tsan_write_range(void* p, size_t n) { touch(p, n, true); }
-void* __tsan_memcpy(void* to, void* from, size_t n) { return touch(from, n, false), touch(to, n, true), std::memcpy(to, from, n); }
-void* __tsan_memmove(void* to, void* from, size_t n) { return touch(from, n, false), touch(to, n, true), std::memmove(to, from, n); }
-void* __tsan_memset(void* to, int c, size_t n) { return touch(to, n, true), std::memset(to, c, n); }
+void* __tsan_memcpy(void* to, void* from, size_t n) {
+  touch(from, n, false);
+  touch(to, n, true);
+  return std::memcpy(to, from, n);
+}
+void* __tsan_memmove(void* to, void* from, size_t n) {
+  touch(from, n, false);
+  touch(to, n, true);
+  return std::memmove(to, from, n);
+}
+void* __tsan_memset(void* to, int c, size_t n) {
+  touch(to, n, true);
+  return std::memset(to, c, n);
+}
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}
@@ -146,7 +169,10 @@ int main(int, char** argv) {
     char* const data = map(b.size + 2 * gap) + gap;
     if (std::fread(data, 1, b.size, stdin) != b.size) std::abort();
     if (*parameter++ != (scalar ? b.size : sizeof data)) fail("argument %ld does not fit the kernel's parameter", &b - buffers.data());
-    if (__asan_poison_memory_region) __asan_poison_memory_region(data - gap, gap), __asan_poison_memory_region(data + b.size, gap);
+    if (__asan_poison_memory_region) {
+      __asan_poison_memory_region(data - gap, gap);
+      __asan_poison_memory_region(data + b.size, gap);
+    }
     b.data = scalar ? nullptr : data;
     values.push_back(scalar ? static_cast<void*>(data) : &b.data);
   }

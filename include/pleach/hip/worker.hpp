@@ -78,7 +78,8 @@ struct worker {
     const result<> read = !answer ? answer.error() : guarded([&] {
       const field f(*answer);
       if (const auto failed = f.find("failure")) decode(*failed, out.failure);
-      f.read("seconds", out.seconds), f.read("origin", out.origin);
+      f.read("seconds", out.seconds);
+      f.read("origin", out.origin);
       arguments = unpack(*f["arguments"]);
     });
     return read ? out

@@ -187,7 +187,9 @@ inline bool has_partial_units(const observed_game& game) {
   std::unordered_set<coalition> coalitions;
   for (const observation& o : game.observations) {
     if (!o.unit) return false;
-    seen.emplace(*o.unit, o.members), units.insert(*o.unit), coalitions.insert(o.members);
+    seen.emplace(*o.unit, o.members);
+    units.insert(*o.unit);
+    coalitions.insert(o.members);
   }
   return seen.size() > units.size() && seen.size() < units.size() * coalitions.size();
 }

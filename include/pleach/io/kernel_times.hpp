@@ -72,9 +72,10 @@ class kernel_tally {
     kernel_times out{.format = std::move(format)};
     for (const auto& [name, s] : sums_) {
       out.kernels.push_back({.name = name, .share = s.amount / total_});
-      if (timed)
-        out.kernels.back().calls = s.calls,
+      if (timed) {
+        out.kernels.back().calls = s.calls;
         out.kernels.back().total_ns = static_cast<std::uint64_t>(std::round(s.amount));
+      }
     }
     std::sort(out.kernels.begin(), out.kernels.end(),
               [](const kernel_time& a, const kernel_time& b) {

@@ -68,7 +68,10 @@ class trace_reader {
     if (in_event()) {
       if (key_ == "name") event_.name = text;
       if (key_ == "cat") event_.kernel = lower(text) == "kernel";
-      if (key_ == "ph") event_.complete = text == "X", saw_event_ = true;
+      if (key_ == "ph") {
+        event_.complete = text == "X";
+        saw_event_ = true;
+      }
       if (key_ == "dur") event_.microseconds = parse_number<double>(text);
     }
     return token();

@@ -112,8 +112,10 @@ class evolution_reader {
     if (added) return into.programs.push_back(std::move(p));
     program& known = into.programs[at->second];
     if (known.files.empty()) known.files = std::move(p.files);
-    if (known.parent.empty() && !p.parent.empty())
-      known.parent = p.parent, known.generation = p.generation;
+    if (known.parent.empty() && !p.parent.empty()) {
+      known.parent = p.parent;
+      known.generation = p.generation;
+    }
   }
 
   void take_openevolve(const field& f, const std::string& prefix) {

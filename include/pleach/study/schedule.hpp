@@ -45,7 +45,10 @@ struct schedule {
   coalition summarised = 0;  ///< The tools of which a summary is needed.
 
   /// The treatment whose plan `t` uses. A transfer shares the plan of the planner's own episode.
-  static treatment planning(treatment t) { return t.coder = t.planner, t; }
+  static treatment planning(treatment t) {
+    t.coder = t.planner;
+    return t;
+  }
 
   [[nodiscard]] std::set<treatment> plans() const {
     std::set<treatment> all;

@@ -154,8 +154,10 @@ class study_analysis {
     for (const schedule::arm& a : schedule_.arms) {
       const by_program& shares = reached_.at(a.treatment);
       estimate share = difference(shares, by_program(shares.size()), true);
-      if (share.low && share.high)
-        share.low = std::max(*share.low, 0.0), share.high = std::min(*share.high, 1.0);
+      if (share.low && share.high) {
+        share.low = std::max(*share.low, 0.0);
+        share.high = std::min(*share.high, 1.0);
+      }
       out_.shares.push_back({c.name, a.model, a.condition, metric_, share});
       series_.push_back({{c.name, a.model, std::string(name(a.condition))}, true, shares});
     }

@@ -103,14 +103,17 @@ inline result<> write_tables(const std::filesystem::path& dir, const study_resul
     std::vector<attribution> games;
     std::vector<std::string> groups;
     auto g = all + 1;
-    for (; g != r.games.end() && g->generation; ++g)
-      games.push_back(g->terms), groups.push_back(generation_text(*g));
+    for (; g != r.games.end() && g->generation; ++g) {
+      games.push_back(g->terms);
+      groups.push_back(generation_text(*g));
+    }
     PLEACH_DETAIL_TRY(write_text(stem + "-generations.svg", groups_svg(games, groups)));
     PLEACH_DETAIL_TRY(
         write_text(stem + "-banzhaf.svg", banzhaf_svg(all->terms, name(all->metric))));
     if (r.players.size() > 1)
       PLEACH_DETAIL_TRY(write_text(stem + "-pairs.svg", pairs_svg(all->terms, name(all->metric))));
-    games.push_back(all->terms), groups.emplace_back("all");
+    games.push_back(all->terms);
+    groups.emplace_back("all");
     PLEACH_DETAIL_TRY(write_text(stem + ".csv", attribution_csv(games, groups)));
     all = g;
   }

@@ -74,8 +74,10 @@ class command_target {
     const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
     return shared_->builds.ensure(
         s.hash(), family, [&](const std::filesystem::path& folder) -> std::optional<failure> {
-          if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources))
-            remove_all(folder), create_directory(folder);
+          if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources)) {
+            remove_all(folder);
+            create_directory(folder);
+          }
           const bool fresh = is_empty(folder);
           if (fresh && commands().copies())
             detail::copy_sources(source().sources, shared_->run_dir, folder);
