@@ -71,7 +71,8 @@ class supervisor {
     ::kill(child_.pid, SIGKILL);
     if (ended || !options_.spare_daemons) end_marked_processes(mark, start_time(child_.pid));
     // A daemon may hold the pipes for ever, so take what is there and do not wait for the end.
-    for (int reads = 0; reads < 64 && pump(false);) ++reads;
+    constexpr int max_reads = 64;  // 4 MiB, which is more than a pipe holds
+    for (int reads = 0; reads < max_reads && pump(false);) ++reads;
     int status = 0;
     while (::waitpid(child_.pid, &status, 0) < 0 && errno == EINTR) {
     }
@@ -115,7 +116,8 @@ class supervisor {
         return failure{.message = fmt::format("no end within {} s", options_.timeout_s),
                        .timed_out = true};
       }
-      if (options_.memory_bytes && now - weighed_at > 0.05) {
+      constexpr double weighing_interval_s = 0.05;  // each weighing lists all of /proc
+      if (options_.memory_bytes && now - weighed_at > weighing_interval_s) {
         weighed_at = now;
         if (resident_bytes(child_.pid) > *options_.memory_bytes) {
           return failure{.message = fmt::format("out of memory: over the cap of {} MiB",

@@ -82,7 +82,8 @@ class host_device {
     }
 
     // In a search over a whole program, most launches are the same as for the last candidate.
-    if (answer_bytes_ > 64U << 20U) {
+    constexpr std::size_t max_answer_bytes = 64U << 20U;
+    if (answer_bytes_ > max_answer_bytes) {
       answers_.clear();
       answer_bytes_ = 0;
     }

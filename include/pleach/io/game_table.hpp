@@ -153,7 +153,8 @@ inline result<double> value_cell(const table& t, const table_row& row, std::size
   if (word == "true" || word == "pass" || word == "yes") return 1.0;
   if (word == "false" || word == "fail" || word == "no") return 0.0;
   auto number = t.number(row, column);
-  if (number && std::abs(*number) > 1e100)
+  constexpr double max_magnitude = 1e100;  // sums of squares stay finite
+  if (number && std::abs(*number) > max_magnitude)
     return t.problem(row, column, "a value must be between -1e100 and 1e100");
   return number;
 }

@@ -74,7 +74,9 @@ class http_transfer {
       if (request_.url.starts_with(loopback)) set(CURLOPT_PROXY, "");
     }
     set(CURLOPT_NOSIGNAL, 1L);
-    set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::clamp(request_.timeout_s * 1e3, 1.0, 2e9)));
+    constexpr double max_timeout_ms = 2e9;  // fits a long of 32 bits
+    set(CURLOPT_TIMEOUT_MS,
+        static_cast<long>(std::clamp(request_.timeout_s * 1e3, 1.0, max_timeout_ms)));
     if (!request_.body.empty()) {
       add_header("Content-Type: application/json");
       add_header("Expect:");

@@ -50,20 +50,24 @@ class kernel_tally {
   /// `amount` is in nanoseconds, or any unit if the result is to have only shares. Kernels that
   /// overlap on different streams each count in full.
   result<> add(std::string_view name, std::uint64_t calls, double amount) {
-    if (!(amount >= 0 && amount < 1e18))
+    // Together they stay below 2^64 ns, which is what `kernel_time::total_ns` holds.
+    constexpr double max_amount = 1e18;
+    constexpr double max_total = 1e19;
+    constexpr std::size_t entry_bytes = 100;  // about what the map takes beside a name
+    if (!(amount >= 0 && amount < max_amount))
       return error{"the time of " + quote(name) + " is negative or absurd"};
     for (const std::string_view descriptor : {" [clone .kd]", ".kd"}) {
       if (name.ends_with(descriptor)) name.remove_suffix(descriptor.size());
     }
     if (name.empty()) return error{"a kernel has no name"};
     const auto [at, added] = sums_.try_emplace(std::string(name));
-    if (added) name_bytes_ += name.size() + 100;
+    if (added) name_bytes_ += name.size() + entry_bytes;
     if (name_bytes_ > max_name_mb << 20U)
       return error{"its kernels' names take more than " + std::to_string(max_name_mb) + " MiB"};
     at->second.calls += calls;
     at->second.amount += amount;
     total_ += amount;
-    if (total_ > 1e19) return error{"its times add up to centuries"};
+    if (total_ > max_total) return error{"its times add up to centuries"};
     return {};
   }
 

@@ -112,7 +112,8 @@ class profile_table_reader {
     const auto time = t.number(row, at_[2]);
     PLEACH_DETAIL_TRY(calls);
     PLEACH_DETAIL_TRY(time);
-    if (*calls < 0 || *calls > 1e15 || *calls != std::floor(*calls))
+    constexpr double max_calls = 1e15;  // a double holds every whole number up to here
+    if (*calls < 0 || *calls > max_calls || *calls != std::floor(*calls))
       return t.problem(row, at_[1], quote(row.cells[at_[1]]) + " is not a count");
     return add(t, row, static_cast<std::uint64_t>(*calls), *time * unit_);
   }

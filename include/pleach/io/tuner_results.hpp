@@ -84,8 +84,9 @@ class tuner_results {
       };
       const bool failed = is_word("__error__") || is_word("time") ||
                           std::any_of(names.begin(), names.end(), is_word);
-      const double time = failed ? 1e20 : record["time"].as<double>();
-      add(record, time < 1e20 ? std::optional(time) : std::nullopt);
+      constexpr double failure_time = 1e20;
+      const double time = failed ? failure_time : record["time"].as<double>();
+      add(record, time < failure_time ? std::optional(time) : std::nullopt);
     });
   }
 

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <cstddef>
+#include <limits>
 #include <optional>
 #include <pleach/io/completion_tokens.hpp>
 #include <pleach/memory/codec.hpp>
@@ -80,8 +81,16 @@ inline gate_report agrees(const command_set& c, const behaviour& actual,
   gate_report report = c.outputs.empty() ? gate_report{.pass = true}
                                          : c.tolerance(actual.outputs, reference.outputs);
   if (!report.pass && report.agreement && !report.reason.starts_with("element")) {
-    const numerical_gate by_element{
-        c.tolerance.absolute, c.tolerance.of_scale, c.tolerance.relative, 1e300, 1e300, -1, -1};
+    // With the limits on the whole output lifted, the gate names the first element that is off.
+    constexpr double any_error = std::numeric_limits<double>::max();
+    constexpr double any_correlation = -1;
+    const numerical_gate by_element{.absolute = c.tolerance.absolute,
+                                    .of_scale = c.tolerance.of_scale,
+                                    .relative = c.tolerance.relative,
+                                    .mean_rel_l1 = any_error,
+                                    .bias = any_error,
+                                    .pearson = any_correlation,
+                                    .cosine = any_correlation};
     if (const gate_report first = by_element(actual.outputs, reference.outputs); !first.pass)
       report.reason += "; first, " + first.reason;
   }
@@ -92,7 +101,8 @@ inline gate_report agrees(const command_set& c, const behaviour& actual,
   if (!report.pass || !c.accuracy) return report;
   const double loss =
       (reference.accuracy - actual.accuracy) * (c.accuracy->goal == goal::max ? 1 : -1);
-  if (is_finite(loss) && loss <= c.accuracy->tolerance * (1 + 1e-9)) return report;
+  constexpr double rounding = 1e-9;  // so that a loss of just the tolerance passes
+  if (is_finite(loss) && loss <= c.accuracy->tolerance * (1 + rounding)) return report;
   return {.reason = fmt::format("{} is {:.6g}, and the baseline's {:.6g}", c.accuracy->name,
                                 actual.accuracy, reference.accuracy)};
 }

@@ -288,8 +288,8 @@ class command_target {
       found.cut_off = was_cut_off(ran, by);
       if (found.cut_off) return std::nullopt;
       const std::optional<failure>& failed = ran.failure;
-      // An exit status is the check's answer. Above 125 it is a shell's report of a crash.
-      if (failed && (failed->exit_status == 0 || failed->exit_status > 125)) return failed;
+      constexpr int last_answer = 125;  // a higher exit status is a shell's report of a crash
+      if (failed && (failed->exit_status == 0 || failed->exit_status > last_answer)) return failed;
       if (failed) gate = {.reason = failed->message + last_line(failed->log)};
     }
     if (!gate->pass || !commands().compares()) return std::nullopt;

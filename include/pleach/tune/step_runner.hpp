@@ -74,8 +74,9 @@ class step_runner {
                     {"seed", {std::to_string((seed ^ (seed >> 33U)) & 0x7fff'ffffU)}}});
     how_.dir = c_.copies() ? dir : source.sources;
     how_.timeout_s = c_.timeout_s;
+    constexpr double max_memory_mb = 1e12;  // in bytes, it still fits 64 bits
     if (c_.memory_mb)
-      how_.memory_bytes = static_cast<std::size_t>(std::min(*c_.memory_mb, 1e12) * 0x1p20);
+      how_.memory_bytes = static_cast<std::size_t>(std::min(*c_.memory_mb, max_memory_mb) * 0x1p20);
     how_.env = expand(slot_.env, values_);
     how_.env.merge(expand(c_.env, values_));
     how_.env.emplace("PWD", how_.dir.string());
