@@ -24,7 +24,8 @@ struct watched_slot {
     if (const std::scoped_lock lock(seen->mutex);
         !seen->built.insert(s.hash()).second || s.hash() == 0)
       return std::nullopt;
-    ++seen->building, ++seen->builds_begun;
+    ++seen->building;
+    ++seen->builds_begun;
     // The first three candidates can only get past this if they build at the same time.
     if (!test::eventually([&] { return seen->builds_begun >= 3; }) || seen->measuring > 0)
       ++seen->collisions;
@@ -37,7 +38,8 @@ struct watched_slot {
     if (++seen->in_slot.at(slot) > 1) ++seen->collisions;
     std::this_thread::sleep_for(std::chrono::microseconds(50));
     if (seen->building > 0) ++seen->collisions;
-    --seen->in_slot.at(slot), --seen->measuring;
+    --seen->in_slot.at(slot);
+    --seen->measuring;
     const std::scoped_lock lock(seen->mutex);
     seen->slots_of_pair[seed].insert(slot);
     return (s.has("s3") ? 1.0 : 2.0) * (s.has("s7") ? 1 : 3);
