@@ -88,7 +88,7 @@ class chat_client {
     return date < 0 ? 0 : std::difftime(date, std::time(nullptr));
   }
 
-  [[nodiscard]] attempt once(const http_request& request) const {
+  [[nodiscard]] attempt<reply> once(const http_request& request) const {
     const auto r = http_exchange(request);
     if (!r) return {r.error(), true};
     if (r->status == 200) {
@@ -136,8 +136,10 @@ class chat_client {
     std::string refusal;
     choices[0]["message"].read("refusal", refusal);
     if (reason == "length") r.status = reply_status::cut_off;
-    if (reason == "content_filter" || !refusal.empty())
-      r.status = reply_status::refused, r.text = refusal;
+    if (reason == "content_filter" || !refusal.empty()) {
+      r.status = reply_status::refused;
+      r.text = refusal;
+    }
     return r;
   }
 

@@ -133,8 +133,10 @@ class patcher {
   result<std::size_t> replace(std::string& file, lines old_text, lines new_text,
                               std::optional<std::size_t> hint = {}, bool literal = false) const {
     const std::vector<std::string_view> have = lines_of(file);
-    if (!literal || !locate(have, old_text, hint))
-      match_endings(file, old_text), match_endings(file, new_text);
+    if (!literal || !locate(have, old_text, hint)) {
+      match_endings(file, old_text);
+      match_endings(file, new_text);
+    }
     auto at = locate(have, old_text, hint);
     if (!at) return at.error().at(last_path_);
     const std::span all(have);
@@ -252,7 +254,7 @@ inline result<source_files> apply_patch(const source_files& files, std::string_v
                                         const path_filter& may_create = {}) {
   if (text.size() > 4U << 20U) return error{"it is larger than 4 MiB"};
   auto patched = detail::patcher(files, text, may_create).apply();
-  if (patched && unified_diff(files, *patched).empty()) return error{"it changes nothing"};
+  if (patched && detail::changed_paths(files, *patched).empty()) return error{"it changes nothing"};
   return patched;
 }
 

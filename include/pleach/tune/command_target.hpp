@@ -74,8 +74,10 @@ class command_target {
     const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
     return shared_->builds.ensure(
         s.hash(), family, [&](const std::filesystem::path& folder) -> std::optional<failure> {
-          if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources))
-            remove_all(folder), create_directory(folder);
+          if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources)) {
+            remove_all(folder);
+            create_directory(folder);
+          }
           const bool fresh = is_empty(folder);
           if (fresh && commands().copies())
             detail::copy_sources(source().sources, shared_->run_dir, folder);
@@ -215,6 +217,8 @@ class command_target {
     return detail::write_changes(folder, std::exchange(written, *files), *files);
   }
 
+  /// An unchanged folder alone proves nothing: a build may have no work for some values, or write
+  /// elsewhere. Only the tool's own word tells those from one that found an earlier build.
   static bool says_up_to_date(std::string_view out) {
     constexpr std::array phrases{"is up to date", "Nothing to be done", "no work to do"};
     return std::any_of(phrases.begin(), phrases.end(),
@@ -284,8 +288,8 @@ class command_target {
       found.cut_off = was_cut_off(ran, by);
       if (found.cut_off) return std::nullopt;
       const std::optional<failure>& failed = ran.failure;
-      // An exit status is the check's answer. Above 125 it is a shell's report of a crash.
-      if (failed && (failed->exit_status == 0 || failed->exit_status > 125)) return failed;
+      constexpr int last_answer = 125;  // a higher exit status is a shell's report of a crash
+      if (failed && (failed->exit_status == 0 || failed->exit_status > last_answer)) return failed;
       if (failed) gate = {.reason = failed->message + last_line(failed->log)};
     }
     if (!gate->pass || !commands().compares()) return std::nullopt;
