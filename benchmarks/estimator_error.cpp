@@ -6,7 +6,7 @@
 #include <pleach/attribution/game_sampler.hpp>
 #include <pleach/attribution/regression.hpp>
 #include <pleach/io/game_table.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 
 namespace {
 

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 #include <pleach/core/clock.hpp>
-#include <pleach/exec/scratch_folder.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/io/read_profile.hpp>
 
 namespace {

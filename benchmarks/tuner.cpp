@@ -7,7 +7,7 @@
 #include <ctime>
 #include <fstream>
 #include <map>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/io/recorded_table.hpp>
 
 namespace {

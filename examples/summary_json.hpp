@@ -3,7 +3,7 @@
 
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/credit/credit_result.hpp>
-#include <pleach/io/attribution_json.hpp>
+#include <pleach/io/detail/attribution_json.hpp>
 
 namespace console {
 

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/io/recorded_table.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/space/tuner.hpp>

@@ -4,7 +4,7 @@
 //   bench-tree LAUNCHES SPACE.csv...   on a program of these kernels; see `recorded_world`
 #include <fmt/format.h>
 
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 
 #include "arms.hpp"
 #include "recorded_kernels.hpp"

@@ -2,7 +2,7 @@
 
 #include <pleach/attribution/sample_reuse.hpp>
 #include <pleach/attribution/regression.hpp>
-#include <pleach/io/attribution_json.hpp>
+#include <pleach/io/detail/attribution_json.hpp>
 #include <pleach/io/game_table.hpp>
 #include <pleach/attribution/plots.hpp>
 #include <set>

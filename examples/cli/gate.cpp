@@ -2,7 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/io/npy.hpp>
 #include <string>
 #include <utility>

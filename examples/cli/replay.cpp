@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/io/recorded_table.hpp>
 #include <pleach/report/terminal.hpp>
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <pleach/html/report.hpp>
+#include <pleach/report/html.hpp>
 #include <string>
 
 #include "commands.hpp"

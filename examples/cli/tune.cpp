@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 
-#include <pleach/io/attribution_json.hpp>
+#include <pleach/io/detail/attribution_json.hpp>
 #include <pleach/report/credit_text.hpp>
-#include <pleach/tune/spec_run.hpp>
+#include <pleach/spec/spec_run.hpp>
 
 #include "commands.hpp"
 #include "examples/console.hpp"

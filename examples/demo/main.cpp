@@ -7,7 +7,7 @@
 #include <iostream>
 #include <optional>
 #include <pleach/exec/system_probe.hpp>
-#include <pleach/html/report.hpp>
+#include <pleach/report/html.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 
 #include "examples/console.hpp"

@@ -9,8 +9,8 @@
 #include <map>
 #include <optional>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/io/json.hpp>
-#include <pleach/io/table.hpp>
+#include <pleach/io/detail/json.hpp>
+#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/core/text.hpp>
 #include <string>
 #include <utility>

@@ -5,7 +5,7 @@
 #include <embedded/xdna2_skills.hpp>
 #include <embedded/xdna2_work.hpp>
 #include <filesystem>
-#include <pleach/agent/read_model.hpp>
+#include <pleach/agent/detail/read_model.hpp>
 #include <pleach/skill/audit.hpp>
 #include <pleach/skill/pipeline.hpp>
 #include <string>

@@ -7,7 +7,7 @@
 #include <pleach/agent/model_advisor.hpp>
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/critic/critic.hpp>
-#include <pleach/exec/server.hpp>
+#include <pleach/exec/detail/server.hpp>
 #include <string>
 #include <vector>
 

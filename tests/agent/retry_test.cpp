@@ -1,4 +1,4 @@
-#include <pleach/agent/retry.hpp>
+#include <pleach/agent/detail/retry.hpp>
 
 #include "tests/support/doctest.hpp"
 

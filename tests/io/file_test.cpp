@@ -1,4 +1,4 @@
-#include <pleach/io/file.hpp>
+#include <pleach/io/detail/file.hpp>
 
 #include "tests/support/doctest.hpp"
 

@@ -1,5 +1,5 @@
 #include <filesystem>
-#include <pleach/io/file.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <pleach/io/read_sample.hpp>
 #include <string>
 

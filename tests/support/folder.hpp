@@ -1,7 +1,7 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/exec/scratch_folder.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
 #include <string>
 #include <string_view>
 

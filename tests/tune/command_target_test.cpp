@@ -1,5 +1,5 @@
-#include <pleach/tune/command_target.hpp>
-#include <pleach/tune/read_spec.hpp>
+#include <pleach/spec/command_target.hpp>
+#include <pleach/spec/read_spec.hpp>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/folder.hpp"

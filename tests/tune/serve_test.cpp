@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <pleach/tune/command_target.hpp>
-#include <pleach/tune/read_spec.hpp>
+#include <pleach/spec/command_target.hpp>
+#include <pleach/spec/read_spec.hpp>
 #include <string>
 
 #include "tests/support/doctest.hpp"

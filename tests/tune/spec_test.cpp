@@ -1,4 +1,4 @@
-#include <pleach/tune/read_spec.hpp>
+#include <pleach/spec/read_spec.hpp>
 
 #include "tests/support/doctest.hpp"
 

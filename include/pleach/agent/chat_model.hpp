@@ -8,10 +8,10 @@
 #include <cstdint>
 #include <ctime>
 #include <optional>
-#include <pleach/agent/retry.hpp>
-#include <pleach/exec/secrets.hpp>
-#include <pleach/io/http.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/agent/detail/retry.hpp>
+#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/exec/detail/http.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <string>
 #include <utility>
 #include <vector>

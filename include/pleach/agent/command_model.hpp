@@ -1,10 +1,10 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/agent/retry.hpp>
+#include <pleach/agent/detail/retry.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/scratch_folder.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
 #include <string>
 #include <utility>
 #include <vector>

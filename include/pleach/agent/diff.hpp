@@ -11,7 +11,7 @@
 #include <pleach/detail/raise.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/scratch_folder.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
 #include <set>
 #include <string>
 #include <string_view>

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
-#include <pleach/agent/compose.hpp>
+#include <pleach/agent/detail/compose.hpp>
 #include <pleach/detail/hash.hpp>
 #include <set>
 #include <string>

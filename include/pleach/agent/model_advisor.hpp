@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <pleach/agent/compose.hpp>
+#include <pleach/agent/detail/compose.hpp>
 #include <pleach/critic/root_cause.hpp>
 #include <string>
 #include <string_view>

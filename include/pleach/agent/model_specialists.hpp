@@ -11,9 +11,9 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <pleach/agent/compose.hpp>
+#include <pleach/agent/detail/compose.hpp>
 #include <pleach/agent/source_tree.hpp>
-#include <pleach/exec/parallel.hpp>
+#include <pleach/exec/detail/parallel.hpp>
 #include <pleach/search/job.hpp>
 #include <pleach/search/specialist.hpp>
 #include <span>

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 #include <pleach/agent/feedback.hpp>
-#include <pleach/memory/document.hpp>
+#include <pleach/memory/detail/document.hpp>
 
 namespace pleach {
 namespace detail {

@@ -11,7 +11,7 @@
 #include <optional>
 #include <pleach/agent/model.hpp>
 #include <pleach/io/detail/json_lines.hpp>
-#include <pleach/memory/record_cache.hpp>
+#include <pleach/memory/detail/record_cache.hpp>
 #include <sstream>
 #include <string>
 #include <string_view>

@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/agent/patch.hpp>
-#include <pleach/exec/folders.hpp>
-#include <pleach/io/file.hpp>
+#include <pleach/exec/detail/folders.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <pleach/tree/state.hpp>
 #include <string>
 #include <string_view>

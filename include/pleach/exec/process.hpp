@@ -12,10 +12,10 @@
 #include <optional>
 #include <pleach/core/clock.hpp>
 #include <pleach/core/failure.hpp>
-#include <pleach/exec/bounded_log.hpp>
-#include <pleach/exec/process_table.hpp>
+#include <pleach/exec/detail/bounded_log.hpp>
+#include <pleach/exec/detail/process_table.hpp>
 #include <pleach/exec/spawn.hpp>
-#include <pleach/io/file.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <string>
 #include <vector>
 

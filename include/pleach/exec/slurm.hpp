@@ -6,10 +6,10 @@
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
-#include <pleach/exec/folders.hpp>
-#include <pleach/exec/slurm_queue.hpp>
-#include <pleach/memory/document.hpp>
-#include <pleach/memory/job_file.hpp>
+#include <pleach/exec/detail/folders.hpp>
+#include <pleach/exec/detail/slurm_queue.hpp>
+#include <pleach/memory/detail/document.hpp>
+#include <pleach/memory/detail/job_file.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/perform.hpp>
 #include <set>

@@ -14,9 +14,9 @@
 #include <map>
 #include <optional>
 #include <pleach/detail/text.hpp>
-#include <pleach/exec/process_table.hpp>
-#include <pleach/exec/secrets.hpp>
-#include <pleach/io/descriptor.hpp>
+#include <pleach/exec/detail/process_table.hpp>
+#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/memory/detail/descriptor.hpp>
 #include <string>
 #include <vector>
 

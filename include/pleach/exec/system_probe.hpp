@@ -5,7 +5,7 @@
 #include <optional>
 #include <pleach/core/clock.hpp>
 #include <pleach/critic/health.hpp>
-#include <pleach/exec/process_table.hpp>
+#include <pleach/exec/detail/process_table.hpp>
 #include <string>
 #include <utility>
 

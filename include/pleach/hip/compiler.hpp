@@ -12,7 +12,7 @@
 #include <mutex>
 #include <pleach/agent/feedback.hpp>
 #include <pleach/hip/resources.hpp>
-#include <pleach/memory/durable.hpp>
+#include <pleach/memory/detail/durable.hpp>
 #include <string>
 #include <utility>
 #include <vector>

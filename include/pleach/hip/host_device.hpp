@@ -13,9 +13,9 @@
 #include <optional>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/scratch_folder.hpp>
-#include <pleach/hip/host_prelude.hpp>
-#include <pleach/hip/host_runtime.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/hip/detail/host_prelude.hpp>
+#include <pleach/hip/detail/host_runtime.hpp>
 #include <pleach/hip/resources.hpp>
 #include <string>
 #include <utility>

@@ -8,7 +8,7 @@
 #include <functional>
 #include <optional>
 #include <pleach/hip/launch.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/io/npy.hpp>
 #include <string>
 #include <string_view>

@@ -5,9 +5,9 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/scratch_folder.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/hip/launch.hpp>
-#include <pleach/memory/event_codec.hpp>
+#include <pleach/memory/detail/event_codec.hpp>
 #include <span>
 #include <string>
 #include <utility>

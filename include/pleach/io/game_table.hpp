@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/attribution/attribution.hpp>
-#include <pleach/io/table.hpp>
+#include <pleach/io/detail/tables/table.hpp>
 #include <set>
 #include <string>
 #include <unordered_map>

@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <istream>
 #include <memory>
-#include <pleach/io/file.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <streambuf>
 #include <string>
 #include <vector>

@@ -10,7 +10,7 @@
 #include <istream>
 #include <pleach/detail/half.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/io/file.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

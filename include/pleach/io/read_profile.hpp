@@ -2,9 +2,9 @@
 
 #include <algorithm>
 #include <istream>
-#include <pleach/io/perf_report.hpp>
-#include <pleach/io/profile_tables.hpp>
-#include <pleach/io/trace_events.hpp>
+#include <pleach/io/detail/profiles/perf_report.hpp>
+#include <pleach/io/detail/profiles/profile_tables.hpp>
+#include <pleach/io/detail/profiles/trace_events.hpp>
 #include <string>
 #include <utility>
 

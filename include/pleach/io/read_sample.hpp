@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <map>
-#include <pleach/io/result_rows.hpp>
+#include <pleach/io/detail/results/result_rows.hpp>
 #include <pleach/measure/sample.hpp>
 #include <string>
 #include <string_view>

@@ -3,8 +3,8 @@
 
 #include <cmath>
 #include <istream>
-#include <pleach/io/table.hpp>
-#include <pleach/io/tuner_results.hpp>
+#include <pleach/io/detail/tables/table.hpp>
+#include <pleach/io/detail/spaces/tuner_results.hpp>
 #include <pleach/space/recorded_space.hpp>
 #include <string>
 #include <vector>

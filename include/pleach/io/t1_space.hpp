@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <istream>
-#include <pleach/io/file.hpp>
-#include <pleach/io/space_json.hpp>
+#include <pleach/io/detail/file.hpp>
+#include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/space/detail/value_list.hpp>
 #include <string>
 

@@ -4,8 +4,8 @@
 
 #include <filesystem>
 #include <pleach/credit/credit_result.hpp>
-#include <pleach/memory/document.hpp>
-#include <pleach/memory/event_codec.hpp>
+#include <pleach/memory/detail/document.hpp>
+#include <pleach/memory/detail/event_codec.hpp>
 
 namespace pleach {
 namespace detail {

@@ -5,8 +5,8 @@
 #include <functional>
 #include <memory>
 #include <pleach/io/detail/json_lines.hpp>
-#include <pleach/memory/durable.hpp>
-#include <pleach/memory/event_codec.hpp>
+#include <pleach/memory/detail/durable.hpp>
+#include <pleach/memory/detail/event_codec.hpp>
 #include <string>
 #include <utility>
 

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/memory/document.hpp>
-#include <pleach/memory/event_codec.hpp>
+#include <pleach/memory/detail/document.hpp>
+#include <pleach/memory/detail/event_codec.hpp>
 #include <pleach/search/knowledge.hpp>
 #include <pleach/search/options.hpp>
 #include <string>

@@ -8,7 +8,7 @@
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/detail/hash.hpp>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/scratch_folder.hpp>
+#include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/search/host.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <string>

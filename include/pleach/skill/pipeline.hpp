@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <pleach/agent/compose.hpp>
+#include <pleach/agent/detail/compose.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/skill/pipeline_record.hpp>

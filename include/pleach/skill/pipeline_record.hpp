@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <pleach/memory/document.hpp>
+#include <pleach/memory/detail/document.hpp>
 #include <pleach/core/text.hpp>
 #include <pleach/skill/stage.hpp>
 #include <string>

@@ -5,8 +5,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/io/json.hpp>
-#include <pleach/memory/durable.hpp>
+#include <pleach/io/detail/json.hpp>
+#include <pleach/memory/detail/durable.hpp>
 #include <pleach/skill/debug_skill.hpp>
 #include <set>
 #include <string>

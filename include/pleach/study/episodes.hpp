@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <pleach/exec/parallel.hpp>
+#include <pleach/exec/detail/parallel.hpp>
 #include <pleach/study/schedule.hpp>
 #include <set>
 #include <string>

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <pleach/core/random.hpp>
-#include <pleach/exec/parallel.hpp>
+#include <pleach/exec/detail/parallel.hpp>
 #include <pleach/study/design.hpp>
 #include <utility>
 #include <vector>

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/study/generate.hpp>
-#include <pleach/tune/read_spec.hpp>
+#include <pleach/spec/read_spec.hpp>
 #include <string>
 #include <utility>
 #include <vector>

@@ -11,7 +11,7 @@
 #include <optional>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/io/detail/json_lines.hpp>
-#include <pleach/io/result_rows.hpp>
+#include <pleach/io/detail/results/result_rows.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
 #include <pleach/study/trajectory.hpp>

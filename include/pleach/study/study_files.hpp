@@ -8,7 +8,7 @@
 #include <fstream>
 #include <pleach/agent/diff.hpp>
 #include <pleach/agent/policy_file.hpp>
-#include <pleach/io/attribution_json.hpp>
+#include <pleach/io/detail/attribution_json.hpp>
 #include <pleach/attribution/plots.hpp>
 #include <pleach/study/study_text.hpp>
 #include <string>

@@ -10,7 +10,7 @@
 #include <pleach/study/read_study.hpp>
 #include <pleach/study/read_trajectory.hpp>
 #include <pleach/study/study_files.hpp>
-#include <pleach/tune/spec_agents.hpp>
+#include <pleach/spec/detail/spec_agents.hpp>
 #include <string>
 #include <utility>
 #include <vector>

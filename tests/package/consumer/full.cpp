@@ -1,5 +1,5 @@
 // Needs each of the libraries that pleach::pleach brings along.
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/space/detail/matern.hpp>
 
 int main() {

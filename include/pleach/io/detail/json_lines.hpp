@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <istream>
 #include <limits>
-#include <pleach/io/file.hpp>
-#include <pleach/io/json.hpp>
+#include <pleach/io/detail/file.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <string>
 #include <string_view>
 

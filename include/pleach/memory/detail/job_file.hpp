@@ -1,0 +1,64 @@
+// Jobs and their results as files, for a worker in another process.
+#pragma once
+
+#include <filesystem>
+#include <pleach/memory/detail/durable.hpp>
+#include <pleach/memory/detail/event_codec.hpp>
+
+namespace pleach::detail {
+
+void describe(const auto& visit, machine_noise& x) {
+  visit("deviation", x.deviation);
+  visit("freedom", x.freedom);
+  visit("slow_share", x.slow_share);
+  visit("slow_delay", x.slow_delay);
+}
+
+void describe(const auto& visit, sequential_rule& x) {
+  visit("clear_loss", x.clear_loss);
+  visit("resolution", x.resolution);
+  visit("futility_odds", x.futility_odds);
+}
+
+void describe(const auto& visit, run_plan& x) {
+  visit("subject", x.subject);
+  visit("reference", x.reference);
+  visit("check", x.check);
+  visit("profile", x.profile);
+  visit("deadline_s", x.deadline_s);
+  visit("check_deadline_s", x.check_deadline_s);
+}
+
+void describe(const auto& visit, comparison_plan& x) {
+  visit("goal", x.goal);
+  visit("warmup", x.warmup);
+  visit("min_pairs", x.min_pairs);
+  visit("max_pairs", x.max_pairs);
+  visit("alpha", x.alpha);
+  visit("min_gain", x.min_gain);
+  visit("fixed", x.fixed);
+  visit("retries", x.retries);
+  visit("screen_gain", x.screen_gain);
+  visit("noise", x.noise);
+  visit("tail_pairs", x.tail_pairs);
+  visit("tail_suspected", x.tail_suspected);
+}
+
+void describe(const auto& visit, job& x) {
+  visit("id", x.id);
+  visit("kind", x.kind);
+  visit("node", x.node);
+  visit("subject", x.subject);
+  visit("reference", x.reference);
+  visit("plan", x.plan);
+  visit("seed", x.seed);
+  visit("known", x.known);
+  visit("runs", x.runs);
+  visit("rule", x.rule);
+}
+
+inline std::filesystem::path result_path(std::filesystem::path job_file) {
+  return job_file.replace_extension(".result");
+}
+
+}  // namespace pleach::detail

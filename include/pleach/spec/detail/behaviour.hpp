@@ -1,0 +1,110 @@
+// What a state computes, and whether that agrees with the baseline.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <limits>
+#include <optional>
+#include <pleach/io/detail/results/completion_tokens.hpp>
+#include <pleach/memory/detail/codec.hpp>
+#include <pleach/spec/detail/step_runner.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+struct behaviour {
+  std::vector<double> outputs{};
+  std::vector<token_trace> traces{};  ///< One for each prompt.
+  double accuracy = 0;
+};
+
+void describe(const auto& visit, token_choice& x) {
+  visit("token", x.token);
+  visit("logprob", x.logprob);
+}
+
+void describe(const auto& visit, token_step& x) {
+  visit("token", x.token);
+  visit("top", x.top);
+}
+
+void describe(const auto& visit, behaviour& x) {
+  visit("outputs", x.outputs);
+  visit("traces", x.traces);
+  visit("accuracy", x.accuracy);
+}
+
+inline result<token_trace> ask_for_tokens(const step_runner& steps, const std::string& prompt) {
+  const tokens_spec& t = *steps.commands().tokens;
+  json request{
+      {"prompt", prompt}, {"max_tokens", t.max_tokens}, {"temperature", 0}, {"logprobs", t.top}};
+  if (!t.model.empty()) request["model"] = t.model;
+  const auto answer = steps.ask(t.path, dump(request), steps.commands().timeout_s);
+  PLEACH_DETAIL_TRY(answer);
+  if (answer->status != 200)
+    return error{fmt::format("HTTP status {}: {}", answer->status, clip(answer->body, 200))};
+  return read_completion_tokens(answer->body);
+}
+
+/// The server, if there is one, must be up.
+inline std::optional<failure> observe(const step_runner& steps, behaviour& out) {
+  const command_set& c = steps.commands();
+  if (!c.outputs.empty()) {
+    const process_result ran = steps.report("outputs", {c.outputs}).ran;
+    if (ran.failure) return ran.failure;
+    if (ran.out_cut) return failure{.message = "outputs: it printed more than 64 MiB"};
+    out.outputs = numbers_in(ran.out);
+  }
+  for (const std::string& prompt : c.tokens ? c.tokens->prompts : std::vector<std::string>{}) {
+    auto trace = ask_for_tokens(steps, prompt);
+    if (!trace)
+      return failure{.message = trace.error().at("tokens").message,
+                     .machine_fault = steps.options().cancelled()};
+    out.traces.push_back(std::move(*trace));
+  }
+  if (!c.accuracy) return std::nullopt;
+  const step_report said = steps.report("accuracy", c.accuracy->source);
+  if (said.ran.failure) return said.ran.failure;
+  const auto text = said.text();
+  const auto score =
+      text ? read_sample(*text, {.name = c.accuracy->name}) : result<sample>(text.error());
+  if (!score) return said.complaint("accuracy", score.error());
+  out.accuracy = score->figure;
+  return std::nullopt;
+}
+
+inline gate_report agrees(const command_set& c, const behaviour& actual,
+                          const behaviour& reference) {
+  gate_report report = c.outputs.empty() ? gate_report{.pass = true}
+                                         : c.tolerance(actual.outputs, reference.outputs);
+  if (!report.pass && report.agreement && !report.reason.starts_with("element")) {
+    // With the limits on the whole output lifted, the gate names the first element that is off.
+    constexpr double any_error = std::numeric_limits<double>::max();
+    constexpr double any_correlation = -1;
+    const numerical_gate by_element{.absolute = c.tolerance.absolute,
+                                    .of_scale = c.tolerance.of_scale,
+                                    .relative = c.tolerance.relative,
+                                    .mean_rel_l1 = any_error,
+                                    .bias = any_error,
+                                    .pearson = any_correlation,
+                                    .cosine = any_correlation};
+    if (const gate_report first = by_element(actual.outputs, reference.outputs); !first.pass)
+      report.reason += "; first, " + first.reason;
+  }
+  for (std::size_t i = 0; report.pass && i < reference.traces.size(); ++i) {
+    const gate_report tokens = c.tokens->gate(actual.traces.at(i), reference.traces[i]);
+    if (!tokens.pass) return {.reason = fmt::format("prompt {}: {}", i, tokens.reason)};
+  }
+  if (!report.pass || !c.accuracy) return report;
+  const double loss =
+      (reference.accuracy - actual.accuracy) * (c.accuracy->goal == goal::max ? 1 : -1);
+  constexpr double rounding = 1e-9;  // so that a loss of just the tolerance passes
+  if (is_finite(loss) && loss <= c.accuracy->tolerance * (1 + rounding)) return report;
+  return {.reason = fmt::format("{} is {:.6g}, and the baseline's {:.6g}", c.accuracy->name,
+                                actual.accuracy, reference.accuracy)};
+}
+
+}  // namespace pleach::detail

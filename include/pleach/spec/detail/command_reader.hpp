@@ -1,0 +1,278 @@
+// The part of a spec that says how to run things.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <pleach/spec/spec.hpp>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+inline void read_bounds(const field& owner,
+                        std::initializer_list<std::pair<const char*, double*>> bounds) {
+  for (const auto& [key, bound] : bounds) {
+    owner.read(key, *bound);
+    if (*bound < 0) owner[key].expect(false, "a number from 0 up");
+  }
+}
+
+/// A plain word stands for any entry of a profile that holds it.
+inline std::vector<std::string> read_bottlenecks(const field& owner) {
+  std::vector<std::string> patterns;
+  owner.read("bottlenecks", patterns);
+  for (std::string& part : patterns) {
+    if (part.find('*') == std::string::npos) part = fmt::format("*{}*", part);
+  }
+  return patterns;
+}
+
+/// A list of arguments. `word` reads each, and checks its placeholders.
+template <class Word>
+command_template read_command(const std::optional<field>& f, Word word) {
+  if (!f) return {};
+  f->expect((*f)->is_array() && !(*f)->empty(),
+            R"(a list of arguments, such as ["make", "all"] (no shell reads a command))");
+  command_template groups;
+  for (const field& item : f->items()) {
+    groups.emplace_back();
+    for (const field& part : item->is_array() ? item.items() : std::vector{item})
+      groups.back().push_back(word(part));
+  }
+  return groups;
+}
+
+class command_reader {
+ public:
+  /// `out` has its space and its baseline already.
+  command_reader(field top, spec& out) : top_(std::move(top)), out_(out), c_(out.commands) {}
+
+  /// Returns the placeholders that are used.
+  std::set<std::string, std::less<>> read() && {
+    read_slots();
+    if (!top_.find("measure")) top_.fail("'measure' is missing");
+    read_profile();
+    c_.launcher = command(top_, "launcher");
+    c_.build = command(top_, "build");
+    c_.check = command(top_, "check");
+    c_.outputs = command(top_, "outputs");
+    c_.measure.command = command(top_, "measure");
+    c_.env = environment(top_);
+    read_serve();
+    read_tolerance();
+    read_tokens();
+    read_accuracy();
+    read_metric();
+    read_source();
+    read_positive(top_, "timeout_s", c_.timeout_s);
+    read_positive(top_, "build_timeout_s", c_.build_timeout_s);
+    read_positive(top_, "memory_mb", c_.memory_mb);
+    c_.names_dir = used_.contains("dir");
+    return std::move(used_);
+  }
+
+ private:
+  std::string word(const field& f) {
+    std::string text = word_of(f);
+    const auto known = [&](std::string_view name) {
+      used_.emplace(name);
+      if (out_.baseline.find(name) != nullptr || name == "dir" || name == "spec_dir" ||
+          name == "slot" || name == "seed")
+        return;
+      if (name != "port")
+        f.fail(
+            fmt::format("{{{0}}} is not a parameter; write {{{{{0}}}}} for the text itself", name));
+      if (!top_.find("serve") &&
+          !std::all_of(c_.slots.begin(), c_.slots.end(), [](const slot_spec& s) { return s.port; }))
+        f.fail(R"({port} needs "slots", each with a port, or "serve")");
+    };
+    scan_word(text, [](std::string_view /*literal*/) {}, known);
+    return text;
+  }
+
+  command_template command(const field& owner, const std::string& key) {
+    return read_command(owner.find(key), [&](const field& f) { return word(f); });
+  }
+
+  std::string file(const field& owner) {
+    const auto f = owner.find("file");
+    std::string name = f ? word(*f) : "";
+    if (f && c_.slots.size() > 1 && name.find("{slot}") == std::string::npos &&
+        name.find("{port}") == std::string::npos)
+      f->fail(
+          "slots run at the same time, so each needs a file of its own; put {slot} in its name");
+    if (f && top_.find("slurm") && name.find("{dir}") == std::string::npos && !top_.find("build"))
+      f->fail("nodes run at the same time, so each needs a file of its own; put it in {dir}");
+    return name;
+  }
+
+  reporting_command reporting(const field& f) {
+    static_cast<void>(f["command"]);
+    return {command(f, "command"), file(f)};
+  }
+
+  environment_template environment(const field& owner) {
+    environment_template variables;
+    if (const auto env = owner.find("env")) {
+      for (const auto& [name, f] : env->members()) {
+        if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos)
+          f.fail("this is not a variable's name");
+        variables.emplace_back(name, word(f));
+      }
+    }
+    return variables;
+  }
+
+  void read_slots() {
+    if (const auto listed = top_.find("slots")) {
+      const std::vector<field> items = listed->items();
+      listed->expect(!items.empty() && items.size() <= 256, "1 to 256 slots");
+      c_.slots = std::vector<slot_spec>(items.size());
+      std::set<std::uint16_t> ports;
+      for (std::size_t i = 0; i < items.size(); ++i) {
+        items[i].allow({"env", "port"});
+        items[i].read("port", c_.slots[i].port);
+        if (const auto port = c_.slots[i].port; port && !ports.insert(*port).second)
+          items[i]["port"].fail("another slot has this port");
+      }
+      for (std::size_t i = 0; i < items.size(); ++i) c_.slots[i].env = environment(items[i]);
+    }
+    out_.workers = c_.slots.size();
+    top_.read("workers", out_.workers);
+    if (out_.workers < 1 || out_.workers > 256) top_["workers"].expect(false, "1 to 256");
+  }
+
+  void read_profile() {
+    const auto f = top_.find("profile");
+    if (!f) return;
+    auto before = std::exchange(used_, {});
+    if ((*f)->is_object()) f->allow({"command", "file"});
+    c_.profile = (*f)->is_object() ? reporting(*f) : reporting_command{command(top_, "profile")};
+    c_.profile_needs_server = used_.contains("port");
+    used_.merge(before);
+  }
+
+  static std::string url_path(const field& f) {
+    auto path = f.as<std::string>();
+    f.expect(path.starts_with('/'), R"(a path such as "/health")");
+    return path;
+  }
+
+  void read_serve() {
+    const auto f = top_.find("serve");
+    if (!f) return;
+    f->allow({"command", "ready", "timeout_s", "grace_s", "warmup", "runs"});
+    serve_spec& s = c_.serve.emplace(serve_spec{reporting(*f).command});
+    if (const auto ready = f->find("ready"); ready && (*ready)->is_string()) {
+      s.ready_path = url_path(*ready);
+    } else {
+      s.ready_command = command(*f, "ready");
+    }
+    if (!used_.contains("port") && !c_.slots[0].port && s.ready_command.empty())
+      f->fail(R"(pleach must know the port: pass {port} to the server, or give "slots" with one)");
+    read_positive(*f, "timeout_s", s.timeout_s);
+    read_positive(*f, "grace_s", s.grace_s);
+    read_positive(*f, "runs", s.runs);
+    f->read("warmup", s.warmup);
+  }
+
+  void read_tolerance() {
+    const auto f = top_.find("tolerance");
+    if (!f) return;
+    if (c_.outputs.empty()) f->fail("it applies to 'outputs', which is missing");
+    f->allow({"absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson", "cosine"});
+    numerical_gate& g = c_.tolerance;
+    read_bounds(*f, {{"absolute", &g.absolute},
+                     {"of_scale", &g.of_scale},
+                     {"relative", &g.relative},
+                     {"mean_rel_l1", &g.mean_rel_l1},
+                     {"bias", &g.bias},
+                     {"pearson", &g.pearson},
+                     {"cosine", &g.cosine}});
+  }
+
+  void read_tokens() {
+    const auto f = top_.find("tokens");
+    if (!f) return;
+    if (!c_.serve) f->fail("it asks a server, and 'serve' is missing");
+    f->allow({"prompts", "model", "path", "max_tokens", "top", "max_logprob_error",
+              "mean_logprob_error", "sure"});
+    tokens_spec& t = c_.tokens.emplace();
+    (*f)["prompts"].read(t.prompts);
+    (*f)["prompts"].expect(!t.prompts.empty(), "at least one prompt");
+    f->read("model", t.model);
+    if (const auto path = f->find("path")) t.path = url_path(*path);
+    read_positive(*f, "max_tokens", t.max_tokens);
+    read_positive(*f, "top", t.top);
+    read_bounds(*f, {{"max_logprob_error", &t.gate.max_logprob_error},
+                     {"mean_logprob_error", &t.gate.mean_logprob_error},
+                     {"sure", &t.gate.sure}});
+  }
+
+  void read_accuracy() {
+    const auto f = top_.find("accuracy");
+    if (!f) return;
+    f->allow({"command", "file", "name", "tolerance", "goal"});
+    accuracy_spec& a = c_.accuracy.emplace(accuracy_spec{
+        reporting(*f), (*f)["name"].as<std::string>(), (*f)["tolerance"].as<double>()});
+    read_bounds(*f, {{"tolerance", &a.tolerance}});
+    f->read("goal", a.goal);
+  }
+
+  void read_metric() {
+    out_.options.metric = "wall_s";
+    const auto f = top_.find("metric");
+    if (!f) return;
+    f->allow({"name", "goal", "row", "file", "workload", "origin"});
+    (*f)["name"].read(c_.metric.name);
+    (*f)["name"].expect(!c_.metric.name.empty(), "a name");
+    out_.options.metric = c_.metric.name;
+    f->read("goal", out_.options.goal);
+    f->read("row", c_.metric.row);
+    f->read("workload", c_.metric.workload);
+    f->read("origin", c_.metric.origin);
+    c_.measure.file = file(*f);
+  }
+
+  void read_source() {
+    const auto f = top_.find("source");
+    if (!f) return read_protected();
+    f->allow({"folder", "editable", "task"});
+    if (const auto folder = f->find("folder"))
+      out_.sources = full_path(out_.folder / folder->as<std::string>());
+    f->read("task", out_.task);
+    read_protected();
+    auto tree = source_tree::read(out_.sources, (*f)["editable"].as<std::vector<std::string>>(),
+                                  c_.protected_paths);
+    if (!tree) f->fail(tree.error().message);
+    out_.editable = std::move(*tree);
+    c_.edits = true;
+    if (c_.check.empty() && !c_.compares())
+      f->fail("changed code needs a check: give 'check', 'outputs', 'tokens' or 'accuracy'");
+  }
+
+  void read_protected() {
+    const auto listed = top_.find("protected");
+    for (const field& f : listed ? listed->items() : std::vector<field>{}) {
+      std::error_code code;
+      const std::string& path = c_.protected_paths.emplace_back(f.as<std::string>());
+      if (!std::filesystem::exists(out_.sources / path, code))
+        f.fail(quote(path) + " does not exist");
+    }
+  }
+
+  field top_;
+  spec& out_;
+  command_set& c_;
+  std::set<std::string, std::less<>> used_;
+};
+
+}  // namespace pleach::detail

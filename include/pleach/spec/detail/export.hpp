@@ -1,0 +1,137 @@
+// A spec's best state in the forms in which it is deployed.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <filesystem>
+#include <pleach/memory/detail/durable.hpp>
+#include <pleach/io/settings_header.hpp>
+#include <pleach/report/terminal.hpp>
+#include <pleach/spec/detail/step_runner.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// The commands and the environment of one state. What only a campaign can fill in stays a
+/// placeholder: `{port}` in JSON, and `$PLEACH_PORT` in a script.
+class deployment {
+ public:
+  deployment(const spec& source, const summary& outcome)
+      : source_(source),
+        outcome_(outcome),
+        settings_(outcome.best.value().settings()),
+        values_(parameter_words(settings_, source.commands.spelt)) {
+    values_["spec_dir"] = {source.folder.string()};
+    // No word of a spec holds a NUL, so it can mark these.
+    for (const std::string name : {"dir", "port", "slot", "seed"})
+      values_.try_emplace(name, 1, '\0' + name + '\0');
+  }
+
+  [[nodiscard]] json as_json() const {
+    const auto shown = [](std::string_view word) {
+      return render(
+          word, [](std::string_view text) { return std::string(text); },
+          [](std::string_view name) { return fmt::format("{{{}}}", name); });
+    };
+    json out{{"parameters", to_json(settings_, source_.commands.spelt)},
+             {"speedup", to_json(outcome_.speedup)},
+             {"origin", name(outcome_.origin)},
+             {"env", json::object()}};
+    for (const auto& [name, text] : expand(source_.commands.env, values_))
+      out["env"][name] = text ? json(shown(*text)) : json();
+    for (const auto& [step, argv] : commands()) {
+      for (const std::string& word : argv) out[step].push_back(shown(word));
+    }
+    return out;
+  }
+
+  [[nodiscard]] std::string as_script() const {
+    std::string out =
+        comment_line("#", provenance()) +
+        "# Source this file, then call its functions. They pass further arguments on.\n";
+    out += fmt::format(
+        R"(: "${{PLEACH_DIR:=.}}" "${{PLEACH_PORT:={}}}" "${{PLEACH_SLOT:=0}}" "${{PLEACH_SEED:=0}}")"
+        "\n",
+        source_.commands.slots[0].port.value_or(8000));
+    for (const auto& [name, text] : expand(source_.commands.env, values_))
+      out += text ? fmt::format("export {}\n", shell_word(name + "=" + *text))
+                  : fmt::format("unset {}\n", shell_word(name));
+    for (const auto& [step, argv] : commands()) {
+      out += "pleach_" + step + "() {";
+      for (const std::string& word : argv) out += " " + shell_word(word);
+      out += " \"$@\"; }\n";
+    }
+    return out;
+  }
+
+  [[nodiscard]] std::string as_header() const { return settings_header(settings_, provenance()); }
+
+ private:
+  template <class Text, class Name>
+  static std::string render(std::string_view word, Text text, Name name) {
+    std::string out;
+    bool is_name = true;
+    for (const std::string_view piece : split(word, '\0')) {
+      is_name = !is_name;
+      out += is_name ? name(piece) : text(piece);
+    }
+    return out;
+  }
+
+  static std::string shell_word(std::string_view word) {
+    const auto quoted = [](std::string_view text) {
+      return text.empty() ? std::string() : "'" + join(split(text, '\''), R"('\'')") + "'";
+    };
+    const auto variable = [](std::string_view name) {
+      std::string upper(name);
+      for (char& c : upper) c = static_cast<char>(c - 'a' + 'A');
+      return "\"$PLEACH_" + upper + "\"";
+    };
+    return word.empty() ? "''" : render(word, quoted, variable);
+  }
+
+  [[nodiscard]] std::vector<std::pair<std::string, std::vector<std::string>>> commands() const {
+    const command_set& c = source_.commands;
+    std::vector<std::pair<std::string, std::vector<std::string>>> all;
+    if (!c.build.empty()) all.emplace_back("build", expand(c.build, values_));
+    all.emplace_back("run", expand(c.serve ? c.serve->command : c.measure.command, values_));
+    return all;
+  }
+
+  [[nodiscard]] std::string provenance() const {
+    return fmt::format("Written by pleach: {} over the baseline, {}, on {}.",
+                       speedup_text(outcome_.speedup), name(outcome_.origin),
+                       source_.knowledge.hardware);
+  }
+
+  const spec& source_;
+  const summary& outcome_;
+  configuration settings_;
+  bindings values_;
+};
+
+/// Writes best.json, best.sh, best.hpp and perhaps best.patch. With no best state, it removes them.
+inline result<> export_best(const spec& source, const summary& outcome,
+                            const std::filesystem::path& dir) {
+  if (!outcome.best) {
+    std::error_code ignored;
+    for (const char* name : {"best.json", "best.sh", "best.hpp", "best.patch"})
+      std::filesystem::remove(dir / name, ignored);
+    return {};
+  }
+  if (source.editable) {
+    const auto files = source.editable->files_of(*outcome.best);
+    PLEACH_DETAIL_TRY(files);
+    PLEACH_DETAIL_TRY(
+        replace_file(dir / "best.patch", unified_diff(source.editable->original(), *files)));
+  }
+  const deployment best(source, outcome);
+  PLEACH_DETAIL_TRY(replace_file(dir / "best.json", dump(best.as_json(), 2) + "\n"));
+  PLEACH_DETAIL_TRY(replace_file(dir / "best.sh", best.as_script()));
+  return replace_file(dir / "best.hpp", best.as_header());
+}
+
+}  // namespace pleach::detail

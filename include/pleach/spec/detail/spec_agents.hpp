@@ -1,0 +1,48 @@
+// The specialists and the advisor that a spec with a model asks for.
+#pragma once
+
+#include <pleach/agent/model_advisor.hpp>
+#include <pleach/agent/policy_file.hpp>
+#include <pleach/agent/reply_log.hpp>
+#include <pleach/spec/detail/workbench.hpp>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+inline result<model> connect(const model_spec& m, const reply_log& log, const host& around) {
+  auto made = m.connect(around);
+  if (!made) return made.error().at("model");
+  return log.wrap(m.identity, std::move(*made));
+}
+
+/// `options` are the spec's, with what only the run knows filled in.
+inline result<model_specialists> spec_specialists(const spec& source, const command_target& target,
+                                                  const reply_log& log, const model& coder,
+                                                  agent_options options) {
+  const agents_spec& a = *source.agents;
+  const host& around = source.options.host;
+  options.hardware = source.knowledge.hardware;
+  options.task = source.task;
+  options.screen = [target, around](const state& s) {
+    return perform(target, {.kind = job_kind::screen, .subject = s}, around);
+  };
+  if (!a.tools.empty() || a.planner) {
+    const auto policy = a.policy.empty() ? feedback_policy{} : read_policy(a.policy);
+    const auto planner = a.planner ? connect(*a.planner, log, around) : model{};
+    const auto bench = workbench::open(source, target.run_dir() / "tools");
+    PLEACH_DETAIL_TRY(policy);
+    PLEACH_DETAIL_TRY(planner);
+    PLEACH_DETAIL_TRY(bench);
+    std::vector<feedback_tool> tools;
+    tools.reserve(a.tools.size());
+    for (const tool_spec& t : a.tools) tools.push_back(workbench::tool(*bench, t));
+    options.guide = [tools, policy = *policy, planner = *planner, prompts = options.prompts](
+                        const state& /*unused*/, const source_files& files) {
+      return guidance(files, tools, policy, planner, prompts);
+    };
+  }
+  return model_specialists(*source.editable, coder, std::move(options));
+}
+
+}  // namespace pleach::detail

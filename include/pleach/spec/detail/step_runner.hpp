@@ -1,0 +1,184 @@
+// Running a spec's commands for one state.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <pleach/exec/detail/server.hpp>
+#include <pleach/exec/detail/http.hpp>
+#include <pleach/spec/spec.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// The words that each parameter's placeholder stands for.
+inline bindings parameter_words(const configuration& settings, const spellings& spelt) {
+  bindings values;
+  for (const setting& each : settings) {
+    std::vector<std::string>& words = values[each.name];
+    if (each.value.is_none()) continue;
+    words = {each.value.text()};
+    if (const auto named = spelt.find(each.name); named != spelt.end()) {
+      if (const auto found = named->second.find(words[0]); found != named->second.end())
+        words = found->second.words;
+    }
+  }
+  return values;
+}
+
+inline environment expand(const environment_template& variables, const bindings& values) {
+  environment env;
+  for (const auto& [name, word] : variables) {
+    const auto words = expand_word(word, values);
+    env[name] = words ? std::optional(join(*words, " ")) : std::nullopt;
+  }
+  return env;
+}
+
+/// What a `reporting_command` left.
+struct step_report {
+  process_result ran{};
+  std::filesystem::path file{};  ///< Written by this run; empty for standard output.
+
+  result<std::string> text() const { return file.empty() ? ran.out : read_text(file, 64); }
+
+  /// For output that makes no sense.
+  [[nodiscard]] failure complaint(const std::string& step, const error& why) const {
+    return {why.at(step).message, supervisor::excerpt(ran.out, ran.err)};
+  }
+};
+
+class step_runner {
+ public:
+  /// `common` has the owner and the test for cancellation.
+  step_runner(const spec& source, const state& s, const std::filesystem::path& dir,
+              std::size_t slot, std::uint64_t seed, process_options common)
+      : c_(source.commands),
+        slot_(c_.slots[slot]),
+        how_(std::move(common)),
+        values_(parameter_words(s.settings(), c_.spelt)) {
+    port_ = slot_.port ? *slot_.port : c_.serve ? free_port().value_or(0) : std::uint16_t{0};
+    values_.insert({{"dir", {dir.string()}},
+                    {"spec_dir", {source.folder.string()}},
+                    {"slot", {std::to_string(slot)}},
+                    {"port", {std::to_string(port_)}},
+                    // It fits any int, and seeds that are neighbours stay apart.
+                    {"seed", {std::to_string((seed ^ (seed >> 33U)) & 0x7fff'ffffU)}}});
+    how_.dir = c_.copies() ? dir : source.sources;
+    how_.timeout_s = c_.timeout_s;
+    constexpr double max_memory_mb = 1e12;  // in bytes, it still fits 64 bits
+    if (c_.memory_mb)
+      how_.memory_bytes = static_cast<std::size_t>(std::min(*c_.memory_mb, max_memory_mb) * 0x1p20);
+    how_.env = expand(slot_.env, values_);
+    how_.env.merge(expand(c_.env, values_));
+    how_.env.emplace("PWD", how_.dir.string());
+  }
+
+  [[nodiscard]] const command_set& commands() const noexcept { return c_; }
+  /// A deadline can only shorten the spec's timeout.
+  [[nodiscard]] process_options options(std::optional<double> deadline_s = {}) const {
+    process_options how = how_;
+    how.timeout_s = std::min(how.timeout_s, deadline_s.value_or(how.timeout_s));
+    return how;
+  }
+
+  process_result run(const std::string& step, const command_template& command,
+                     const process_options& how) const {
+    process_result ran = run_process(argv(command), how);
+    if (ran.failure) ran.failure->message.insert(0, step + ": ");
+    return ran;
+  }
+
+  step_report report(const std::string& step, const reporting_command& source,
+                     std::optional<double> deadline_s = {}) const {
+    constexpr std::chrono::hours stale_age{48};
+    const auto stale = std::filesystem::file_time_type::clock::now() - stale_age;
+    step_report r;
+    std::error_code code;
+    if (!source.file.empty()) {
+      r.file = how_.dir / join(expand({{source.file}}, values_), " ");
+      // Dating an old result back shows whether this run wrote one, and deletes nothing.
+      std::filesystem::last_write_time(r.file, stale - stale_age, code);
+    }
+    process_options how = options(deadline_s);
+    how.log_bytes = 64U << 20U;
+    r.ran = run(step, source.command, how);
+    if (!r.ran.failure && !r.file.empty() && std::filesystem::last_write_time(r.file, code) < stale)
+      r.ran.failure =
+          r.complaint(step, {"it wrote no result to " + quote(r.file.filename().string())});
+    return r;
+  }
+
+  result<http_response> ask(const std::string& path, std::string body, double timeout_s) const {
+    return http_exchange({.url = fmt::format("http://127.0.0.1:{}{}", port_, path),
+                          .body = std::move(body),
+                          .timeout_s = timeout_s,
+                          .cancelled = how_.cancelled});
+  }
+
+  /// Calls `use`, which returns an optional failure, while the spec's server is up, if it has one.
+  /// A server that died explains any failure best, so its own comes first.
+  template <class Use>
+  std::optional<failure> serving(Use use) const {
+    if (!c_.serve) return use();
+    // Measuring someone else's server would give figures that look fine.
+    if (port_ == 0 || !free_port(port_))
+      return failure{.message = fmt::format("serve: port {} is in use", port_),
+                     .machine_fault = true};
+    process_options how = how_;
+    how.grace_s = c_.serve->grace_s;
+    server running(argv(c_.serve->command), how);
+    std::optional<failure> failed = await(running);
+    if (!failed) failed = use();
+    if (failed) static_cast<void>(running.ends_within(0.2));
+    process_result served = running.stop();
+    if (served.failure) {
+      served.failure->message.insert(0, "serve: ");
+      return served.failure;
+    }
+    if (failed) failed->log += supervisor::excerpt(served.out, served.err);
+    return failed;
+  }
+
+ private:
+  [[nodiscard]] std::vector<std::string> argv(const command_template& command) const {
+    command_template whole = c_.launcher;
+    whole.insert(whole.end(), command.begin(), command.end());
+    return expand(whole, values_);
+  }
+
+  [[nodiscard]] bool is_ready() const {
+    const serve_spec& s = *c_.serve;
+    if (!s.ready_command.empty()) return !run("ready", s.ready_command, how_).failure;
+    if (s.ready_path.empty()) return accepts_connections(port_);
+    const auto answer = ask(s.ready_path, "", 30);
+    return answer && answer->status == 200;
+  }
+
+  std::optional<failure> await(const server& running) const {
+    const double start = steady_seconds();
+    for (int look = 0; !running.ends_within(std::min(0.005 * std::pow(1.2, look), 0.5)); ++look) {
+      if (how_.cancelled()) return failure{.message = "cancelled", .machine_fault = true};
+      if (is_ready()) return std::nullopt;
+      if (steady_seconds() - start > c_.serve->timeout_s) break;
+    }
+    return failure{.message = fmt::format("serve: not ready within {} s", c_.serve->timeout_s),
+                   .timed_out = true};
+  }
+
+  const command_set& c_;
+  const slot_spec& slot_;
+  process_options how_;
+  bindings values_;
+  std::uint16_t port_ = 0;
+};
+
+}  // namespace pleach::detail

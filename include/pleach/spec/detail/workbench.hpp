@@ -1,0 +1,199 @@
+// Building, checking, timing and inspecting any version of a spec's source.
+#pragma once
+
+#include <fmt/format.h>
+
+#include <cstddef>
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <pleach/agent/feedback.hpp>
+#include <pleach/agent/detail/retry.hpp>
+#include <pleach/exec/detail/machine_turns.hpp>
+#include <pleach/memory/detail/job_cache.hpp>
+#include <pleach/search/perform.hpp>
+#include <pleach/spec/command_target.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// Up to the spec's `workers` programs are built at once, and one that is timed has the machine to
+/// itself. Thread-safe.
+class workbench {
+ public:
+  /// `source` must have editable files.
+  static result<std::shared_ptr<workbench>> open(const spec& source,
+                                                 const std::filesystem::path& dir) {
+    auto bench = std::make_shared<workbench>(source);
+    spec checked = source;
+    for (const char* name : {"CFLAGS", "CXXFLAGS", "LDFLAGS"})
+      checked.commands.env.emplace_back(
+          name, "-g -fsanitize=address,undefined -fno-sanitize-recover=all");
+    for (std::size_t i = 0; i < source.workers; ++i) {
+      auto plain = command_target::open(source, dir / std::to_string(i));
+      PLEACH_DETAIL_TRY(plain);
+      auto sanitized = command_target::open(checked, dir / (std::to_string(i) + "-sanitized"));
+      PLEACH_DETAIL_TRY(sanitized);
+      bench->places_.push_back({std::move(*plain), std::move(*sanitized)});
+    }
+    return bench;
+  }
+
+  explicit workbench(spec source) : source_(std::move(source)), leases_(source_.workers) {}
+
+  [[nodiscard]] const spec& source() const noexcept { return source_; }
+
+  /// A screen, and if that passes a comparison with `reference`.
+  result<job_result> evaluate(const source_files& files, const source_files& reference,
+                              double min_gain) {
+    return lease([&](const place& p) -> result<job_result> {
+      job work{
+          .kind = job_kind::screen, .subject = state_of(files), .reference = state_of(reference)};
+      auto screened = carry_out(use::build, p.plain, work);
+      if (!screened || screened->failure || (screened->gate && !screened->gate->pass))
+        return screened;
+      if (screened->conditions.fingerprint != fingerprint(p.plain))
+        return job_result{.gate = gate_report{.reason = "it changed protected files"}};
+      work.kind = job_kind::compare;
+      work.plan = source_.options.measurement.plan(job_kind::compare, source_.options.goal);
+      work.plan.min_gain = min_gain;
+      work.seed = work.subject.hash();
+      return carry_out(use::measure, p.plain, work);
+    });
+  }
+
+  [[nodiscard]] static feedback_tool tool(const std::shared_ptr<workbench>& bench,
+                                          const tool_spec& t) {
+    std::vector<std::string> keep = t.keep;
+    if (keep.empty() && t.command.empty() && t.name == "debugger")
+      keep = {"error", "ERROR", "SUMMARY", "wrong", "passes"};
+    if (keep.empty() && t.command.empty() && t.name == "analyzer")
+      keep = {"vectoriz", "remark", "stack"};
+    const auto report = [bench, t](const source_files& files) {
+      return bench->lease([&](const place& p) -> result<std::string> {
+        const state s = bench->state_of(files);
+        std::string text = bench->machine_.take(use::measure, [&](std::size_t /*slot*/) {
+          if (!t.command.empty()) return p.plain.inspect(s, t.command);
+          if (t.name == "debugger") return bench->debug(p, s);
+          if (t.name == "analyzer") return analyse(p.plain, s, files, t.compiler);
+          return time(p.plain, s);
+        });
+        if (bench->source_.options.host.cancelled()) return error{"cancelled"};
+        return text;
+      });
+    };
+    return {t.name, report, std::move(keep)};
+  }
+
+ private:
+  using use = machine_turns::use;
+
+  struct place {
+    command_target plain;
+    command_target sanitized;
+  };
+
+  /// Waits for a place that no other thread uses, and calls `work` with it.
+  template <class Work>
+  std::invoke_result_t<Work, const place&> lease(Work work) {
+    return leases_.take(use::check, [&](std::size_t slot) { return work(places_[slot]); });
+  }
+
+  [[nodiscard]] state state_of(const source_files& files) const {
+    const source_files& original = source_.editable->original();
+    const state baseline(source_.baseline.empty()
+                             ? std::vector<action>{}
+                             : std::vector<action>{{"", spec::key, source_.baseline}});
+    return changed_paths(original, files).empty()
+               ? baseline
+               : baseline.with(source_tree::change("", "program", original, files));
+  }
+
+  [[nodiscard]] std::string fingerprint(const command_target& target) const {
+    const state baseline = state_of(source_.editable->original());
+    return target.build(baseline) ? "" : target.fingerprint(baseline);
+  }
+
+  /// A job that ends with no verdict is tried again after 1, 2, 3 ... s.
+  result<job_result> carry_out(use what, const command_target& target, const job& work) {
+    const host& around = source_.options.host;
+    const auto once = [&]() -> attempt<job_result> {
+      job_result done =
+          machine_.take(what, [&](std::size_t /*slot*/) { return perform(target, work, around); });
+      if (around.cancelled()) return {error{"cancelled"}};
+      if (is_verdict(done)) return {std::move(done)};
+      const std::string whose = done.reference_failed ? "the reference failed: " : "";
+      return {.outcome = error{whose + done.failure->message}, .may_pass = true};
+    };
+    return retry(around, once,
+                 [&](std::size_t failures, double /*least_s*/) -> std::optional<double> {
+                   if (failures >= source_.options.max_attempts) return std::nullopt;
+                   return static_cast<double>(failures);
+                 });
+  }
+
+  /// The compiler's errors; else what the sanitizers see; else where the output first differs.
+  [[nodiscard]] std::string debug(const place& p, const state& s) const {
+    if (const auto failed = p.plain.build(s)) return failed->message + "\n" + failed->log;
+    for (const command_target* target : {&p.sanitized, &p.plain}) {
+      if (target == &p.sanitized && target->build(s)) continue;  // this build takes no such flags
+      const job_result r =
+          perform(*target, {.kind = job_kind::screen, .subject = s}, source_.options.host);
+      if (r.failure && !r.failure->machine_fault) return r.failure->message + "\n" + r.failure->log;
+      if (r.gate && !r.gate->pass) return "The output is wrong: " + r.gate->reason;
+    }
+    return "It builds, and passes its check.";
+  }
+
+  /// Only remarks are passed on. Errors are the debugger's subject.
+  static std::string analyse(const command_target& target, const state& s,
+                             const source_files& files, const command_template& compiler) {
+    command_template command = compiler;
+    command.push_back({"--version"});
+    const bool clang = target.inspect(s, command).find("clang") != std::string::npos;
+    command.back() = clang ? word_group{"-Rpass=loop-vectorize", "-Rpass-missed=loop-vectorize",
+                                        "-Wframe-larger-than=0"}
+                           : word_group{"-fopt-info-vec-optimized-missed", "-Wstack-usage=0"};
+    command.push_back({"-S", "-o", "/dev/null"});
+    std::string out;
+    for (const auto& [path, unused] : files) {
+      const std::string extension = std::filesystem::path(path).extension().string() + " ";
+      if (extension == " " ||
+          std::string_view(".c .cc .cpp .cxx .h .hpp ").find(extension) == std::string_view::npos ||
+          path.find('{') != std::string::npos)
+        continue;
+      command.push_back({"-x", extension == ".c " ? "c" : "c++", "./" + path});
+      const std::string said = target.inspect(s, command);
+      command.pop_back();
+      for (const std::string_view line : split(said, '\n')) {
+        const auto has = [&](const char* mark) {
+          return line.find(mark) != std::string_view::npos;
+        };
+        if (line.starts_with("./" + path) &&
+            (has("optimized:") || has("missed:") || has("remark:") || has("warning: stack")))
+          out += std::string(line.substr(2)) + "\n";
+      }
+    }
+    return out.empty() ? "The compiler gave no remarks." : out;
+  }
+
+  static std::string time(const command_target& target, const state& s) {
+    const sample taken = target.build(s) ? sample{.failure = failure{}} : target.measure(s, 0);
+    if (taken.failure) return "No time was measured.";
+    std::string out = fmt::format("The benchmark's figure is {:.4g}.\n", taken.figure);
+    const auto shares = target.profile(s);
+    for (const bottleneck& b : shares ? *shares : profile{})
+      out += fmt::format("{:.0f}% {}\n", 100 * b.share, b.name);
+    return out;
+  }
+
+  spec source_;
+  std::vector<place> places_;
+  machine_turns leases_;      ///< A slot for each place.
+  machine_turns machine_{1};  ///< One slot, so that measurements do not overlap each other.
+};
+
+}  // namespace pleach::detail
