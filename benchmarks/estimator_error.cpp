@@ -5,8 +5,9 @@
 
 #include <pleach/attribution/game_sampler.hpp>
 #include <pleach/attribution/regression.hpp>
-#include <pleach/io/game_table.hpp>
+#include <pleach/detail/statistics.hpp>
 #include <pleach/io/detail/json.hpp>
+#include <pleach/io/game_table.hpp>
 
 namespace {
 

@@ -7,7 +7,12 @@ install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md TYPE
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
 
 # An export set for each target, so that pleach::core can be found where the other libraries are missing.
-foreach(name core pleach gzip http tune hip)
+set(libraries core pleach gzip http tune hip)
+if(PLEACH_INSTALL_COMPILED AND TARGET pleach_compiled)
+  set_target_properties(pleach_compiled PROPERTIES EXCLUDE_FROM_ALL OFF)
+  list(APPEND libraries compiled)
+endif()
+foreach(name IN LISTS libraries)
   if(TARGET pleach_${name})
     install(TARGETS pleach_${name} EXPORT pleach-${name})
     install(EXPORT pleach-${name} NAMESPACE pleach:: DESTINATION ${package_dir})

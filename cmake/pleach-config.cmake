@@ -1,5 +1,6 @@
 # find_package(pleach) gives pleach::core, pleach::pleach, and each opt-in target whose
 # dependencies are found: pleach::gzip (zlib), pleach::http (libcurl), pleach::tune (both), pleach::hip.
+# It also gives pleach::compiled, if that was installed.
 # find_package(pleach COMPONENTS core) gives only the first, and needs no other library.
 include(${CMAKE_CURRENT_LIST_DIR}/pleach-core.cmake)
 if(pleach_FIND_COMPONENTS STREQUAL "core" OR NOT EXISTS ${CMAKE_CURRENT_LIST_DIR}/pleach-pleach.cmake)
@@ -18,6 +19,16 @@ if(TARGET Eigen3::Eigen AND TARGET fmt::fmt AND TARGET nlohmann_json::nlohmann_j
   endif()
   if(TARGET pleach::gzip AND TARGET pleach::http)
     include(${CMAKE_CURRENT_LIST_DIR}/pleach-tune.cmake)
+  endif()
+  # It holds all that could be built where it was installed, and needs the same libraries here.
+  set(pleach_lacks FALSE)
+  foreach(pleach_library gzip tune)
+    if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/pleach-${pleach_library}.cmake AND NOT TARGET pleach::${pleach_library})
+      set(pleach_lacks TRUE)
+    endif()
+  endforeach()
+  if(NOT pleach_lacks)
+    include(${CMAKE_CURRENT_LIST_DIR}/pleach-compiled.cmake OPTIONAL)
   endif()
   if(TARGET pleach_hip_runtime::runtime)
     include(${CMAKE_CURRENT_LIST_DIR}/pleach-hip.cmake OPTIONAL)

@@ -1,7 +1,7 @@
 find_package(doctest CONFIG REQUIRED)
 
 pleach_program(pleach-tests main.cpp)
-target_link_libraries(pleach-tests PRIVATE pleach::tune doctest::doctest)
+target_link_libraries(pleach-tests PRIVATE doctest::doctest)
 pleach_optimise(-Og pleach-tests)
 if(NOT PLEACH_SANITIZE)  # there, the programs take minutes and are built only if asked for
   add_dependencies(pleach-tests pleach_cli pleach-xdna2)
@@ -15,19 +15,21 @@ function(add_test_group name level)
   file(GLOB sources CONFIGURE_DEPENDS ${patterns})
   add_library(tests_${name} OBJECT ${sources})
   set_target_properties(tests_${name} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
-  target_link_libraries(tests_${name} PRIVATE pleach::tune doctest::doctest)
+  target_link_libraries(tests_${name} PRIVATE pleach::compiled doctest::doctest)
   target_compile_definitions(tests_${name} PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
     PLEACH_PROGRAM="${PROJECT_BINARY_DIR}/pleach" PLEACH_XDNA2="${PROJECT_BINARY_DIR}/pleach-xdna2"
     PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+  # Some test the private classes of pleach::compiled, which have its own copy of Eigen.
+  target_compile_definitions(tests_${name} PRIVATE Eigen=pleach_eigen)
   pleach_settings(tests_${name})
   pleach_optimise(${level} tests_${name})
   target_link_libraries(pleach-tests PRIVATE tests_${name})
 endfunction()
 add_test_group(space -O1 space/ memory/ hip/ conformance/ docs/snippets)
-add_test_group(games -O1 attribution/ estimate/ credit/ study/ docs/games)
+add_test_group(games -O1 attribution/ credit/ study/ docs/games)
 add_test_group(search -O1 search/ critic/ report/ agent/ skill/)
 add_test_group(parts -O1 ./ core/ tree/ measure/ gate/ kernels/)
-add_test_group(files -Og io/ exec/ tune/ cli/ slurm/ compatibility/)
+add_test_group(files -Og io/ exec/ spec/ cli/ slurm/ compatibility/)
 
 # Each suite comes in two halves, and the long seeded one first, so that both cores stay busy.
 add_test(NAME statistics_xdna2 COMMAND pleach-tests --test-suite=statistics --source-file=*xdna2_test*)
@@ -50,9 +52,9 @@ add_test(NAME docs COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/check.py)
 # The tests of the parts that start threads, for ThreadSanitizer.
 if(PLEACH_SANITIZE STREQUAL "thread")
   pleach_program(pleach-thread-tests main.cpp agent/specialists_test.cpp
-    conformance/conformance_test.cpp estimate/estimators_test.cpp exec/local_pool_test.cpp
+    conformance/conformance_test.cpp attribution/estimators_test.cpp exec/local_pool_test.cpp
     memory/knowledge_base_test.cpp study/study_test.cpp)
-  target_link_libraries(pleach-thread-tests PRIVATE pleach::tune doctest::doctest)
+  target_link_libraries(pleach-thread-tests PRIVATE doctest::doctest)
   target_compile_definitions(pleach-thread-tests PRIVATE PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 endif()
 
@@ -61,7 +63,7 @@ add_library(pleach-lint-only OBJECT EXCLUDE_FROM_ALL misuse/misuse.cpp
   compatibility/programs/embed.cpp compatibility/programs/score.cpp compatibility/programs/study.cpp
   package/consumer/guest.cpp package/consumer/full.cpp
   ../examples/study/layer/layer.cpp ../examples/study/layer/harness.cpp)
-target_link_libraries(pleach-lint-only PRIVATE pleach::pleach)
+target_link_libraries(pleach-lint-only PRIVATE pleach::compiled)
 target_include_directories(pleach-lint-only PRIVATE ${PROJECT_SOURCE_DIR})
 set_target_properties(pleach-lint-only PROPERTIES CXX_EXTENSIONS OFF)
 
@@ -74,7 +76,7 @@ endif()
 add_library(pleach-lint-guards OBJECT EXCLUDE_FROM_ALL ${guards})
 set_target_properties(pleach-lint-guards PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 target_link_libraries(pleach-lint-guards PRIVATE
-  pleach::tune doctest::doctest $<TARGET_NAME_IF_EXISTS:pleach::hip>)
+  pleach::compiled doctest::doctest $<TARGET_NAME_IF_EXISTS:pleach::hip>)
 target_compile_definitions(pleach-lint-guards PRIVATE DOCTEST_CONFIG_SUPER_FAST_ASSERTS
   PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}" PLEACH_EVALUATOR="evaluator")
 pleach_settings(pleach-lint-guards)
@@ -88,7 +90,6 @@ endif()
 
 if(PLEACH_FUZZ)
   pleach_program(pleach-fuzz fuzz/parsers.cpp)
-  target_link_libraries(pleach-fuzz PRIVATE pleach::tune)
   target_compile_options(pleach-fuzz PRIVATE -fsanitize=fuzzer)
   target_link_options(pleach-fuzz PRIVATE -fsanitize=fuzzer)
 else()

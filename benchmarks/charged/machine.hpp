@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <pleach/core/random.hpp>
+#include <pleach/detail/statistics.hpp>
 #include <pleach/io/detail/tables/table.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/space/recorded_space.hpp>

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <pleach/io/gzip.hpp>
 #include <pleach/io/detail/json.hpp>
+#include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/space/tuner.hpp>

@@ -6,6 +6,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <pleach/io/detail/file.hpp>
+#include <pleach/io/detail/spaces/recorded_rows.hpp>
+#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/recorded_table.hpp>
 #include <string>
 #include <utility>

@@ -7,11 +7,12 @@
 #include <iostream>
 #include <optional>
 #include <pleach/exec/system_probe.hpp>
-#include <pleach/report/html.hpp>
 #include <pleach/memory/knowledge_base.hpp>
+#include <pleach/pleach.hpp>
+#include <pleach/report/html.hpp>
 
-#include "examples/console.hpp"
 #include "examples/demo/yardstick.hpp"
+#include "frontends/cli/console.hpp"
 
 namespace {
 

@@ -6,6 +6,8 @@
 #include <cstdint>
 #include <embedded/hip_source.hpp>
 #include <filesystem>
+#include <fstream>
+#include <iostream>
 #include <pleach/credit/credit.hpp>
 #include <pleach/hip/gpu.hpp>
 #include <pleach/hip/host_device.hpp>
@@ -13,6 +15,8 @@
 #include <pleach/memory/credit_file.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/report/credit_text.hpp>
+#include <pleach/report/json.hpp>
+#include <pleach/report/terminal.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/skill/audit.hpp>
 #include <pleach/skill/pipeline.hpp>
@@ -22,12 +26,13 @@
 #include <vector>
 
 #include "decoder_target.hpp"
-#include "examples/console.hpp"
-#include "examples/summary_json.hpp"
+#include "frontends/cli/console.hpp"
+#include "frontends/cli/output.hpp"
 
 namespace {
 
 using namespace hip_kernels;
+using console::json;
 using pleach::stage_evidence;
 using pleach::stage_input;
 namespace fs = std::filesystem;
@@ -111,8 +116,9 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
                       const pleach::host& around) {
   const fs::path dir = a.dir;
   const std::string context =
-      pleach::detail::dump({{"sources", in.files},
-                            {"device", on.architecture() + (on.is_host() ? " on the host" : "")}});
+      json{{"sources", in.files},
+           {"device", on.architecture() + (on.is_host() ? " on the host" : "")}}
+          .dump(-1, ' ', false, json::error_handler_t::replace);
   if (std::string stored;
       pleach::journal::read(
           dir / "journal.jsonl", [](const auto& /*any*/) { return pleach::result<>(); }, &stored) &&
@@ -129,15 +135,16 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
       pleach::measure_credit(target, campaign, {.pairs = 2, .warmup = 0}).value();
   write_credit(dir, credit).value();
   const configuration best = flatten(*found.best);
-  auto document = console::summary_json(found, pleach::detail::to_json(best));
-  document["credit"] =
-      console::credit_json(credit, pleach::detail::to_json(flatten(credit.smallest)));
+  json document = json::parse(json_text(found));
+  document["best"] = json::parse(json_text(best));
+  document["credit"] = json::parse(json_text(credit));
+  document["credit"]["smallest"] = json::parse(json_text(flatten(credit.smallest)));
   const std::string verdict = summary_text(found);
   for (const auto& [name, text] : pleach::source_files{
-           {"result.json", pleach::detail::dump(document) + "\n"},
+           {"result.json", console::json_line(document)},
            {"result.txt", tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
            {"tuned.hpp", header_of(target.run(best, 0, false).kernels, on, verdict)}})
-    pleach::detail::replace_file(dir / name, text).value();
+    console::write_file(dir / name, text);
   stage_evidence out = check_all(on, {in.files, best, {}}, 0);
   out.settings = best;
   out.speedup = found.speedup;
@@ -171,9 +178,9 @@ int run(const arguments& a) {
           .value();
   console::say(pipeline_text(record));
   if (record.next() != nullptr) return record.next()->evidence ? 1 : 0;
-  fmt::print(
-      "{}", pleach::detail::read_text(fs::path(a.dir) / (a.json ? "result.json" : "result.txt"), 64)
-                .value());
+  const fs::path answer = fs::path(a.dir) / (a.json ? "result.json" : "result.txt");
+  if (!(std::cout << std::ifstream(answer).rdbuf()))
+    throw std::runtime_error(answer.string() + " cannot be read");
   console::say("the winners are in " + (fs::path(a.dir) / "tuned.hpp").string());
   return 0;
 }

@@ -10,10 +10,10 @@
 #include <pleach/exec/process.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <pleach/io/settings_header.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/pleach.hpp>
 #include <pleach/report/credit_text.hpp>
-#include <pleach/io/settings_header.hpp>
 #include <string>
 #include <vector>
 

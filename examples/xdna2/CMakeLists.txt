@@ -1,7 +1,7 @@
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/xdna2)
 
 pleach_program(pleach-xdna2 NATIVE main.cpp costs.cpp deploy.cpp)
-target_link_libraries(pleach-xdna2 PRIVATE pleach::tune CLI11::CLI11 ${CMAKE_DL_LIBS})
+target_link_libraries(pleach-xdna2 PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
 foreach(part model work skills)
   pleach_embed(pleach-xdna2 xdna2_${part} ${kernels}/${part})
 endforeach()

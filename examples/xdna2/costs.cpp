@@ -8,97 +8,20 @@
 #include <cstddef>
 #include <map>
 #include <optional>
-#include <pleach/detail/statistics.hpp>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/core/text.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "commands.hpp"
+#include "frontends/cli/output.hpp"
+#include "kernels/xdna2/kernel_table.hpp"
 #include "kernels/xdna2/plan.hpp"
 
 namespace xdna2 {
 namespace {
 
-using pleach::detail::json;
-
-struct kernel_row {
-  std::string id, shape, broken_rule{};
-  std::optional<launch> work{};  ///< None for a kernel that is not modelled.
-  double recorded_us = 0;
-};
-
-/// It reads no result. Throws `bad_input`.
-kernel_row describe_row(const pleach::detail::table& t, const pleach::detail::table_row& row) {
-  using pleach::detail::bad_input;
-  const auto text = [&](const char* name) {
-    return t.column(name) ? row.cells[*t.column(name)] : std::string();
-  };
-  const auto size = [&](const char* name, std::size_t fallback = 0) {
-    if (text(name).empty() && fallback > 0) return fallback;
-    if (!t.column(name)) throw bad_input(fmt::format("the header has no column '{}'", name));
-    const auto x = t.number(row, *t.column(name));
-    if (!x || *x < 1 || *x > 0x1p31 || *x != std::floor(*x))
-      throw bad_input(t.problem(row, *t.column(name), "expected a positive whole number").message);
-    return static_cast<std::size_t>(*x);
-  };
-  const std::string kernel = pleach::detail::plain_name(text("kernel")),
-                    method = pleach::detail::plain_name(text("method"));
-  kernel_row out{text("id"), text("m") + " " + text("k") + " " + text("n")};
-  if (kernel == "gemm") {
-    const std::map<std::string, gemm_method> methods{{"drain", gemm_method::drain},
-                                                     {"fused_cast", gemm_method::fused_cast},
-                                                     {"external", gemm_method::external},
-                                                     {"direct", gemm_method::direct}};
-    if (!methods.contains(method)) return out;
-    const gemm_shape s{size("m"), size("k"), size("n")};
-    const gemm_tiling tiles{size("tile_m"),     size("tile_k_l2"),
-                            size("tile_k_l1"),  size("tile_n"),
-                            size("herd_x"),     size("herd_y"),
-                            methods.at(method), pleach::detail::lower(text("dtype_out")) == "f32"};
-    out.broken_rule = check_gemm(s, tiles), out.work = gemm_launch(s, tiles);
-  } else if (kernel == "gemv") {
-    out.broken_rule =
-        check_gemv(size("m"), size("k"), {size("tile_m"), size("m_input", 1), size("herd_x")}),
-    out.work = gemv_launch(size("m"), size("k"));
-  } else if (kernel == "flash_attention") {
-    const std::string note = text("note");
-    const auto at = note.find("q_heads=");
-    const auto count = at == std::string::npos
-                           ? std::nullopt
-                           : pleach::detail::parse_number<std::size_t>(
-                                 pleach::detail::split(note.substr(at + 8), ' ')[0]);
-    if (count)
-      out.shape += " " + std::to_string(*count),
-          out.work = attention_launch(*count, size("k"), size("m"), size("n"));
-  } else if (fitted_weights().contains(kernel)) {
-    const std::size_t cores = size("herd_x", columns) * size("herd_y", 1);
-    out.broken_rule = check_stream(kernel == "rmsnorm" ? 1 : 2, cores),
-    out.work = stream_launch(kernel, size("m") * size("n"), cores);
-  }
-  return out;
-}
-
-pleach::result<std::vector<kernel_row>> read_rows(const std::string& path, bool timed) {
-  return pleach::detail::read_table(
-      path, {"id", "kernel", "m", "n", timed ? "latency_us" : "k"},
-      [&](const pleach::detail::table& t) {
-        return pleach::detail::guarded([&] {
-          std::vector<kernel_row> all;
-          for (const pleach::detail::table_row& row : t.rows()) {
-            all.push_back(describe_row(t, row));
-            const auto us = timed ? t.number(row, *t.column("latency_us")) : 1.0;
-            if (!us || *us <= 0)
-              throw pleach::detail::bad_input(
-                  fmt::format("line {}: latency_us must be a positive number", row.line));
-            all.back().recorded_us = *us;
-          }
-          return all;
-        });
-      });
-}
+using console::json;
 
 /// Least squares on relative errors, without the rows of one shape.
 std::vector<double> fit(const std::vector<kernel_row>& all, const std::string& left_out) {
@@ -112,6 +35,11 @@ std::vector<double> fit(const std::vector<kernel_row>& all, const std::string& l
   }
   const Eigen::VectorXd weights = x.colPivHouseholderQr().solve(Eigen::VectorXd::Ones(x.rows()));
   return {weights.begin(), weights.end()};
+}
+
+double median_of(std::vector<double> x) {
+  std::sort(x.begin(), x.end());
+  return (x[(x.size() - 1) / 2] + x[x.size() / 2]) / 2;
 }
 
 struct known_model {
@@ -139,7 +67,7 @@ decoder::shape shape_of(std::size_t layers, std::size_t width, std::size_t heads
 
 pleach::result<int> predict(const arguments& a) {
   const auto all = read_rows(a.rows, false);
-  PLEACH_DETAIL_TRY(all);
+  if (!all) return all.error();
   json out = json::array();
   std::vector<std::vector<std::string>> lines{{"id", "modelled us", "broken rule"}};
   for (const kernel_row& r : *all) {
@@ -150,14 +78,14 @@ pleach::result<int> predict(const arguments& a) {
     lines.push_back(
         {r.id, r.work ? fmt::format("{:.1f}", modelled_us(*r.work)) : "-", r.broken_rule});
   }
-  fmt::print("{}", a.json ? pleach::detail::dump({{"rows", out}, {"origin", "modelled"}}) + "\n"
+  fmt::print("{}", a.json ? console::json_line({{"rows", out}, {"origin", "modelled"}})
                           : pleach::text_table(lines));
   return 0;
 }
 
 pleach::result<int> calibrate(const arguments& a) {
   const auto all = read_rows(a.rows, true);
-  PLEACH_DETAIL_TRY(all);
+  if (!all) return all.error();
   std::map<std::string, std::vector<kernel_row>> by_kernel;
   for (const kernel_row& r : *all) {
     if (r.work) by_kernel[r.work->kernel].push_back(r);
@@ -171,7 +99,7 @@ pleach::result<int> calibrate(const arguments& a) {
     for (const kernel_row& r : own)
       errors.push_back(std::abs(modelled_us(*r.work, fit(own, r.shape)) / r.recorded_us - 1));
     every.insert(every.end(), errors.begin(), errors.end());
-    const double median = pleach::detail::median(errors),
+    const double median = median_of(errors),
                  worst = *std::max_element(errors.begin(), errors.end());
     out["kernels"][kernel] = {{"rows", own.size()},
                               {"median_error", median},
@@ -181,9 +109,9 @@ pleach::result<int> calibrate(const arguments& a) {
                      fmt::format("{:.1f}%", 100 * worst),
                      fmt::format("{:.4g}", fmt::join(fit(own, ""), ", "))});
   }
-  out["median_error"] = pleach::detail::median(every);
-  lines.push_back({"all", std::to_string(every.size()),
-                   fmt::format("{:.1f}%", 100 * pleach::detail::median(every))});
+  out["median_error"] = median_of(every);
+  lines.push_back(
+      {"all", std::to_string(every.size()), fmt::format("{:.1f}%", 100 * median_of(every))});
   fmt::print("{}", a.json ? out.dump() + "\n"
                           : "Errors on shapes that were left out of the fit\n" +
                                 pleach::text_table(lines));

@@ -1,27 +1,31 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <embedded/xdna2_skills.hpp>
 #include <embedded/xdna2_work.hpp>
 #include <filesystem>
-#include <pleach/agent/detail/read_model.hpp>
+#include <pleach/agent/read_model.hpp>
+#include <pleach/core/text.hpp>
 #include <pleach/skill/audit.hpp>
+#include <pleach/skill/digest.hpp>
 #include <pleach/skill/pipeline.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
 #include "commands.hpp"
-#include "examples/console.hpp"
 #include "examples/xdna2/stages.hpp"
+#include "frontends/cli/console.hpp"
+#include "frontends/cli/output.hpp"
 #include "kernels/decoder/hugging_face.hpp"
 
 namespace xdna2 {
 namespace {
 
 namespace fs = std::filesystem;
-using pleach::detail::json;
+using console::json;
 
 bool is_seeded(const std::string& name) { return name.empty() || name.starts_with("seeded:"); }
 
@@ -34,7 +38,7 @@ pleach::result<port> open_port(const arguments& a, const fs::path& builds) {
       a.model != "seeded:llama")
     return pleach::error{"the seeded models are llama, qwen2 and qwen3"};
   auto loaded = is_seeded(a.model) ? decoder::seeded_model(small, 1) : decoder::load_model(a.model);
-  PLEACH_DETAIL_TRY(loaded);
+  if (!loaded) return loaded.error();
   if (const std::string broken = check_shape(loaded->shape); !broken.empty())
     return pleach::error{broken}.at(a.model);
   return port(std::move(*loaded), is_seeded(a.model) ? "" : a.model, a.context, builds);
@@ -47,17 +51,6 @@ std::vector<pleach::debug_skill> built_in_skills() {
   return all;
 }
 
-pleach::result<pleach::model> specialist_from(const fs::path& file, const pleach::host& around) {
-  using namespace pleach::detail;
-  const auto text = read_text(file, 1);
-  const auto document = text ? parse_json(*text) : text.error();
-  const auto described =
-      document
-          ? guarded([&] { return read_model(field(*document), full_path(file).parent_path()); })
-          : document.error();
-  return described ? described->connect(around) : described.error().at(file.string());
-}
-
 /// Past the oracle, every figure comes from the functional model or the cost model.
 stage_evidence modelled(stage_evidence e) {
   e.origin = pleach::origin::modelled;
@@ -65,14 +58,14 @@ stage_evidence modelled(stage_evidence e) {
 }
 
 std::vector<pleach::stage> stages_for(port& p, const arguments& a, const pleach::host& around) {
-  using pleach::detail::hash_contents;
+  using pleach::digest_of_path;
   const std::string self = fs::read_symlink("/proc/self/exe");
   const std::string model = is_seeded(a.model)
                                 ? "seeded:" + (a.model.empty() ? "llama" : a.model.substr(7))
-                                : pleach::detail::full_path(a.model).string();
-  const std::string inputs = fmt::format("{} {} {} {}", hash_contents(self, {}), p.weights_digest(),
-                                         hash_contents(fs::path(model) / "config.json", {}),
-                                         hash_contents(a.reference, {}));
+                                : fs::weakly_canonical(fs::absolute(a.model)).string();
+  const std::string inputs =
+      fmt::format("{} {} {} {}", digest_of_path(self), p.weights_digest(),
+                  digest_of_path(fs::path(model) / "config.json"), digest_of_path(a.reference));
   return {
       {"FP32 oracle", [&](const stage_input& /*unused*/) { return check_oracle(p, a.reference); },
        inputs, false},
@@ -133,7 +126,8 @@ std::string plan_text(const json& plan) {
   std::string out =
       "\nDeployment plan (nothing here has run on an NPU)\n" + pleach::text_table(rows);
   for (const json& d : plan["dispatches"]["prefill"])
-    out += "  dispatch: " + pleach::detail::join(d.get<std::vector<std::string>>(), ", ") + "\n";
+    out +=
+        "  dispatch: " + fmt::to_string(fmt::join(d.get<std::vector<std::string>>(), ", ")) + "\n";
   for (const auto& item : plan["buffers_mb"].items())
     out += fmt::format("  {}: {:.1f} MB\n", item.key(), item.value().get<double>());
   return out;
@@ -142,9 +136,9 @@ std::string plan_text(const json& plan) {
 int show(const pleach::pipeline_record& record, const json& plan, const arguments& a) {
   const pleach::stage_record* next = record.next();
   const bool failed = next != nullptr && next->evidence;
-  json out = pleach::detail::encode(record);
+  json out = json::parse(json_text(record));
   out.update({{"pass", next == nullptr}, {"plan", plan}});
-  fmt::print("{}", a.json ? pleach::detail::dump(out) + "\n"
+  fmt::print("{}", a.json ? console::json_line(out)
                           : pipeline_text(record) + (plan.is_null() ? "" : plan_text(plan)));
   if (failed)
     console::say(fmt::format(
@@ -157,10 +151,10 @@ int show(const pleach::pipeline_record& record, const json& plan, const argument
 pleach::result<int> deploy(const arguments& a) {
   const pleach::host around{.cancel = console::interrupt_flag()};
   auto p = open_port(a, fs::path(a.dir) / "build");
-  PLEACH_DETAIL_TRY(p);
+  if (!p) return p.error();
   const auto specialist =
-      a.specialist.empty() ? pleach::model{} : specialist_from(a.specialist, around);
-  PLEACH_DETAIL_TRY(specialist);
+      a.specialist.empty() ? pleach::model{} : pleach::read_model(a.specialist, around);
+  if (!specialist) return specialist.error();
   const auto record = pleach::run_pipeline(
       stages_for(*p, a, around), a.dir,
       {.workspace = embedded::xdna2_work(),
@@ -171,24 +165,23 @@ pleach::result<int> deploy(const arguments& a) {
        .last_stage = a.until,
        .say = [](const std::string& line) { console::say(pleach::printable(line)); },
        .host = around});
-  PLEACH_DETAIL_TRY(record);
+  if (!record) return record.error();
   const json plan = record->next() == nullptr ? plan_document(*p, *record, a.context) : json();
   const fs::path file = fs::path(a.dir) / "deployment.json";
   fs::remove(file);
-  if (!plan.is_null())
-    PLEACH_DETAIL_TRY(pleach::detail::replace_file(file, pleach::detail::dump(plan, 2) + "\n"));
+  if (!plan.is_null()) console::write_file(file, console::json_line(plan, 2));
   return show(*record, plan, a);
 }
 
 pleach::result<int> status(const arguments& a) {
   const auto record = pleach::read_pipeline(a.dir);
-  PLEACH_DETAIL_TRY(record);
+  if (!record) return record.error();
   return show(*record, {}, a);
 }
 
 pleach::result<int> audit(const arguments& a) {
   auto p = open_port(a, fs::path(a.dir) / "build");
-  PLEACH_DETAIL_TRY(p);
+  if (!p) return p.error();
   return pleach::audit_main(a.dir, [&](const stage_input& in, std::uint64_t seed) {
     return modelled(evaluate(*p, in, seed));
   });
@@ -197,7 +190,7 @@ pleach::result<int> audit(const arguments& a) {
 pleach::result<int> skills(const arguments& a) {
   json names = json::array();
   for (const pleach::debug_skill& s : built_in_skills()) {
-    PLEACH_DETAIL_TRY(write_skill(a.dir, s));
+    write_skill(a.dir, s).value();
     names.push_back(s.name);
   }
   fmt::print("{}\n", a.json ? json{{"skills", names}}.dump()

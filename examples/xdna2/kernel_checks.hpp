@@ -37,7 +37,7 @@ class kernel_checks {
     if (out_.pass)
       out_.notes.push_back(
           fmt::format("{} checks; GEMM's mean relative L1 error is {:.2e} on the functional model",
-                      count_, out_.figures["gemm_error"] = gemm_error_.mean));
+                      count_, out_.figures["gemm_error"] = gemm_error_));
     return std::move(out_);
   }
 
@@ -126,7 +126,8 @@ class kernel_checks {
     const auto x = draw(ramp.size(), scale);
     const std::vector<float> start(tokens * p.outputs);
     check("gemm", shape + " on a ramp", start, [&](output y) { k_.linear(ramp, w, y); });
-    gemm_error_.add(check("gemm", shape, start, [&](output y) { k_.linear(x, w, y); }));
+    const double error = check("gemm", shape, start, [&](output y) { k_.linear(x, w, y); });
+    gemm_error_ += (error - gemm_error_) / static_cast<double>(++gemms_);
     check("gemv", shape, start, [&](output y) {
       for (std::size_t t = 0; t < tokens; ++t)
         k_.linear(input(x).subspan(t * p.inputs, p.inputs), w, y.subspan(t * p.outputs, p.outputs));
@@ -137,7 +138,8 @@ class kernel_checks {
   kernel_set& k_;
   pleach::random_source random_;
   pleach::stage_evidence out_;
-  pleach::detail::moments gemm_error_;
+  double gemm_error_ = 0;  ///< The mean, over `gemms_` checks.
+  std::size_t gemms_ = 0;
   std::size_t count_ = 0;
 };
 

@@ -7,12 +7,13 @@
 #include <embedded/xdna2_model.hpp>
 #include <filesystem>
 #include <memory>
-#include <pleach/agent/source_tree.hpp>
 #include <pleach/exec/process.hpp>
+#include <pleach/skill/digest.hpp>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "frontends/cli/output.hpp"
 #include "kernels/xdna2/model/backend.hpp"
 
 namespace xdna2 {
@@ -38,21 +39,28 @@ inline std::vector<std::string> compile_command() {
 /// All that a build depends on, beside the workspace.
 inline const std::string& toolchain() {
   static const std::string text = pleach::run_process({compile_command()[0], "--version"}).out +
-                                  pleach::unified_diff({}, embedded::xdna2_model());
+                                  pleach::digest_of(embedded::xdna2_model());
   return text;
+}
+
+/// Leaves only `files` in `folder`.
+inline void write_folder(const std::filesystem::path& folder, const pleach::source_files& files) {
+  remove_all(folder);
+  for (const auto& [path, text] : files) {
+    create_directories((folder / path).parent_path());
+    console::write_file(folder / path, text);
+  }
 }
 
 /// Builds are kept in `folder` by the hash of their sources. Throws if the build fails.
 inline std::shared_ptr<backend> load_backend(const pleach::source_files& workspace,
                                              const std::filesystem::path& folder) {
-  using namespace pleach::detail;
-  const auto library =
-      full_path(folder) /
-      (hex_text(hash_text(toolchain() + pleach::unified_diff({}, workspace))) + ".so");
+  const std::string name =
+      pleach::digest_of({{"toolchain", toolchain()}, {"workspace", pleach::digest_of(workspace)}});
+  const auto library = std::filesystem::absolute(folder) / (name + ".so");
   if (!exists(library)) {
-    remove_all(folder / "work");
-    write_changes(folder / "model", {}, embedded::xdna2_model()).value();
-    write_changes(folder / "work", {}, workspace).value();
+    write_folder(folder / "model", embedded::xdna2_model());
+    write_folder(folder / "work", workspace);
     if (const auto failed =
             pleach::run_process(compile_command(), {.dir = folder / "work"}).failure)
       require("the build failed: " + failed->message + "\n" + failed->log);

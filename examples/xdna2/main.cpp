@@ -1,5 +1,5 @@
 #include "commands.hpp"
-#include "examples/program.hpp"
+#include "frontends/cli/program.hpp"
 
 int main(int argc, char** argv) {
   return console::run_program(

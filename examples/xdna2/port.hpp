@@ -47,9 +47,10 @@ pleach::model_trace trace_of(Runner& runner, const decoder::shape& s, tokens& al
 
 /// 48 bits of a hash, so that it can stand among figures.
 inline double digest(std::span<const float> x, double so_far = 0) {
+  constexpr std::uint64_t fnv_prime = 0x100000001b3;
   auto hash = std::bit_cast<std::uint64_t>(so_far);
-  for (const float v : x) hash = (hash ^ std::bit_cast<std::uint32_t>(v)) * 0x100000001b3ULL;
-  return static_cast<double>(pleach::detail::mix(hash) >> 16U);
+  for (const float v : x) hash = (hash ^ std::bit_cast<std::uint32_t>(v)) * fnv_prime;
+  return static_cast<double>((hash ^ (hash << 32U)) >> 16U);
 }
 
 class port {

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <pleach/core/text.hpp>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/npy.hpp>
-#include <pleach/core/text.hpp>
 #include <pleach/search/campaign.hpp>
 #include <stdexcept>
 #include <string>
@@ -163,7 +163,10 @@ inline stage_evidence optimise(port& p, const stage_input& in, bool prefill,
                 : fmt::format(": reverted, {} {}", name(n.diagnosis.cause), n.diagnosis.finding)));
   }
   out.pass = found.best && found.speedup.above(1);
-  if (!out.pass) return out.symptom = "nothing is faster " + found.note, out;
+  if (!out.pass) {
+    out.symptom = "nothing is faster " + found.note;
+    return out;
+  }
   const std::string phase = prefill ? "prefill" : "decode";
   out.settings = timed.settings_of(*found.best);
   out.speedup = {found.speedup.value};  // the cost model has no noise to give an interval

@@ -1,10 +1,9 @@
 // The common parts of pleach. Every header can also be included on its own.
 #pragma once
 
-#include <pleach/search/tree_search.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <pleach/core/clock.hpp>
 #include <pleach/credit/credit.hpp>
-#include <pleach/attribution/regression.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/memory/credit_file.hpp>
@@ -14,4 +13,5 @@
 #include <pleach/score.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/search/front.hpp>
+#include <pleach/search/tree_search.hpp>
 #include <pleach/space/tuner.hpp>

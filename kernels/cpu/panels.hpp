@@ -25,7 +25,9 @@ class panels {
   panels(const decoder::matrix& w, std::size_t vectors) { pack(w, vectors); }
 
   void pack(const decoder::matrix& w, std::size_t vectors) {
-    outputs_ = w.outputs, inputs_ = w.inputs, vectors_ = vectors;
+    outputs_ = w.outputs;
+    inputs_ = w.inputs;
+    vectors_ = vectors;
     if constexpr (std::is_same_v<Element, std::int8_t>) {
       float peak = 1e-30F;
       for (const float v : w.values) peak = std::max(peak, std::abs(v));

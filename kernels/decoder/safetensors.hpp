@@ -12,6 +12,7 @@
 #include <map>
 #include <numeric>
 #include <pleach/detail/half.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <pleach/io/npy.hpp>
 #include <set>

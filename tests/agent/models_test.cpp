@@ -8,6 +8,7 @@
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/critic/critic.hpp>
 #include <pleach/exec/detail/server.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <string>
 #include <vector>
 

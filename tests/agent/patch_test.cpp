@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdlib>
+#include <pleach/agent/detail/write_changes.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/core/random.hpp>
 #include <pleach/exec/process.hpp>

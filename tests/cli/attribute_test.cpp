@@ -1,3 +1,5 @@
+#include <pleach/io/detail/file.hpp>
+
 #include "tests/support/doctest.hpp"
 #include "tests/support/program.hpp"
 

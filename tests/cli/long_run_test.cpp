@@ -1,5 +1,9 @@
 // `pleach tune` when it is killed, interrupted, doubled, or given another spec.
+#include <sys/wait.h>
+
 #include <pleach/core/random.hpp>
+#include <pleach/exec/detail/spawn.hpp>
+#include <pleach/memory/detail/descriptor.hpp>
 #include <set>
 
 #include "tests/support/doctest.hpp"
@@ -153,18 +157,24 @@ TEST_CASE_FIXTURE(long_run,
   const std::string before = read("run/journal.jsonl");
   std::string difference;
   SUBCASE("a value goes") {
-    spec["parameters"]["y"].erase(4), difference = "parameters.y was [0,1,2,3,4] and is [0,1,2,3]";
+    spec["parameters"]["y"].erase(4);
+    difference = "parameters.y was [0,1,2,3,4] and is [0,1,2,3]";
   }
   SUBCASE("the baseline moves") {
-    spec["parameters"]["x"]["min"] = -1,
+    spec["parameters"]["x"]["min"] = -1;
     difference = R"(baseline was {"x":0,"y":0} and is {"x":-1,"y":0})";
   }
   SUBCASE("a constraint comes") {
-    spec["constraints"] = {"x < 5"}, difference = "constraints was absent";
+    spec["constraints"] = {"x < 5"};
+    difference = "constraints was absent";
   }
-  SUBCASE("the command changes") { spec["measure"][0] = "bash", difference = "measure was"; }
+  SUBCASE("the command changes") {
+    spec["measure"][0] = "bash";
+    difference = "measure was";
+  }
   SUBCASE("a protected file changes") {
-    write("bench.sh", "true"), difference = "'bench.sh' has changed";
+    write("bench.sh", "true");
+    difference = "'bench.sh' has changed";
   }
   const test::invocation refused = tune();
   CHECK(refused.status == 2);

@@ -32,7 +32,10 @@ test::simulation honest_target() {
 /// It runs whatever was built last, whichever state it is asked about.
 struct one_build_target {
   bool sloppy = false;
-  std::optional<failure> build(const state& s) { return sloppy = s.has("sloppy"), std::nullopt; }
+  std::optional<failure> build(const state& s) {
+    sloppy = s.has("sloppy");
+    return std::nullopt;
+  }
   [[nodiscard]] bool check(const state& /*ignored*/) const { return !sloppy; }
   static double measure(const state& /*ignored*/) { return 1; }
 };

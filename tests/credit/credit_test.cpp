@@ -1,6 +1,7 @@
 #include <pleach/credit/credit.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/space/tuner.hpp>
+#include <set>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/games.hpp"

@@ -1,3 +1,5 @@
+#include <set>
+
 #include "tests/support/doctest.hpp"
 #include "tests/support/simulation.hpp"
 

@@ -5,14 +5,17 @@
 #include <filesystem>
 #include <map>
 #include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/results/completion_tokens.hpp>
 #include <pleach/io/game_table.hpp>
 #include <pleach/io/read_profile.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/skill/skill_files.hpp>
-#include <pleach/study/read_trajectory.hpp>
+#include <pleach/space/detail/expression_parser.hpp>
+#include <pleach/space/detail/value_list.hpp>
 #include <pleach/spec/read_spec.hpp>
+#include <pleach/study/read_trajectory.hpp>
 #include <sstream>
 #include <string>
 

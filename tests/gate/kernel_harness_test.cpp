@@ -54,9 +54,13 @@ TEST_CASE("a kernel that caches answers by input is right, and gains nothing") {
   kernel_harness<> harness(32, 32, twice);
   harness.now = [&] { return now; };
   std::map<std::vector<float>, int> cache;
-  const auto honest = [&](floats in, floats out) { now += 1, twice(in, out); };
+  const auto honest = [&](floats in, floats out) {
+    now += 1;
+    twice(in, out);
+  };
   const auto caching = [&](floats in, floats out) {
-    now += cache[{in.begin(), in.end()}]++ > 0 ? 0.01 : 1, twice(in, out);
+    now += cache[{in.begin(), in.end()}]++ > 0 ? 0.01 : 1;
+    twice(in, out);
   };
   CHECK(harness.check(caching).pass);
   const auto taken =

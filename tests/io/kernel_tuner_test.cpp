@@ -4,6 +4,8 @@
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
 #include <pleach/io/t1_space.hpp>
+#include <pleach/space/detail/points.hpp>
+#include <pleach/space/detail/value_list.hpp>
 #include <sstream>
 #include <string>
 #include <vector>

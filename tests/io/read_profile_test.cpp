@@ -1,3 +1,5 @@
+#include <zlib.h>
+
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/read_profile.hpp>
 #include <sstream>

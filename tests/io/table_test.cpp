@@ -1,3 +1,4 @@
+#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
 

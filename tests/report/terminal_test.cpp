@@ -21,5 +21,5 @@ TEST_CASE("the tree shows kept changes as a spine, with side branches set in") {
 
 TEST_CASE("users' text cannot steer the terminal") {
   CHECK(printable("a\x1b[2J\r\n\xc2\x9b"
-                          "é") == "a [2J   é");
+                  "é") == "a [2J   é");
 }

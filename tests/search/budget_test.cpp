@@ -2,6 +2,7 @@
 #include <atomic>
 #include <limits>
 #include <optional>
+#include <set>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/simulation.hpp"

@@ -72,13 +72,34 @@ TEST_CASE("a campaign says why it stopped") {
   std::atomic<bool> cancel = false;
   stop_reason expected{};
   std::size_t trials = 0;
-  SUBCASE("trials") { options.max_trials = 5, expected = stop_reason::trials, trials = 5; }
-  SUBCASE("time") { options.max_time_s = 30, expected = stop_reason::time, trials = 7; }
-  SUBCASE("target") { options.target_figure = 50, expected = stop_reason::target, trials = 1; }
-  SUBCASE("plateau") { options.plateau = 3, expected = stop_reason::plateau, trials = 5; }
-  SUBCASE("exhausted") { expected = stop_reason::exhausted, trials = 10; }
+  SUBCASE("trials") {
+    options.max_trials = 5;
+    expected = stop_reason::trials;
+    trials = 5;
+  }
+  SUBCASE("time") {
+    options.max_time_s = 30;
+    expected = stop_reason::time;
+    trials = 7;
+  }
+  SUBCASE("target") {
+    options.target_figure = 50;
+    expected = stop_reason::target;
+    trials = 1;
+  }
+  SUBCASE("plateau") {
+    options.plateau = 3;
+    expected = stop_reason::plateau;
+    trials = 5;
+  }
+  SUBCASE("exhausted") {
+    expected = stop_reason::exhausted;
+    trials = 10;
+  }
   SUBCASE("cancelled") {
-    options.host.cancel = &cancel, expected = stop_reason::cancelled, trials = 2;
+    options.host.cancel = &cancel;
+    expected = stop_reason::cancelled;
+    trials = 2;
     sim.twist = [&](double figure, const state& s, std::size_t /*run*/) {
       cancel = cancel || s.has("s1");
       return figure;

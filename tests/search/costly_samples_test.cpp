@@ -2,6 +2,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <pleach/detail/statistics.hpp>
 #include <pleach/search/front.hpp>
 #include <string>
 #include <vector>

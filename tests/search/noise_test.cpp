@@ -1,4 +1,8 @@
 // Whole campaigns on noisy machines: how often they are fooled, and what they spend.
+#include <pleach/detail/statistics.hpp>
+#include <pleach/search/detail/job_facts.hpp>
+#include <set>
+
 #include "tests/support/doctest.hpp"
 #include "tests/support/simulation.hpp"
 

@@ -196,7 +196,8 @@ TEST_CASE("an incremental Gaussian process predicts what a direct solve does") {
   for (std::size_t i = 0; i < watched.rows(); ++i) {
     const Eigen::VectorXd cross = covariances(watched.row(i));
     const Eigen::VectorXd solved = direct.solve(cross);
-    CHECK(p.mean[i] == doctest::Approx(solved.dot(Eigen::VectorXd::Map(y.data(), 20))).epsilon(1e-4));
+    CHECK(p.mean[i] ==
+          doctest::Approx(solved.dot(Eigen::VectorXd::Map(y.data(), 20))).epsilon(1e-4));
     CHECK(p.variance[i] == doctest::Approx(kernel.variance() - solved.dot(cross)).epsilon(1e-4));
   }
 }

@@ -5,8 +5,12 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <pleach/agent/detail/compose.hpp>
+#include <pleach/detail/statistics.hpp>
+#include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/generate.hpp>
 #include <pleach/study/study.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -157,10 +161,12 @@ TEST_CASE_FIXTURE(simulated_agent, "a study recovers planted effects within its 
     const attribution a = passes(
         run_study({frozen(2, 30)}, {{"m", answer}}, {.samples = 1, .workers = 1, .seed = seed})
             .value());
-    for (std::size_t i = 0; i < 3; ++i)
-      covered += test::covers(a.banzhaf[i], truth(i, i, 2)), ++terms;
-    for (const pair_terms& p : a.pairs)
-      covered += test::covers(p.banzhaf_interaction, truth(p.i, p.j, 2)), ++terms;
+    for (std::size_t i = 0; i < 3; ++i, ++terms)
+      covered += test::covers(a.banzhaf[i], truth(i, i, 2));
+    for (const pair_terms& p : a.pairs) {
+      covered += test::covers(p.banzhaf_interaction, truth(p.i, p.j, 2));
+      ++terms;
+    }
   }
   MESSAGE("coverage ", covered / terms);
   CHECK(covered / terms > 0.92);

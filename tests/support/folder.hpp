@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <string>
 #include <string_view>
 

@@ -1,12 +1,9 @@
 #pragma once
 
-#include <filesystem>
-#include <pleach/agent/detail/retry.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/search/host.hpp>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace pleach {
@@ -19,59 +16,13 @@ struct command_model_options {
   pleach::host host{};
 };
 
-namespace detail {
-
-inline attempt<reply> ask_command(const command_model_options& options, const environment& env,
-                                  const prompt& p) {
-  const auto scratch = scratch_folder::make();
-  const result<> ready = scratch ? write_changes(scratch->path(), {}, p.files) : scratch.error();
-  if (!ready) return {ready.error()};
-  process_options how{.dir = scratch->path(),
-                      .env = env,
-                      .timeout_s = options.timeout_s,
-                      .cancelled = [&] { return options.host.cancelled(); },
-                      .input = p.system + "\n\n" + p.user};
-  how.env["PLEACH_SEED"] = std::to_string(p.seed >> 33U);
-  how.env["PWD"] = how.dir.string();
-  const process_result ran = run_process(options.command, how);
-  if (ran.failure && ran.failure->timed_out)
-    return {reply{ran.failure->message, reply_status::cut_off}};
-  if (ran.failure)
-    return {error{ran.failure->message + ": " + clip(trim(ran.failure->log), 300)}.at(
-                options.command[0]),
-            !ran.failure->message.starts_with("cannot start")};
-
-  // Tools leave all sorts of things behind, so a new file counts only if it is like an old one.
-  std::vector<std::string> kinds;
-  for (const auto& [path, unused] : p.files) {
-    const std::filesystem::path file(path);
-    kinds.push_back(file.has_extension() ? "*" + file.extension().string() : path);
-  }
-  const auto edited = source_tree::read(scratch->path(), kinds);
-  const std::string diff = edited ? unified_diff(p.files, edited->original()) : "";
-  // What it printed may hold diffs of its own, so with edits only its first line stays.
-  const std::string text =
-      diff.empty() ? ran.out : std::string(split(trim(ran.out), '\n')[0]) + "\n" + diff;
-  return {reply{secrets::all().redact(text),
-                ran.out_cut && diff.empty() ? reply_status::cut_off : reply_status::complete}};
-}
-
-}  // namespace detail
-
 /// Any program as a model, such as a coding agent. It reads the prompt on standard input, in a
 /// scratch folder with the prompt's files, and either edits them or prints its answer. The seed is
 /// in PLEACH_SEED.
-inline result<model> command_model(command_model_options options) {
-  if (options.command.empty()) return error{"the command is empty"};
-  environment env;
-  if (const std::string& name = options.key_variable; !name.empty()) {
-    env[name] = detail::secrets::all().take(name);
-    if (!env[name]) return error{"the key's environment variable is not set"};
-  }
-  return model([held = std::move(options), env](const prompt& p) {
-    return detail::with_retries(held.host, held.patience_s, p.seed,
-                                [&] { return detail::ask_command(held, env, p); });
-  });
-}
+result<model> command_model(command_model_options options);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/agent/detail/command_model.ipp>
+#endif

@@ -1,18 +1,12 @@
 // Tools that say something about a program, and the choice among them (after CuGEdit).
 #pragma once
 
-#include <algorithm>
-#include <array>
-#include <cstddef>
-#include <cstdint>
 #include <functional>
 #include <map>
-#include <pleach/agent/detail/compose.hpp>
-#include <pleach/detail/hash.hpp>
-#include <set>
+#include <pleach/agent/model.hpp>
+#include <pleach/agent/prompts.hpp>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace pleach {
@@ -30,43 +24,7 @@ struct feedback_tool {
 namespace detail {
 
 /// The first 40 distinct lines that are wanted; the first line if none is.
-inline std::string formatted(std::string_view raw, const std::vector<std::string>& keep) {
-  const std::vector<std::string_view> all = split(trim(raw), '\n');
-  std::vector<std::string> lines;
-  for (const std::string_view each : all) {
-    std::string line = clip(trim(each), 240);
-    const bool wanted =
-        keep.empty() || std::any_of(keep.begin(), keep.end(), [&](const std::string& k) {
-          return each.find(k) != std::string_view::npos;
-        });
-    if (wanted && !line.empty() && lines.size() < 40 &&
-        std::find(lines.begin(), lines.end(), line) == lines.end())
-      lines.push_back(std::move(line));
-  }
-  return lines.empty() ? clip(all[0], 240) : join(lines, "\n");
-}
-
-/// Hashes of runs of four tokens. Only words that shape control flow keep their spelling, so
-/// renaming changes nothing.
-inline std::set<std::uint64_t> shape_of(const source_files& files) {
-  constexpr std::string_view kept =
-      " for while do if else switch return def in break continue __shared__ __syncthreads ";
-  std::set<std::uint64_t> shape;
-  std::array<std::uint64_t, 4> last{};
-  for (const auto& [unused, text] : files) {
-    for (std::size_t i = 0; i < text.size();) {
-      const std::size_t from = i++;
-      while (is_word(text[from]) && i < text.size() && is_word(text[i])) ++i;
-      const std::string token = text.substr(from, i - from);
-      if (trim(token).empty()) continue;
-      const bool plain =
-          is_word(token[0]) && kept.find(" " + token + " ") == std::string_view::npos;
-      last = {last[1], last[2], last[3], hash_text(plain ? "" : token)};
-      shape.insert(combine(combine(last[0], last[1]), combine(last[2], last[3])));
-    }
-  }
-  return shape;
-}
+std::string formatted(std::string_view raw, const std::vector<std::string>& keep);
 
 }  // namespace detail
 
@@ -83,46 +41,18 @@ struct feedback_policy {
   double min_worth = 0.02;      ///< Feedback costs tokens and attention.
 
   /// With no measurement of a tool, it is wanted.
-  [[nodiscard]] bool wants(const std::string& tool, const source_files& files) const {
-    const std::set<std::uint64_t> shape = detail::shape_of(files);
-    double sum = 0, weights = 0;
-    for (const measured_program& p : programs) {
-      if (!p.worth.contains(tool)) continue;
-      const std::set<std::uint64_t> other = detail::shape_of(p.files);
-      const auto shared = static_cast<double>(std::count_if(
-          other.begin(), other.end(), [&](std::uint64_t h) { return shape.contains(h); }));
-      const double similarity =
-          shared / std::max(1.0, static_cast<double>(shape.size() + other.size()) - shared);
-      // All programs together weigh as much as one twin, so the study's mean is the fallback.
-      const double weight = (similarity >= min_similarity ? similarity * similarity : 0) +
-                            1 / static_cast<double>(programs.size());
-      sum += weight * p.worth.at(tool);
-      weights += weight;
-    }
-    return weights == 0 || sum / weights >= min_worth;
-  }
+  [[nodiscard]] bool wants(const std::string& tool, const source_files& files) const;
 };
 
 /// For `agent_options::guide`. It runs the tools that `policy` wants. With a `planner`, the
 /// specialists get its plan in place of the reports: one call to a strong model serves many calls
 /// to a weak one.
-inline result<std::string> guidance(const source_files& files,
-                                    const std::vector<feedback_tool>& tools,
-                                    const feedback_policy& policy, const model& planner = {},
-                                    const prompt_texts& prompts = {}) {
-  std::string reports;
-  for (const feedback_tool& tool : tools) {
-    if (!policy.wants(tool.name, files)) continue;
-    const auto raw = tool.report(files);
-    PLEACH_DETAIL_TRY(raw);
-    reports += detail::section("Feedback: " + tool.name, detail::formatted(*raw, tool.keep));
-  }
-  if (!planner) return reports;
-  const auto plan = planner({.system = prompts.planner,
-                             .user = detail::listing(files) + reports,
-                             .role = prompt_role::planner});
-  PLEACH_DETAIL_TRY(plan);
-  return plan->status == reply_status::complete ? detail::section("Plan", plan->text) : reports;
-}
+result<std::string> guidance(const source_files& files, const std::vector<feedback_tool>& tools,
+                             const feedback_policy& policy, const model& planner = {},
+                             const prompt_texts& prompts = {});
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/agent/detail/feedback.ipp>
+#endif

@@ -16,7 +16,8 @@ struct sampled_term;
 using term_sink = std::function<void(const sampled_term&)>;
 using any_estimator = std::function<void(const cells&, std::size_t, const term_sink&)>;
 
-result<attribution> attribute_with(const observed_game& game, const attribution_options& options, const any_estimator& estimator);
+result<attribution> attribute_with(const observed_game& game, const attribution_options& options,
+                                   const any_estimator& estimator);
 
 }  // namespace detail
 

@@ -15,8 +15,7 @@ std::string banzhaf_svg(const attribution& a, std::string_view group = {});
 std::string pairs_svg(const attribution& a, std::string_view group = {});
 
 /// Each player's Banzhaf value from group to group. The games have the same players.
-std::string groups_svg(std::span<const attribution> games,
-                              std::span<const std::string> groups);
+std::string groups_svg(std::span<const attribution> games, std::span<const std::string> groups);
 
 }  // namespace pleach
 

@@ -25,7 +25,7 @@ std::string attribution_text(const attribution& a, std::size_t max_pairs = 28);
 
 /// A row for each term: group, index, players, value, low, high. `groups` may be empty.
 std::string attribution_csv(std::span<const attribution> games,
-                                   std::span<const std::string> groups = {});
+                            std::span<const std::string> groups = {});
 
 }  // namespace pleach
 

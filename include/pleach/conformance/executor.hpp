@@ -5,9 +5,9 @@
 #include <cstddef>
 #include <map>
 #include <pleach/conformance/violations.hpp>
+#include <pleach/search/detail/judge.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/host.hpp>
-#include <pleach/search/detail/judge.hpp>
 #include <string>
 
 namespace pleach {

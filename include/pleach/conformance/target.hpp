@@ -62,7 +62,7 @@ violations target_violations(Target&& subject, const target_cases& cases) {
   if (const std::string problem = detail::survey_problem(first); !problem.empty())
     return {"the baseline must work, but " + problem};
 
-  detail::built_already<std::remove_reference_t<Target>> unbuilt{{subject}};
+  detail::built_already<std::remove_reference_t<Target>> unbuilt{detail::full_target(subject)};
   const auto expect_baseline_after = [&](const std::string& other) {
     const std::string problem = detail::survey_problem(survey(unbuilt, cases.baseline));
     detail::expect(found, problem.empty(),

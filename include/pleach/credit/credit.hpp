@@ -12,7 +12,8 @@
 namespace pleach {
 namespace detail {
 
-result<credit> credit_of(const campaign_base& search, const credit_options& options, std::function<result<job_result>(const job&)> run);
+result<credit> credit_of(const campaign_base& search, const credit_options& options,
+                         std::function<result<job_result>(const job&)> run);
 
 }  // namespace detail
 

@@ -30,7 +30,8 @@ inline std::string short_text(double x, int digits = 3) {
 inline std::string factor_text(double x) {
   std::array<char, 320> buffer{};  // the largest double has 309 digits
   char* const end = buffer.data() + buffer.size();
-  char* const stop = std::to_chars(buffer.data(), end, x, std::chars_format::fixed, x < 10 ? 2 : 1).ptr;
+  char* const stop =
+      std::to_chars(buffer.data(), end, x, std::chars_format::fixed, x < 10 ? 2 : 1).ptr;
   return std::string(buffer.data(), stop) + "x";
 }
 
@@ -48,6 +49,11 @@ constexpr char lower(char c) noexcept {
 }
 constexpr bool is_word(char c) noexcept {
   return is_digit(c) || c == '_' || (lower(c) >= 'a' && lower(c) <= 'z');
+}
+
+/// Of a parameter or a placeholder.
+constexpr bool is_name_part(char c) noexcept {
+  return is_word(c) || c == '-' || c == '.' || static_cast<unsigned char>(c) >= 0x80;
 }
 
 inline std::string lower(std::string_view text) {
@@ -71,6 +77,16 @@ inline std::vector<std::string_view> split(std::string_view text, char separator
     from = to + 1;
   }
   return pieces;
+}
+
+/// Each with its line break, which only the last may lack.
+inline std::vector<std::string_view> lines_of(std::string_view text) {
+  std::vector<std::string_view> lines;
+  while (!text.empty()) {
+    lines.push_back(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
+    text.remove_prefix(lines.back().size());
+  }
+  return lines;
 }
 
 template <class Range>

@@ -1,197 +1,21 @@
 // Running one command to its end, within a deadline, a memory cap and a bound on its logs.
 #pragma once
 
-#include <fmt/format.h>
-#include <poll.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
-
-#include <atomic>
-#include <cstring>
-#include <functional>
-#include <optional>
 #include <pleach/core/clock.hpp>
 #include <pleach/core/failure.hpp>
-#include <pleach/exec/detail/bounded_log.hpp>
-#include <pleach/exec/detail/process_table.hpp>
-#include <pleach/exec/spawn.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/exec/process_options.hpp>
 #include <string>
 #include <vector>
 
 namespace pleach {
 
-struct process_options {
-  std::filesystem::path dir{};  ///< The working folder; empty for the caller's.
-  environment env{};
-  double timeout_s = 600;
-  double grace_s = 1;  ///< Between SIGTERM and SIGKILL.
-  /// A cap on the resident memory of the process group, checked every 50 ms. A limit on address
-  /// space would not do: GPU runtimes and sanitizers reserve terabytes.
-  std::optional<std::size_t> memory_bytes{};
-  std::size_t log_bytes = 1U << 20U;  ///< For each stream. Beyond it, the head and tail are kept.
-  std::function<bool()> cancelled{};
-  std::string owner = "pleach";   ///< The start of the child's mark, for finding leftovers.
-  bool spare_daemons = false;     ///< Let descendants that left the process group live on.
-  bool dies_with_parent = false;  ///< Even if the caller is killed. It costs a second process.
-  std::string input{};            ///< What it reads from standard input.
-};
-
-struct process_result {
-  std::optional<pleach::failure> failure{};  ///< None if it exited with status 0.
-  std::string out{};
-  std::string err{};
-  bool out_cut = false;
-  double wall_s = 0;
-};
-
-namespace detail {
-
-class supervisor {
- public:
-  supervisor(child started, const process_options& options, double start)
-      : child_(std::move(started)),
-        options_(options),
-        start_(start),
-        out_(options.log_bytes),
-        err_(options.log_bytes),
-        // Without a pidfd (before Linux 5.3) the exit is noticed up to a millisecond late.
-        exit_(static_cast<int>(::syscall(SYS_pidfd_open, child_.pid, 0))) {}
-
-  process_result finish(const std::string& mark) {
-    std::optional<failure> ended = watch();
-    const double wall_s = steady_seconds() - start_;
-    if (ended) {
-      ::kill(-child_.pid, SIGTERM);
-      const double until = steady_seconds() + options_.grace_s;
-      while (!exited() && steady_seconds() < until) pump(true);
-    }
-    // The child is not reaped yet, so its id cannot have passed to another process.
-    ::kill(-child_.pid, SIGKILL);
-    ::kill(child_.pid, SIGKILL);
-    if (ended || !options_.spare_daemons) end_marked_processes(mark, start_time(child_.pid));
-    // A daemon may hold the pipes for ever, so take what is there and do not wait for the end.
-    constexpr int max_reads = 64;  // 4 MiB, which is more than a pipe holds
-    for (int reads = 0; reads < max_reads && pump(false);) ++reads;
-    int status = 0;
-    while (::waitpid(child_.pid, &status, 0) < 0 && errno == EINTR) {
-    }
-
-    process_result r{ended ? ended : failure_of(status), out_.text(), err_.text(), out_.cut(),
-                     wall_s};
-    if (r.failure) r.failure->log = excerpt(r.out, r.err);
-    return r;
-  }
-
-  /// Enough of both streams to find a root cause, and little enough for a journal.
-  static std::string excerpt(std::string_view out, std::string_view err) {
-    bounded_log some_out(4096);
-    bounded_log some_err(12288);
-    some_out.append(out);
-    some_err.append(err);
-    return secrets::all().redact(decode_text(
-        some_out.text() + (out.empty() || out.ends_with('\n') ? "" : "\n") + some_err.text()));
-  }
-
- private:
-  static std::optional<failure> failure_of(int status) {
-    if (WIFSIGNALED(status)) {
-      const int number = WTERMSIG(status);
-      return failure{.message = fmt::format("ended by signal {} ({})", number, ::strsignal(number)),
-                     .signal = number};
-    }
-    if (WEXITSTATUS(status) == 0) return std::nullopt;
-    return failure{.message = fmt::format("exit status {}", WEXITSTATUS(status)),
-                   .exit_status = WEXITSTATUS(status)};
-  }
-
-  /// Returns when the child has exited, or with the reason for ending it.
-  std::optional<failure> watch() {
-    double weighed_at = start_;
-    while (!exited()) {
-      const double now = steady_seconds();
-      if (options_.cancelled && options_.cancelled())
-        return failure{.message = "cancelled", .machine_fault = true};
-      if (now - start_ > options_.timeout_s) {
-        return failure{.message = fmt::format("no end within {} s", options_.timeout_s),
-                       .timed_out = true};
-      }
-      constexpr double weighing_interval_s = 0.05;  // each weighing lists all of /proc
-      if (options_.memory_bytes && now - weighed_at > weighing_interval_s) {
-        weighed_at = now;
-        if (resident_bytes(child_.pid) > *options_.memory_bytes) {
-          return failure{.message = fmt::format("out of memory: over the cap of {} MiB",
-                                                *options_.memory_bytes >> 20U)};
-        }
-      }
-      pump(true);
-    }
-    return std::nullopt;
-  }
-
-  [[nodiscard]] bool exited() const {
-    siginfo_t info{};
-    const int code =
-        ::waitid(P_PID, static_cast<id_t>(child_.pid), &info, WEXITED | WNOHANG | WNOWAIT);
-    return code == 0 ? info.si_pid != 0 : errno != EINTR;
-  }
-
-  /// Reads what the pipes hold, and returns whether there was anything.
-  bool pump(bool wait) {
-    std::array<pollfd, 3> ready{
-        {{child_.out.get(), POLLIN, 0}, {child_.err.get(), POLLIN, 0}, {exit_.get(), POLLIN, 0}}};
-    if (::poll(ready.data(), ready.size(), !wait ? 0 : exit_ ? 25 : 1) <= 0) return false;
-    if (ready[0].revents != 0) take(child_.out, out_);
-    if (ready[1].revents != 0) take(child_.err, err_);
-    return ready[0].revents != 0 || ready[1].revents != 0;
-  }
-
-  void take(descriptor& pipe, bounded_log& log) {
-    const ssize_t count = ::read(pipe.get(), block_.data(), block_.size());
-    if (count > 0) {
-      log.append({block_.data(), static_cast<std::size_t>(count)});
-    } else if (count == 0 || errno != EINTR) {
-      pipe.close();
-    }
-  }
-
-  child child_;
-  const process_options& options_;
-  double start_;
-  bounded_log out_;
-  bounded_log err_;
-  descriptor exit_;
-  std::vector<char> block_ = std::vector<char>(1U << 16U);
-};
-
-}  // namespace detail
-
 /// Runs `argv` with no shell. When this returns, the child and all it started are gone.
 /// Thread-safe.
-inline process_result run_process(const std::vector<std::string>& argv,
-                                  const process_options& options = {}) {
-  // One thread runs one child at a time, so this is unique among the living.
-  const std::string mark = fmt::format("{}/{}/", options.owner, ::syscall(SYS_gettid)) +
-                           detail::exact_text(steady_seconds()) + "/";
-  environment env = options.env;
-  env[std::string(detail::mark_variable)] = mark;
-  const double start = steady_seconds();
-  const detail::descriptor input =
-      options.input.empty() ? detail::descriptor() : detail::memory_file(options.input);
-  detail::child started = !input && !options.input.empty()
-                              ? detail::child{.failed = ENOMEM}
-                              : detail::spawn(argv, env, options.dir, input);
-  if (const int code = started.failed; code != 0) {
-    return {.failure =
-                failure{.message = fmt::format("cannot start {}: {}",
-                                               detail::quote(argv.empty() ? "" : argv[0]),
-                                               detail::system_message(code)),
-                        .machine_fault = code == EAGAIN || code == ENOMEM || code == EMFILE ||
-                                         code == ENFILE || code == ETXTBSY}};
-  }
-  std::optional<detail::watchdog> guard;
-  if (options.dies_with_parent) guard.emplace(started.pid);
-  return detail::supervisor(std::move(started), options, start).finish(mark);
-}
+process_result run_process(const std::vector<std::string>& argv,
+                           const process_options& options = {});
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/exec/detail/process.ipp>
+#endif

@@ -73,18 +73,18 @@ result<agreement> agreement_of(const Actual& actual, const Reference& reference)
     out.bias += off;
     out.scale_bias += r < 0 ? -off : off;
     a_sum += a;
-r_sum += r;
-r_size += std::abs(r);
+    r_sum += r;
+    r_size += std::abs(r);
     aa += a * a;
-rr += r * r;
-ar += a * r;
+    rr += r * r;
+    ar += a * r;
   }
   const auto count = static_cast<double>(n);
   out.scale = r_size / count * unit;
   const double per = r_size > 0 ? r_size : count / unit;
   out.mean_rel_l1 /= per;
-out.bias /= per;
-out.scale_bias /= per;
+  out.bias /= per;
+  out.scale_bias /= per;
 
   const auto correlation = [](double xy, double xx, double yy) {
     return xx > 0 ? std::clamp(xy / (std::sqrt(xx) * std::sqrt(yy)), -1.0, 1.0) : 0.0;
@@ -96,8 +96,8 @@ out.scale_bias /= per;
     const double a = a_at(i) - a_sum / count;
     const double r = r_at(i) - r_sum / count;
     a_spread += a * a;
-r_spread += r * r;
-together += a * r;
+    r_spread += r * r;
+    together += a * r;
     varies = varies || r_at(i) != r_at(0);
   }
   if (varies && r_spread > 0) out.pearson = correlation(together, a_spread, r_spread);

@@ -25,7 +25,8 @@ struct kernel_run {
 /// output must come back unchanged. Timed calls are checked like any other.
 template <std::floating_point T = float, class Gate = numerical_gate>
 class kernel_harness {
-  static_assert(gate_for<Gate, std::span<T>, std::vector<T>>, "a gate must be callable as gate_report(actual, reference)");
+  static_assert(gate_for<Gate, std::span<T>, std::vector<T>>,
+                "a gate must be callable as gate_report(actual, reference)");
 
  public:
   using function = std::function<void(std::span<const T> input, std::span<T> output)>;

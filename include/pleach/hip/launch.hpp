@@ -2,12 +2,10 @@
 #pragma once
 
 #include <array>
-#include <bit>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <functional>
 #include <optional>
 #include <pleach/agent/model.hpp>
@@ -15,9 +13,9 @@
 #include <pleach/core/estimate.hpp>
 #include <pleach/core/failure.hpp>
 #include <pleach/core/random.hpp>
-#include <pleach/detail/half.hpp>
 #include <span>
 #include <string>
+#include <type_traits>
 #include <vector>
 
 namespace pleach::hip {
@@ -28,23 +26,9 @@ struct kernel_source {
   source_files headers{};
   configuration defines{};  ///< Each setting is a macro. One that is none stays undefined.
 
-  [[nodiscard]] std::vector<std::string> options() const {
-    std::vector<std::string> all;
-    for (const setting& s : defines) {
-      if (!s.value.is_none())
-        all.push_back(
-            "-D" + s.name + "=" +
-            (s.value.is_whole() ? std::to_string(s.value.as<std::int64_t>()) : s.value.text()));
-    }
-    return all;
-  }
+  [[nodiscard]] std::vector<std::string> options() const;
 
-  [[nodiscard]] std::uint64_t hash() const {
-    std::uint64_t h = pleach::detail::hash_text(name + '\0' + text, defines.hash());
-    for (const auto& [path, header] : headers)
-      h = pleach::detail::hash_text(header, pleach::detail::hash_text(path, h));
-    return h;
-  }
+  [[nodiscard]] std::uint64_t hash() const;
 };
 
 struct geometry {
@@ -74,33 +58,14 @@ struct argument {
     requires std::is_arithmetic_v<T>
   argument(T scalar) : bytes(reinterpret_cast<const char*>(&scalar), sizeof scalar) {}
 
-  argument(use how, std::span<const float> numbers, element as = element::f32)
-      : role(how), type(as), bytes(numbers.size() * width(), '\0') {
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      const float x = numbers[i];
-      const std::uint32_t bits = as == element::f32   ? std::bit_cast<std::uint32_t>(x)
-                                 : as == element::f16 ? pleach::detail::to_f16(x)
-                                 : as == element::bf16
-                                     ? pleach::detail::to_bf16(x)
-                                     : static_cast<std::uint32_t>(static_cast<std::int32_t>(x));
-      std::memcpy(&bytes[i * width()], &bits, width());
-    }
-  }
+  argument(use how, std::span<const float> numbers, element as = element::f32);
 
   /// Standard normal values.
   static argument random(std::size_t count, random_source& source, element as = element::f32,
-                         use how = use::input) {
-    std::vector<float> numbers(count);
-    for (float& x : numbers) x = static_cast<float>(source.normal());
-    return {how, numbers, as};
-  }
+                         use how = use::input);
 
   /// It starts as NaN, so that a kernel which skips an element is seen.
-  static argument output(std::size_t count, element as = element::f32) {
-    argument a(use::output, {}, as);
-    a.bytes.assign(count * a.width(), '\xff');
-    return a;
-  }
+  static argument output(std::size_t count, element as = element::f32);
 
   [[nodiscard]] std::size_t width() const noexcept {
     return type == element::f16 || type == element::bf16 ? 2 : 4;
@@ -109,19 +74,7 @@ struct argument {
     return role == use::output || role == use::in_out;
   }
 
-  [[nodiscard]] std::vector<float> values() const {
-    std::vector<float> numbers(bytes.size() / width());
-    for (std::size_t i = 0; i < numbers.size(); ++i) {
-      std::uint32_t bits = 0;
-      std::memcpy(&bits, &bytes[i * width()], width());
-      const auto half = static_cast<std::uint16_t>(bits);
-      numbers[i] = type == element::f32    ? std::bit_cast<float>(bits)
-                   : type == element::f16  ? pleach::detail::from_f16(half)
-                   : type == element::bf16 ? pleach::detail::from_bf16(half)
-                                           : static_cast<float>(static_cast<std::int32_t>(bits));
-    }
-    return numbers;
-  }
+  [[nodiscard]] std::vector<float> values() const;
 };
 
 struct launch_result {
@@ -145,3 +98,7 @@ concept device = requires(D& d, const kernel_source& source, const geometry& g,
 };
 
 }  // namespace pleach::hip
+
+#ifndef PLEACH_COMPILED
+#include <pleach/hip/detail/launch.ipp>
+#endif

@@ -3,44 +3,23 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <pleach/exec/process.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/hip/launch.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
-#include <span>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace pleach::detail {
 
-inline json pack(const std::vector<hip::argument>& arguments) {
-  json all = json::array();
-  for (const hip::argument& a : arguments)
-    all.push_back({a.role, a.type, json::binary({a.bytes.begin(), a.bytes.end()})});
-  return all;
-}
+hip::launch_result launch_in_worker(const std::vector<std::string>& command, double timeout_s,
+                                    const hip::kernel_source& source, const hip::geometry& g,
+                                    std::vector<hip::argument>& arguments);
 
-inline std::vector<hip::argument> unpack(const json& all) {
-  std::vector<hip::argument> arguments;
-  for (const json& a : all)
-    arguments.emplace_back(a.at(0), std::span<const float>{}, a.at(1))
-        .bytes.assign(a.at(2).get_binary().begin(), a.at(2).get_binary().end());
-  return arguments;
-}
+using launcher = std::function<hip::launch_result(const hip::kernel_source&, const hip::geometry&,
+                                                  std::vector<hip::argument>&)>;
 
-inline result<> write_packed(const std::filesystem::path& path, const json& j) {
-  std::string bytes;
-  json::to_msgpack(j, bytes);
-  return write_text(path, bytes);
-}
-
-inline result<json> read_packed(const std::filesystem::path& path) {
-  const auto bytes = read_bytes(path, 1U << 16U);
-  PLEACH_DETAIL_TRY(bytes);
-  return guarded([&] { return json::from_msgpack(*bytes); });
-}
+result<> serve_launch_file(const std::filesystem::path& path, const launcher& launch);
 
 }  // namespace pleach::detail
 
@@ -61,50 +40,21 @@ struct worker {
 
   launch_result run(const kernel_source& source, const geometry& g,
                     std::vector<argument>& arguments) const {
-    using namespace pleach::detail;
-    const auto folder = scratch_folder::make();
-    const result<> sent =
-        !folder ? folder.error()
-                : write_packed(folder->path() / "launch",
-                               {source.name, source.text, source.headers, encode(source.defines),
-                                g.grid, g.block, pack(arguments)});
-    if (!sent) return {failure{.message = sent.error().message, .machine_fault = true}};
-    std::vector<std::string> argv = command;
-    argv.push_back(folder->path() / "launch");
-    if (auto failed = run_process(argv, {.timeout_s = timeout_s}).failure)
-      return {std::move(failed)};
-    const auto answer = read_packed(argv.back());
-    launch_result out;
-    const result<> read = !answer ? answer.error() : guarded([&] {
-      const field f(*answer);
-      if (const auto failed = f.find("failure")) decode(*failed, out.failure);
-      f.read("seconds", out.seconds);
-      f.read("origin", out.origin);
-      arguments = unpack(*f["arguments"]);
-    });
-    return read ? out
-                : launch_result{
-                      failure{.message = "the worker gave no result", .machine_fault = true}};
+    return pleach::detail::launch_in_worker(command, timeout_s, source, g, arguments);
   }
 };
 
+/// What the program of a `worker` does: one launch, read from `path` and answered there.
 template <device Device>
 result<> serve_launch(Device& on, const std::filesystem::path& path) {
-  using namespace pleach::detail;
-  const auto asked = read_packed(path);
-  PLEACH_DETAIL_TRY(asked);
-  const auto answer = guarded([&] {
-    kernel_source source{asked->at(0), asked->at(1), asked->at(2)};
-    decode(field(asked->at(3)), source.defines);
-    std::vector<argument> arguments = unpack(asked->at(6));
-    const launch_result r = on.run(source, {asked->at(4), asked->at(5)}, arguments);
-    return json{{"failure", encode(r.failure)},
-                {"seconds", r.seconds},
-                {"origin", name(r.origin)},
-                {"arguments", pack(arguments)}};
-  });
-  PLEACH_DETAIL_TRY(answer);
-  return write_packed(path, *answer);
+  return pleach::detail::serve_launch_file(
+      path, [&](const kernel_source& source, const geometry& g, std::vector<argument>& arguments) {
+        return on.run(source, g, arguments);
+      });
 }
 
 }  // namespace pleach::hip
+
+#ifndef PLEACH_COMPILED
+#include <pleach/hip/detail/worker.ipp>
+#endif

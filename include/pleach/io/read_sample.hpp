@@ -1,9 +1,9 @@
 // A benchmark's output as a sample.
 #pragma once
 
-#include <cmath>
-#include <map>
-#include <pleach/io/detail/results/result_rows.hpp>
+#include <istream>
+#include <optional>
+#include <pleach/core/result.hpp>
 #include <pleach/measure/sample.hpp>
 #include <string>
 #include <string_view>
@@ -23,80 +23,33 @@ struct sample_fields {
 
 namespace detail {
 
-/// Of rows with one name, or with none, the last counts: such files are appended to.
-inline result<std::vector<const result_row*>> select_rows(const result_table& table,
-                                                          const std::string& pattern) {
-  std::map<std::string, const result_row*> by_name;
-  for (const result_row& row : table.rows) by_name[row.name] = &row;
-  if (by_name.empty()) return error{"it has no results"};
-  std::vector<const result_row*> chosen;
-  std::vector<std::string> names;
-  for (const auto& [name, row] : by_name) {
-    if (pattern.empty() ? by_name.size() == 1 : matches(pattern, name)) chosen.push_back(row);
-    names.push_back(quote(name));
-  }
-  if (!chosen.empty()) return chosen;
-  if (by_name.contains("")) return error{"its rows have no names, so none is " + quote(pattern)};
-  return error{(pattern.empty() ? "'row' must name one of "
-                                : "no row is " + quote(pattern) + "; there are ") +
-               clip(join(names, ", "), 400)};
-}
-
-inline result<double> figure_of(const std::vector<const result_row*>& rows,
-                                const std::string& name) {
-  double log_sum = 0;
-  for (const result_row* row : rows) {
-    const json* found = find_field(row->fields, name);
-    if (found == nullptr) return error{quote(name) + " is missing"};
-    const auto x = number_in(found);
-    if (!x) return error{name + ": expected a number, not " + clip(dump(*found), 60)};
-    if (rows.size() == 1 || !is_positive(*x)) return *x;
-    log_sum += std::log(*x);
-  }
-  return std::exp(log_sum / static_cast<double>(rows.size()));
-}
-
 /// Every number in `text`, NaN and infinity included. Words are passed over.
-inline std::vector<double> numbers_in(std::string_view text) {
-  constexpr std::string_view breaks = " \t\r\n,;:=[](){}\"";
-  std::vector<double> numbers;
-  for (auto from = text.find_first_not_of(breaks); from != std::string_view::npos;) {
-    const auto to = text.find_first_of(breaks, from);
-    if (const auto number = parse_number<double>(text.substr(from, to - from)))
-      numbers.push_back(*number);
-    from = text.find_first_not_of(breaks, to);
-  }
-  return numbers;
-}
+std::vector<double> numbers_in(std::string_view text);
 
 }  // namespace detail
 
 /// Reads the JSON of Google Benchmark (with times in nanoseconds), llama-bench, or the serving
 /// benchmarks of vLLM and SGLang; or else the last line that is a JSON object. A benchmark that
 /// did not run, or lost a request, is an error.
-inline result<sample> read_sample(std::string_view text, const sample_fields& wanted) {
-  const auto table = detail::read_result_table(text);
-  PLEACH_DETAIL_TRY(table);
-  const auto rows = detail::select_rows(*table, wanted.row);
-  PLEACH_DETAIL_TRY(rows);
-  std::vector<std::string> workload;
-  for (const detail::result_row* row : *rows) {
-    if (!row->failure.empty())
-      return error{(row->name.empty() ? "" : row->name + ": ") + row->failure};
-    if (!row->name.empty()) workload.push_back(row->name);
-    for (const std::string& name : wanted.workload) {
-      const detail::json* found = detail::find_field(row->fields, name);
-      if (found == nullptr) return error{detail::quote(name) + " is missing"};
-      workload.push_back(name + "=" + detail::dump(*found));
-    }
-  }
-  const auto figure = detail::figure_of(*rows, wanted.name);
-  PLEACH_DETAIL_TRY(figure);
-  sample s{*figure, wanted.origin, detail::join(workload, " ")};
-  for (const std::string& name : wanted.metrics) {
-    if (const auto x = detail::figure_of(*rows, name)) s.metrics[name] = *x;
-  }
-  return s;
-}
+result<sample> read_sample(std::string_view text, const sample_fields& wanted);
+
+/// One field of every row of a benchmark's result.
+struct listed_figures {
+  struct row {
+    std::string name{};  ///< Empty if the format names none.
+    result<double> figure;
+  };
+  std::string format{};  ///< The benchmark that wrote it.
+  std::string field{};
+  std::vector<row> rows{};
+};
+
+/// What `pleach metric` shows, from at most 64 MiB. With no `field`, it takes the usual one of a
+/// format that it knows; if there is none, the result's `field` and `rows` are empty.
+result<listed_figures> list_figures(std::istream& in, const std::optional<std::string>& field = {});
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/io/detail/read_sample.ipp>
+#endif

@@ -1,95 +1,17 @@
 // Reads a recorded space: parameter columns, `status` and `time_ms`.
 #pragma once
 
-#include <cmath>
 #include <istream>
-#include <pleach/io/detail/tables/table.hpp>
-#include <pleach/io/detail/spaces/tuner_results.hpp>
 #include <pleach/space/recorded_space.hpp>
-#include <string>
-#include <vector>
 
 namespace pleach {
-namespace detail {
-
-/// A cell that is no number is a name, such as "auto" among sizes, unless it reads as two numbers.
-inline result<value> parameter_cell(const table& t, const table_row& row, std::size_t column) {
-  const std::string& cell = row.cells[column];
-  if (cell.empty()) return t.problem(row, column, "the cell is empty");
-  if (lower(cell) == "true" || lower(cell) == "false") return value(lower(cell) == "true");
-  const auto number = t.number(row, column);
-  if (!number) return number_with_mark(cell, ',') ? result<value>(number.error()) : value(cell);
-  if (*number == std::floor(*number) && std::abs(*number) < 0x1p53)
-    return value(static_cast<std::int64_t>(*number));
-  return value(*number);
-}
-
-inline result<std::optional<double>> recorded_time(const table& t, const table_row& row,
-                                                   std::size_t status, std::size_t time) {
-  const std::string word = plain_name(row.cells[status]);
-  if (word == "compile_error" || word == "runtime_error") return std::nullopt;
-  if (word != "ok")
-    return t.problem(row, status,
-                     quote(row.cells[status]) + " is not ok, compile_error or runtime_error");
-  const auto ms = t.number(row, time);
-  PLEACH_DETAIL_TRY(ms);
-  if (*ms <= 0) return t.problem(row, time, "a time must be positive");
-  return *ms;
-}
-
-/// Every named column but the results, and a first one that only counts the rows.
-inline std::vector<std::size_t> parameter_columns(const table& t) {
-  std::vector<std::size_t> columns;
-  for (std::size_t i = 0; i < t.columns().size(); ++i) {
-    const std::string name = plain_name(t.columns()[i]);
-    const bool counts = i == 0 && (name == "index" || name == "id" || name == "row" || name == "#");
-    if (!counts && !name.empty() && name != "status" && name != "time_ms" &&
-        name != "time_std_ms" && name != "cost_ms") {
-      columns.push_back(i);
-    }
-  }
-  return columns;
-}
-
-inline result<recorded_space> recorded_space_of(const table& t) {
-  const std::vector<std::size_t> columns = parameter_columns(t);
-  if (columns.empty()) return error{"it has no parameter columns"};
-  if (t.rows().size() > 1'000'000) return error{"it has more than 1,000,000 rows"};
-  const std::size_t status = t.column("status").value_or(0);
-  const std::size_t time = t.column("time_ms").value_or(0);
-  std::vector<recorded_row> rows;
-  for (const table_row& row : t.rows()) {
-    const auto ms = recorded_time(t, row, status, time);
-    PLEACH_DETAIL_TRY(ms);
-    rows.push_back({.time_ms = *ms});
-    for (const std::size_t column : columns) {
-      auto v = parameter_cell(t, row, column);
-      PLEACH_DETAIL_TRY(v);
-      rows.back().configuration.set(t.columns()[column], std::move(*v));
-    }
-  }
-  recorded_space whole(std::move(rows));
-  for (std::size_t i = 0; i < t.rows().size(); ++i) {
-    const std::size_t first = whole.row_of(whole.rows()[i].configuration).value_or(i);
-    if (whole.rows()[first].time_ms != whole.rows()[i].time_ms) {
-      return error{fmt::format("lines {} and {} give different results for one configuration",
-                               t.rows()[first].line, t.rows()[i].line)};
-    }
-  }
-  return whole;
-}
-
-}  // namespace detail
 
 /// Reads a table, a Kernel Tuner cache or a T4 file, of at most 256 MiB. For a file that may be
 /// compressed, see `read_file` in gzip.hpp.
-inline result<recorded_space> read_recorded_space(std::istream& in) {
-  const auto text = detail::read_text(in, detail::table::max_file_mb);
-  PLEACH_DETAIL_TRY(text);
-  if (detail::trim(*text).starts_with('{')) return detail::tuner_results::read(*text);
-  const auto table = detail::table::parse(*text, {"status", "time_ms"});
-  PLEACH_DETAIL_TRY(table);
-  return detail::recorded_space_of(*table);
-}
+result<recorded_space> read_recorded_space(std::istream& in);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/io/detail/recorded_table.ipp>
+#endif

@@ -1,60 +1,16 @@
 // Kernel Tuner's T1 input files.
 #pragma once
 
-#include <algorithm>
 #include <istream>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/spaces/space_json.hpp>
-#include <pleach/space/detail/value_list.hpp>
-#include <string>
+#include <pleach/space/space.hpp>
 
 namespace pleach {
-namespace detail {
-
-/// The `parameters` and `constraints` of a spec, and the defaults as its `baseline`.
-inline json t1_as_spec(const field& document) {
-  const field described = document["ConfigurationSpace"];
-  json out{
-      {"parameters", json::object()}, {"constraints", json::array()}, {"baseline", json::object()}};
-  const field parameters = described["TuningParameters"];
-  if (parameters->size() > 256) parameters.fail("there are more than 256");
-  for (const field& p : parameters.items()) {
-    const auto name = p["Name"].as<std::string>();
-    if (out["parameters"].contains(name)) p["Name"].fail(quote(name) + " is listed twice");
-    json& listed = out["parameters"][name] =
-        p["Values"]->is_string() ? json::array() : *p["Values"];
-    if (p["Values"]->is_string()) {
-      const auto values = value_list::parse(p["Values"].as<std::string>());
-      if (!values) p["Values"].fail(values.error().message);
-      for (const value& v : *values) listed.push_back(to_json(v));
-    }
-    if (const auto given = p.find("Default");
-        given && std::count(listed.begin(), listed.end(), **given) > 0)
-      out["baseline"][name] = **given;
-  }
-  if (const auto conditions = described.find("Conditions")) {
-    for (const field& c : conditions->items())
-      out["constraints"].push_back(c["Expression"].as<std::string>());
-  }
-  return out;
-}
-
-inline result<json> read_t1_as_spec(std::istream& in) {
-  const auto text = read_text(in, 4);
-  PLEACH_DETAIL_TRY(text);
-  const auto document = parse_json(*text);
-  PLEACH_DETAIL_TRY(document);
-  return guarded([&] { return t1_as_spec(field(*document)); });
-}
-
-}  // namespace detail
 
 /// The parameters and conditions of a T1 file of at most 4 MiB.
-inline result<space> read_t1_space(std::istream& in) {
-  const auto as_spec = detail::read_t1_as_spec(in);
-  PLEACH_DETAIL_TRY(as_spec);
-  detail::spellings unused;
-  return detail::guarded([&] { return detail::read_space(detail::field(*as_spec), unused); });
-}
+result<space> read_t1_space(std::istream& in);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/io/detail/t1_space.ipp>
+#endif

@@ -39,7 +39,9 @@ sample as_sample(Number figure) {
 
 using any_run = std::function<sample(std::uint64_t)>;
 
-paired_samples compare_runs(const any_run& reference, const any_run& candidate, const comparison_plan& plan, std::uint64_t seed, const any_rule& rule, const clock_function& now);
+paired_samples compare_runs(const any_run& reference, const any_run& candidate,
+                            const comparison_plan& plan, std::uint64_t seed, const any_rule& rule,
+                            const clock_function& now);
 
 }  // namespace detail
 
@@ -53,8 +55,10 @@ template <std::invocable<std::uint64_t> Reference, std::invocable<std::uint64_t>
 paired_samples compare(Reference&& reference, Candidate&& candidate,
                        const comparison_plan& plan = {}, std::uint64_t seed = 0,
                        const Rule& rule = {}, const clock_function& now = steady_seconds) {
-  return detail::compare_runs([&](std::uint64_t inputs) { return detail::as_sample(reference(inputs)); },
-      [&](std::uint64_t inputs) { return detail::as_sample(candidate(inputs)); }, plan, seed, std::cref(rule), now);
+  return detail::compare_runs(
+      [&](std::uint64_t inputs) { return detail::as_sample(reference(inputs)); },
+      [&](std::uint64_t inputs) { return detail::as_sample(candidate(inputs)); }, plan, seed,
+      std::cref(rule), now);
 }
 
 }  // namespace pleach

@@ -39,9 +39,13 @@ template <class Write>
 struct progress {
   Write write;
 
-  void operator()(const events::started& /*unused*/, const tree& /*unused*/) { write(detail::aside("running the baseline")); }
+  void operator()(const events::started& /*unused*/, const tree& /*unused*/) {
+    write(detail::aside("running the baseline"));
+  }
   void operator()(const events::told& e, const tree& t) { say(detail::progress_lines(e, t)); }
-  void operator()(const events::requested& e, const tree& /*unused*/) { say(detail::progress_lines(e)); }
+  void operator()(const events::requested& e, const tree& /*unused*/) {
+    say(detail::progress_lines(e));
+  }
   void operator()(const events::returned& e, const tree& /*unused*/) {
     write(detail::aside("the branch is spent; back to state " + std::to_string(e.node)));
   }

@@ -22,6 +22,16 @@ namespace detail {
 
 class engine;
 
+/// This overload keeps the default policies' code out of each program that uses pleach::compiled.
+std::shared_ptr<const any_policies> erase_policies(default_critic policy, ucb_heuristic heuristic,
+                                                   sequential_rule rule, depth_first pick,
+                                                   learned_priors priors);
+
+template <class... Policies>
+std::shared_ptr<const any_policies> erase_policies(Policies... each) {
+  return std::make_shared<const policies_of<Policies...>>(std::move(each)...);
+}
+
 }  // namespace detail
 
 /// All that a `campaign` does, whatever its policies. Take one by reference to serve every campaign
@@ -92,7 +102,8 @@ class campaign_base {
   [[nodiscard]] pleach::summary summary() const;
 
  protected:
-  campaign_base(team specialists, campaign_options options, std::shared_ptr<const detail::any_policies> policies);
+  campaign_base(team specialists, campaign_options options,
+                std::shared_ptr<const detail::any_policies> policies);
 
  private:
   template <class Observer, class... Bodies>
@@ -112,14 +123,17 @@ class campaign_base {
 /// Each policy can be replaced: a `critic_policy`, a `heuristic`, a `stopping_rule`, a `traversal`
 /// and a `prior_model`.
 template <class Critic = default_critic, heuristic Heuristic = ucb_heuristic,
-          stopping_rule Rule = sequential_rule, class Traversal = depth_first, class Priors = learned_priors>
+          stopping_rule Rule = sequential_rule, class Traversal = depth_first,
+          class Priors = learned_priors>
 class campaign : public campaign_base {
  public:
   explicit campaign(team specialists, campaign_options options = {}, Critic policy = {},
-                    Heuristic heuristic = {}, Rule rule = {}, Traversal pick = {}, Priors priors = {})
+                    Heuristic heuristic = {}, Rule rule = {}, Traversal pick = {},
+                    Priors priors = {})
       : campaign_base(std::move(specialists), std::move(options),
-                      std::make_shared<const detail::policies_of<Critic, Heuristic, Rule, Traversal, Priors>>(
-                          std::move(policy), std::move(heuristic), std::move(rule), std::move(pick), std::move(priors))) {}
+                      detail::erase_policies(std::move(policy), std::move(heuristic),
+                                             std::move(rule), std::move(pick), std::move(priors))) {
+  }
 };
 
 }  // namespace pleach

@@ -2,9 +2,9 @@
 // any prefix of them is a campaign that can go on, and replaying them consults no policy.
 #pragma once
 
-#include <functional>
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <pleach/critic/request.hpp>
 #include <pleach/search/job.hpp>
@@ -126,6 +126,5 @@ struct event {
 /// Stores an event before it takes effect. If it fails, the call that made the event changes
 /// nothing and returns the error.
 using event_sink = std::function<result<>(const event&)>;
-
 
 }  // namespace pleach

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <functional>
-#include <utility>
 #include <concepts>
 #include <cstddef>
+#include <functional>
 #include <optional>
 #include <pleach/search/job.hpp>
+#include <utility>
 
 namespace pleach {
 

@@ -14,7 +14,8 @@ namespace pleach {
 namespace detail {
 
 /// An empty `rule` means the job's own.
-job_result perform_job(const any_target& target, const job& work, const host& around, const any_rule& rule);
+job_result perform_job(const any_target& target, const job& work, const host& around,
+                       const any_rule& rule);
 
 }  // namespace detail
 
@@ -27,7 +28,8 @@ job_result perform(Target&& target, const job& work, const host& around = {},
   if constexpr (std::same_as<Rule, sequential_rule>) {
     if (rule == sequential_rule{}) own = nullptr;
   }
-  return detail::perform_job(detail::full_target<std::remove_reference_t<Target>>(target), work, around, own);
+  return detail::perform_job(detail::full_target<std::remove_reference_t<Target>>(target), work,
+                             around, own);
 }
 
 }  // namespace pleach

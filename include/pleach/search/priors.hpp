@@ -61,10 +61,10 @@ class experience {
     double sum = 0, count = 0, of_prior = 1;
 
     void add(double x) {
- sum = sum * memory + x;
- count = count * memory + 1;
- of_prior *= memory;
- }
+      sum = sum * memory + x;
+      count = count * memory + 1;
+      of_prior *= memory;
+    }
     [[nodiscard]] double with_prior(double x, double weight) const {
       return (of_prior * weight * x + sum) / (of_prior * weight + count);
     }

@@ -39,10 +39,12 @@ class tree_search {
   using tree_type = basic_tree<State>;
   using proposal = typename tree_type::proposal;
 
-  static_assert(traversal<Traversal, tree_type>,
-                "a traversal must be callable as optional<node_id>(const tree&, span<const node_id>)");
+  static_assert(
+      traversal<Traversal, tree_type>,
+      "a traversal must be callable as optional<node_id>(const tree&, span<const node_id>)");
   static_assert(prior_model<Priors, tree_type>,
-                "a prior model must be callable as action_estimate(const proposal&, const action_estimate&, const tree&)");
+                "a prior model must be callable as action_estimate(const proposal&, const "
+                "action_estimate&, const tree&)");
 
   explicit tree_search(const State& start, tree_search_options options = {},
                        Heuristic heuristic = {}, Traversal pick = {}, Priors priors = {})
@@ -54,7 +56,8 @@ class tree_search {
         experience_(options_.priors) {}
 
   /// Searches to the end, and gives the best state. `propose(state)` gives a vector of `proposal`,
-  /// once for each kept state. `measure(state)` gives a positive figure, or none if the state fails.
+  /// once for each kept state. `measure(state)` gives a positive figure, or none if the state
+  /// fails.
   template <std::invocable<const State&> Propose, std::invocable<const State&> Measure>
   result<State> run(Propose&& propose, Measure&& measure) {
     if (kept_.empty()) {
@@ -122,7 +125,8 @@ class tree_search {
   bool judge(node_id id, std::optional<double> figure) {
     if (works(figure)) {
       const double before = kept_[tree_.current()].figure;
-      const estimate speedup{.value = options_.goal == goal::min ? before / *figure : *figure / before};
+      const estimate speedup{.value =
+                                 options_.goal == goal::min ? before / *figure : *figure / before};
       if (speedup.value > 1) {
         tree_.close(id, node_status::kept, {.cause = cause::faster}, speedup);
       } else {

@@ -6,8 +6,10 @@
 #include <pleach/agent/model.hpp>
 #include <pleach/core/configuration.hpp>
 #include <pleach/core/estimate.hpp>
+#include <pleach/gate/numerical_gate.hpp>
 #include <pleach/measure/metrics.hpp>
 #include <string>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -39,6 +41,29 @@ struct stage {
   std::string depends_on{};
   bool reads_workspace = true;
 };
+
+/// A stage that passes if `gate` accepts `produce(input)` beside `reference(input)`. The gate's
+/// figures become the stage's, and its reason the symptom. Any `gate_for` those two will do.
+template <std::invocable<const stage_input&> Produce, std::invocable<const stage_input&> Reference,
+          class Gate = numerical_gate>
+stage gated_stage(std::string name, Produce produce, Reference reference, Gate gate = {}) {
+  constexpr bool is_gate = gate_for<Gate, std::invoke_result_t<Produce&, const stage_input&>,
+                                    std::invoke_result_t<Reference&, const stage_input&>>;
+  static_assert(is_gate, "a gate must be callable as gate_report(actual, reference) const");
+  auto run = [produce = std::move(produce), reference = std::move(reference),
+              gate = std::move(gate)](const stage_input& in) mutable {
+    gate_report report;
+    if constexpr (is_gate) report = gate(produce(in), reference(in));
+    stage_evidence evidence{
+        .pass = report.pass, .symptom = report.reason, .figures = report.figures};
+    if (report.agreement) {
+      evidence.figures.emplace("max_abs", report.agreement->max_abs);
+      evidence.figures.emplace("cosine", report.agreement->cosine);
+    }
+    return evidence;
+  };
+  return {.name = std::move(name), .run = std::move(run)};
+}
 
 /// A type with a `name` and a member `run`, and perhaps a member function `depends_on`.
 template <class S>

@@ -51,7 +51,7 @@ struct replay_run {
 /// Evaluates up to `budget` rows. `search` must be a search of `table.space()`; it is taken by
 /// value, so that one can serve as the start of many runs.
 replay_run replay(const recorded_space& table, space_search search, std::size_t budget,
-                         std::uint64_t seed);
+                  std::uint64_t seed);
 
 }  // namespace pleach
 

@@ -20,7 +20,6 @@ class point_search;
 /// performance as a fraction of the best there, 0 if it failed, and none if unknown.
 using hint = std::function<std::optional<double>(const configuration&)>;
 
-
 /// The latest that is known of a configuration that was tried.
 struct tried_point {
   pleach::configuration configuration{};
@@ -53,19 +52,23 @@ class surrogate {
     requires(!std::same_as<Model, surrogate>)
   surrogate(Model model) {
     static_assert(surrogate_model<Model>,
-                  "a surrogate needs a member vector<forecast> predict(span<const tried_point>, span<const configuration>) const");
-    if constexpr (surrogate_model<Model>) predict_ = std::bind_front(&call<Model>, std::move(model));
+                  "a surrogate needs a member vector<forecast> predict(span<const tried_point>, "
+                  "span<const configuration>) const");
+    if constexpr (surrogate_model<Model>)
+      predict_ = std::bind_front(&call<Model>, std::move(model));
   }
 
  private:
   friend class detail::point_search;
 
   template <class Model>
-  static std::vector<forecast> call(const Model& model, std::span<const tried_point> tried, std::span<const configuration> candidates) {
+  static std::vector<forecast> call(const Model& model, std::span<const tried_point> tried,
+                                    std::span<const configuration> candidates) {
     return model.predict(tried, candidates);
   }
 
-  std::function<std::vector<forecast>(std::span<const tried_point>, std::span<const configuration>)> predict_;
+  std::function<std::vector<forecast>(std::span<const tried_point>, std::span<const configuration>)>
+      predict_;
 };
 
 }  // namespace pleach

@@ -5,66 +5,20 @@
 #include <pleach/exec/slurm.hpp>
 #include <pleach/spec/command_target.hpp>
 #include <pleach/spec/read_spec.hpp>
-#include <string>
-#include <utility>
 
 namespace pleach {
 namespace detail {
 
-/// The spec as it was when the driver started, since the file may change while jobs wait.
-struct frozen_spec {
-  std::string folder{};
-  std::string text{};
-};
-
-void describe(const auto& visit, frozen_spec& x) {
-  visit("folder", x.folder);
-  visit("text", x.text);
-}
-
-inline constexpr document_format frozen_spec_format{"pleach-slurm-spec"};
-
-inline result<slurm> open_slurm(const spec& source, const std::filesystem::path& run_dir) {
-  // Budgets may change between runs without making the jobs that are out useless.
-  json lasting = json::parse(source.text);
-  for (const char* key : {"max_trials", "max_time_s", "target", "plateau", "credit", "warm",
-                          "slurm", "model", "agents", "start"})
-    lasting.erase(key);
-  const frozen_spec frozen{source.folder.string(), dump(lasting)};
-  const std::filesystem::path folder = full_path(run_dir) / "slurm";
-  const std::filesystem::path file =
-      folder / (hex_text(hash_text(frozen.folder + frozen.text)) + ".json");
-  const slurm_spec& s = *source.slurm;
-  auto cluster = slurm::open(folder, {.worker = {s.program, "work", file.string()},
-                                      .sbatch = s.sbatch,
-                                      .jobs = s.jobs,
-                                      .poll_s = s.poll_s,
-                                      .host = source.options.host});
-  if (!cluster) return cluster.error().at("slurm");
-  std::error_code ignored;
-  if (cluster->idle())
-    std::filesystem::remove_all(folder / "nodes", ignored);  // as a local resume builds afresh
-  PLEACH_DETAIL_TRY(write_document(file, frozen_spec_format, frozen));
-  return cluster;
-}
+result<slurm> open_slurm(const spec& source, const std::filesystem::path& run_dir);
 
 }  // namespace detail
 
 /// What `pleach work` does. Each node keeps builds of its own, since nodes may differ.
-inline result<> work_on_spec(const std::filesystem::path& spec_file,
-                             const std::filesystem::path& job_file, const host& around = {}) {
-  const auto frozen =
-      detail::read_document<detail::frozen_spec>(spec_file, detail::frozen_spec_format);
-  PLEACH_DETAIL_TRY(frozen);
-  auto source = parse_spec(frozen->text, frozen->folder);
-  PLEACH_DETAIL_TRY(source);
-  source->options.host = around;
-  const std::filesystem::path folder = detail::full_path(spec_file).parent_path();
-  const auto target = command_target::open(
-      std::move(*source), folder.parent_path(),
-      folder / "nodes" / (detail::slurm_node() + "-" + spec_file.stem().string()));
-  PLEACH_DETAIL_TRY(target);
-  return work_on(*target, job_file, around);
-}
+result<> work_on_spec(const std::filesystem::path& spec_file, const std::filesystem::path& job_file,
+                      const host& around = {});
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/spec/detail/spec_on_slurm.ipp>
+#endif

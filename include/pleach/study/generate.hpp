@@ -1,15 +1,10 @@
 // Two small searches that write a trajectory, for those who have none.
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <pleach/core/random.hpp>
-#include <pleach/exec/detail/parallel.hpp>
 #include <pleach/study/design.hpp>
-#include <utility>
 #include <vector>
 
 namespace pleach {
@@ -26,60 +21,17 @@ struct generator_options {
 };
 
 /// Generation 0 is the baseline. Every child is planned with all of the workload's tools.
-inline result<trajectory> generate_trajectory(const workload& w, const model& agent,
-                                              const generator_options& options) {
-  trajectory out{options.population > 1 ? "a population" : "hill climbing",
-                 {{"0", 0, 1, w.baseline}}};
-  std::vector<program> parents = out.programs;
-  for (std::size_t g = 1; g <= options.generations; ++g) {
-    std::vector<program> children(options.children);
-    const auto breed = [&](std::size_t i) -> result<> {
-      random_source random(options.seed, detail::combine(g, i));
-      const std::uint64_t first = random.below(parents.size());
-      const program& parent = parents[std::min(first, random.below(parents.size()))];
-      const auto feedback = guidance(parent.files, w.tools, {});
-      PLEACH_DETAIL_TRY(feedback);
-      const auto plan =
-          detail::write_plan(agent, w, parent.files, *feedback, options.prompts, random.bits());
-      PLEACH_DETAIL_TRY(plan);
-      if (plan->status != reply_status::complete) return {};
-      auto made =
-          detail::write_code(agent, w, parent.files, w.baseline,
-                             detail::section("Plan", plan->text), options.prompts, random.bits());
-      PLEACH_DETAIL_TRY(made);
-      children[i] = {fmt::format("{}.{}", g, i), g, {}, std::move(made->files), parent.id};
-      if (made->evaluation.rung == rung::pass) children[i].score = made->evaluation.speedup;
-      return {};
-    };
-    PLEACH_DETAIL_TRY(detail::parallel_for(children.size(), options.workers, breed));
-    for (program& child : children) {
-      if (child.files.empty()) continue;  // no program came of the call
-      const auto worse = std::find_if(parents.begin(), parents.end(),
-                                      [&](const program& p) { return p.score < child.score; });
-      if (child.score) parents.insert(worse, child);
-      out.programs.push_back(std::move(child));
-    }
-    parents.resize(std::min(parents.size(), std::max<std::size_t>(options.population, 1)));
-  }
-  return out;
-}
+result<trajectory> generate_trajectory(const workload& w, const model& agent,
+                                       const generator_options& options);
 
 /// Up to `most` programs with code from each generation, drawn without regard to their scores.
 /// With no `generations` named, from all.
-inline std::vector<program> freeze_programs(const trajectory& t, std::size_t most,
-                                            const std::vector<std::size_t>& generations = {},
-                                            std::uint64_t seed = 0) {
-  std::vector<program> frozen;
-  for (auto& [g, programs] : t.generations()) {
-    if (!generations.empty() &&
-        std::find(generations.begin(), generations.end(), g) == generations.end())
-      continue;
-    std::erase_if(programs, [](const program& p) { return p.files.empty(); });
-    random_source(seed, g).shuffle(programs);
-    programs.resize(std::min(programs.size(), most));
-    frozen.insert(frozen.end(), programs.begin(), programs.end());
-  }
-  return frozen;
-}
+std::vector<program> freeze_programs(const trajectory& t, std::size_t most,
+                                     const std::vector<std::size_t>& generations = {},
+                                     std::uint64_t seed = 0);
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/study/detail/generate.ipp>
+#endif

@@ -1,84 +1,23 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <filesystem>
-#include <functional>
+#include <memory>
 #include <pleach/study/read_study.hpp>
 #include <pleach/study/read_trajectory.hpp>
 #include <pleach/study/study_files.hpp>
-#include <pleach/spec/detail/spec_agents.hpp>
-#include <string>
 #include <utility>
 #include <vector>
 
 namespace pleach {
 namespace detail {
 
-void describe(const auto& visit, program& x) {
-  visit("id", x.id);
-  visit("generation", x.generation);
-  visit("score", x.score);
-  visit("parent", x.parent);
-  visit("files", x.files);
-}
-
-/// The programs to freeze from a trajectory's files, as the workload's own.
-inline result<std::vector<program>> import_programs(const trajectory_spec& t, std::uint64_t seed) {
-  const auto read = read_trajectory(t.from, t.bucket);
-  PLEACH_DETAIL_TRY(read);
-  std::vector<program> programs = freeze_programs(*read, t.programs, t.generations, seed);
-  for (program& p : programs) {
-    if (!p.files.contains("")) continue;
-    if (t.file.empty())
-      return error{"'file' must say which editable file the programs are"}.at(t.name);
-    const std::string code = p.files[""];
-    (p.files = t.workload.editable->original())[t.file] = code;
-  }
-  return programs;
-}
-
-inline result<evaluation> evaluate_on(workbench& bench, const source_files& files,
-                                      const source_files& reference, double fast) {
-  const campaign_options& o = bench.source().options;
-  const auto r = bench.evaluate(files, reference, std::max(fast - 1, 0.0));
-  PLEACH_DETAIL_TRY(r);
-  if (r->failure && r->failure->message.starts_with("build: ")) return evaluation{rung::fail};
-  if (r->failure || r->pairs.empty() || worst_breach(o.limits, r->metrics))
-    return evaluation{rung::compiled};
-  return evaluation{rung::pass, speedup_of(r->pairs, o.goal).value, r->conditions.origin};
-}
+class record_cache;
 
 }  // namespace detail
 
 /// The most model calls that a study makes from an empty folder.
-inline result<std::size_t> max_model_calls(const study_spec& s) {
-  std::vector<feedback_tool> tools = s.added_tools;
-  std::vector<named_model> models;
-  tools.reserve(tools.size() + s.tools.size());
-  models.reserve(s.models.size());
-  for (const detail::tool_spec& t : s.tools) tools.push_back({t.name});
-  for (const auto& [name, unused] : s.models) models.push_back({name});
-  const auto each = detail::calls_per_program(tools, models, s.options);
-  PLEACH_DETAIL_TRY(each);
-  std::size_t calls = 0;
-  for (const detail::trajectory_spec& t : s.trajectories) {
-    const auto imported =
-        t.from.empty() ? std::vector<program>{} : detail::import_programs(t, s.options.seed);
-    PLEACH_DETAIL_TRY(imported);
-    calls += *each * imported->size();
-    for (std::size_t g = 0; t.from.empty() && g <= t.generator.generations; ++g) {
-      const std::size_t born = g == 0 ? 1 : t.generator.children;
-      const bool frozen =
-          t.generations.empty() || std::count(t.generations.begin(), t.generations.end(), g) > 0;
-      calls += (g == 0 ? 0 : 2 * born) + (frozen ? *each * std::min(born, t.programs) : 0);
-    }
-  }
-  return calls;
-}
+result<std::size_t> max_model_calls(const study_spec& s);
 
 /// A study's file with its folder: what `pleach study` runs. Frozen programs, feedback, replies and
 /// evaluations are all stored by the hash of what they depend on, so a second run pays for none of
@@ -86,121 +25,28 @@ inline result<std::size_t> max_model_calls(const study_spec& s) {
 class study_run {
  public:
   static result<study_run> open(study_spec source, const std::filesystem::path& dir,
-                                const host& around = {}) {
-    PLEACH_DETAIL_TRY(detail::check_study_folder(dir));
-    std::error_code ignored;  // opening reports it
-    std::filesystem::create_directories(dir, ignored);
-    auto frozen = detail::record_cache::open(dir / "frozen.jsonl", "pleach-frozen");
-    PLEACH_DETAIL_TRY(frozen);
-    const auto log = reply_log::open(dir / "replies.jsonl", source.max_tokens);
-    PLEACH_DETAIL_TRY(log);
-    PLEACH_DETAIL_TRY(
-        detail::build_area(dir, 0).clear());  // its marker keeps this folder out of copies
-    study_run run(std::move(source), dir, std::move(*frozen));
-    for (const auto& [name, m] : run.source_.models) {
-      auto connected = detail::connect(m, *log, around);
-      if (!connected) return connected.error().at(name);
-      run.models_.push_back({name, std::move(*connected)});
-    }
-    for (detail::trajectory_spec& t : run.source_.trajectories) t.workload.options.host = around;
-    return run;
-  }
+                                const host& around = {});
 
   /// The error of a baseline that fails begins with "the baseline".
-  result<study_result> run() {
-    // progress.json tells the report that this folder's result is not the last word.
-    const std::filesystem::path unfinished = dir_ / "progress.json";
-    PLEACH_DETAIL_TRY(detail::replace_file(unfinished, ""));
-    study_options options = source_.options;
-    options.progress = [&](std::size_t done, std::size_t all) {
-      if (done * 20 / all != (done - 1) * 20 / all)
-        static_cast<void>(
-            detail::replace_file(unfinished, detail::dump({{"done", done}, {"all", all}})));
-      if (source_.options.progress) source_.options.progress(done, all);
-    };
-    std::vector<checkpoint> checkpoints;
-    for (const detail::trajectory_spec& t : source_.trajectories) {
-      auto made = checkpoint_of(t);
-      PLEACH_DETAIL_TRY(made);
-      checkpoints.push_back(std::move(*made));
-    }
-    auto found = run_study(checkpoints, models_, options);
-    PLEACH_DETAIL_TRY(found);
-    PLEACH_DETAIL_TRY(write_study(dir_, *found));
-    std::error_code ignored;
-    std::filesystem::remove(unfinished, ignored);
-    return found;
-  }
+  result<study_result> run();
 
  private:
-  using json = detail::json;
-
-  study_run(study_spec source, std::filesystem::path dir, detail::record_cache frozen)
+  study_run(study_spec source, std::filesystem::path dir,
+            std::shared_ptr<const detail::record_cache> frozen)
       : source_(std::move(source)), dir_(std::move(dir)), frozen_(std::move(frozen)) {}
 
-  result<workload> workload_of(const detail::trajectory_spec& t) const {
-    const auto bench = detail::workbench::open(t.workload, dir_ / "builds" / t.name);
-    PLEACH_DETAIL_TRY(bench);
-    workload w{t.workload.task, t.workload.editable->original()};
-    json identity{t.workload.text, w.baseline};
-    for (const std::string& path : t.workload.commands.protected_paths)
-      identity.push_back(detail::hash_contents(t.workload.sources / path, detail::full_path(dir_)));
-    const std::uint64_t id = detail::hash_text(detail::dump(identity));
-    w.evaluate = [cache = frozen_, bench = *bench, id, fast = source_.options.fast](
-                     const source_files& files, const source_files& reference) {
-      return cache.recall_or<evaluation>(
-          {"evaluation", id, files, reference}, {{"record", "evaluation"}},
-          [&] { return detail::evaluate_on(*bench, files, reference, fast); });
-    };
-    const auto add = [&](feedback_tool tool, const detail::tool_spec& described) {
-      if (source_.options.form_of(described.name) == feedback_form::off) return;
-      tool.report = [cache = frozen_, report = tool.report, id,
-                     described](const source_files& files) {
-        return cache.recall_or<std::string>(
-            {"feedback", id, described.name, described.command, described.compiler, files},
-            {{"record", "feedback"}, {"tool", described.name}}, [&] { return report(files); });
-      };
-      w.tools.push_back(std::move(tool));
-    };
-    for (const detail::tool_spec& each : source_.tools)
-      add(detail::workbench::tool(*bench, each), each);
-    for (const feedback_tool& each : source_.added_tools) add(each, {each.name});
-    // Not through the cache, which would remember a failure that the user then mends.
-    const auto own = detail::evaluate_on(**bench, w.baseline, w.baseline, source_.options.fast);
-    PLEACH_DETAIL_TRY(own);
-    if (own->rung == rung::pass) return w;
-    const auto why = detail::workbench::tool(*bench, {"debugger"}).report(w.baseline);
-    return error{fmt::format("the baseline of {} fails: {}", t.name,
-                             why ? detail::clip(*why, 1000) : why.error().message)};
-  }
+  result<workload> workload_of(const detail::trajectory_spec& t) const;
 
-  result<checkpoint> checkpoint_of(const detail::trajectory_spec& t) const {
-    auto w = workload_of(t);
-    PLEACH_DETAIL_TRY(w);
-    const std::uint64_t seed = source_.options.seed;
-    const auto make = [&]() -> result<std::vector<program>> {
-      if (!t.from.empty()) return detail::import_programs(t, seed);
-      const auto grown = generate_trajectory(*w, models_[0].model, t.generator);
-      PLEACH_DETAIL_TRY(grown);
-      return freeze_programs(*grown, t.programs, t.generations, seed);
-    };
-    // A trajectory that grows, or a model that changes, does not change what was frozen.
-    const generator_options& g = t.generator;
-    const json terms{"programs",    t.name,        t.from.filename().string(),
-                     t.file,        t.bucket,      t.programs,
-                     t.generations, g.generations, g.children,
-                     g.population,  seed,          w->baseline};
-    auto programs = frozen_.recall_or<std::vector<program>>(
-        terms, {{"record", "programs"}, {"trajectory", t.name}}, make,
-        [](const auto& all) { return !all.empty(); });
-    PLEACH_DETAIL_TRY(programs);
-    return checkpoint{t.name, std::move(*w), std::move(*programs)};
-  }
+  result<checkpoint> checkpoint_of(const detail::trajectory_spec& t) const;
 
   study_spec source_;
   std::filesystem::path dir_;
-  detail::record_cache frozen_;
+  std::shared_ptr<const detail::record_cache> frozen_;
   std::vector<named_model> models_;
 };
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/study/detail/study_run.ipp>
+#endif

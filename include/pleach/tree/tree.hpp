@@ -1,8 +1,8 @@
 #pragma once
 
-#include <concepts>
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <deque>
 #include <pleach/tree/node.hpp>
 #include <pleach/tree/state.hpp>
@@ -28,8 +28,9 @@ concept tree_state = std::copyable<State> && requires(State& s, const Action& a)
 /// `trials_of` and `forbidding` go by an action's key, so they exist for `pleach::state` alone.
 template <class State = state, class Action = typename State::action_type>
 class basic_tree {
-  static_assert(tree_state<State, Action>,
-                "a tree's state must be copyable, with members apply(const action_type&) and hash() const");
+  static_assert(
+      tree_state<State, Action>,
+      "a tree's state must be copyable, with members apply(const action_type&) and hash() const");
   static constexpr bool has_keys = std::same_as<State, state>;
 
  public:

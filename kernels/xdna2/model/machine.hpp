@@ -94,9 +94,11 @@ void dma(const dma_engine& engine, std::type_identity_t<buffer<const T>> from,
     cursor(std::initializer_list<dimension> pattern, std::size_t size)
         : depth(pattern.size() - 1), run(pattern.begin()[depth].size) {
       std::size_t end = run;
-      for (std::size_t d = 0; d < depth; ++d)
-        outer[d] = pattern.begin()[d], runs *= outer[d].size,
+      for (std::size_t d = 0; d < depth; ++d) {
+        outer[d] = pattern.begin()[d];
+        runs *= outer[d].size;
         end += (outer[d].size - 1) * outer[d].stride;
+      }
       if (end > size)
         require("out of bounds: a DMA reaches " + std::to_string(end) +
                 " elements into a buffer of " + std::to_string(size));

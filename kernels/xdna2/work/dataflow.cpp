@@ -152,7 +152,9 @@ class dataflow final : public backend {
       const std::size_t seen = earlier + at / width + 1,
                         group = at % width / h.size / (h.query / h.key_value) * h.size;
       dma(q.from(at), q1, h.size);
-      mixed.clear(), running.data[0] = -1e30F, running.data[1] = 0;
+      mixed.clear();
+      running.data[0] = -1e30F;
+      running.data[1] = 0;
       for (std::size_t p = 0; p < seen; p += 32) {
         const std::size_t count = std::min<std::size_t>(32, seen - p);
         dma(shim_dma, k.from(p * kv_width + group), {{count, kv_width}, {h.size, 1}}, k1,

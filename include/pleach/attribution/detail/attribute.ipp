@@ -1,6 +1,5 @@
 #pragma once
 
-#include <pleach/attribution/detail/sampled_term.hpp>
 #include <algorithm>
 #include <bit>
 #include <cmath>
@@ -8,6 +7,7 @@
 #include <optional>
 #include <pleach/attribution/attribute.hpp>
 #include <pleach/attribution/detail/cells.hpp>
+#include <pleach/attribution/detail/sampled_term.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <string>
 #include <utility>
@@ -138,7 +138,9 @@ class attribution_builder {
   attribution out_;
 };
 
-PLEACH_DETAIL_INLINE result<attribution> attribute_with(const observed_game& game, const attribution_options& options, const any_estimator& estimator) {
+PLEACH_DETAIL_INLINE result<attribution> attribute_with(const observed_game& game,
+                                                        const attribution_options& options,
+                                                        const any_estimator& estimator) {
   if (options.games == 0) return error{"games is 0, but must be at least 1"};
   const auto data = cells::of(game);
   PLEACH_DETAIL_TRY(data);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 #include <pleach/attribution/attribution.hpp>
+#include <pleach/detail/statistics.hpp>
 #include <span>
 #include <tuple>
 #include <unordered_map>

@@ -1,9 +1,9 @@
 // Which coalitions a sampler evaluates.
 #pragma once
 
-#include <limits>
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <pleach/attribution/game.hpp>
 #include <pleach/core/random.hpp>
 #include <unordered_set>
@@ -70,9 +70,9 @@ class coalition_source {
       double crowding = 0;
       for (const coalition other : recent) crowding += likeness_[size_of(members ^ other)];
       if (crowding < least) {
-best = members;
-least = crowding;
-}
+        best = members;
+        least = crowding;
+      }
     }
     return best;
   }

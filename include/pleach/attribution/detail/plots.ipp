@@ -128,7 +128,7 @@ PLEACH_DETAIL_INLINE std::string pairs_svg(const attribution& a, std::string_vie
 }
 
 PLEACH_DETAIL_INLINE std::string groups_svg(std::span<const attribution> games,
-                              std::span<const std::string> groups) {
+                                            std::span<const std::string> groups) {
   if (games.empty() || games.size() != groups.size()) detail::raise("each game needs a group");
   constexpr double top = 66, bottom = 366, left = 76;
   const std::vector<std::string>& players = games[0].players;

@@ -59,8 +59,7 @@ struct regression_fit {
       const auto edges =
           static_cast<std::size_t>(std::count_if(data.all().begin(), data.all().end(), is_edge));
       const auto spares = [&](std::size_t count) { return rows() >= free + free / 2 + count + 2; };
-      if (edges == 2 * players && affords_edges(data.all().size(), players) &&
-          spares(edges + 2))
+      if (edges == 2 * players && affords_edges(data.all().size(), players) && spares(edges + 2))
         return 2;
       return spares(2) ? 1 : 0;
     }
@@ -104,8 +103,7 @@ struct regression_fit {
 
     const Eigen::MatrixXd plain = walsh_fit(rows, y, free, {}, importance).weights();
     // A term is fixed by the sample if its weights give 1 on its own column.
-    const Eigen::ArrayXd fixed =
-        (plain.array() * walsh_design(rows, free).array()).colwise().sum();
+    const Eigen::ArrayXd fixed = (plain.array() * walsh_design(rows, free).array()).colwise().sum();
     const double freedom = static_cast<double>(rows.size()) - std::round(fixed.sum());
     if (p.order == 1)
       importance =

@@ -32,5 +32,4 @@ inline double unseen_part(const cells& data, std::size_t players) {
   return 1 - std::ldexp(static_cast<double>(data.all().size()), -static_cast<int>(players));
 }
 
-
 }  // namespace pleach::detail

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <pleach/detail/text.hpp>
 #include <pleach/core/text.hpp>
+#include <pleach/detail/text.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,7 +29,10 @@ inline std::string xml_text(std::string_view text) {
 /// Maps values to pixels, over a range that ends on round ticks and always holds 0.
 class axis {
  public:
-  void include(double x) { low_ = std::min(low_, x), high_ = std::max(high_, x); }
+  void include(double x) {
+    low_ = std::min(low_, x);
+    high_ = std::max(high_, x);
+  }
 
   /// Call once all values are included.
   void place(double from, double to) {
@@ -37,8 +40,11 @@ class axis {
     const double rough = (high_ - low_) / 6;
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
     step_ = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
-    low_ = std::floor(low_ / step_ + 1e-9) * step_, high_ = std::ceil(high_ / step_ - 1e-9) * step_;
-    from_ = from, to_ = to;
+    constexpr double slack = 1e-9;  // so that a bound on a tick does not move by rounding
+    low_ = std::floor(low_ / step_ + slack) * step_;
+    high_ = std::ceil(high_ / step_ - slack) * step_;
+    from_ = from;
+    to_ = to;
   }
 
   double operator()(double x) const { return from_ + (x - low_) / (high_ - low_) * (to_ - from_); }

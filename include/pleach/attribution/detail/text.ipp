@@ -79,7 +79,7 @@ PLEACH_DETAIL_INLINE std::string attribution_text(const attribution& a, std::siz
 }
 
 PLEACH_DETAIL_INLINE std::string attribution_csv(std::span<const attribution> games,
-                                   std::span<const std::string> groups) {
+                                                 std::span<const std::string> groups) {
   std::string out = "group,index,players,value,low,high\n";
   for (std::size_t g = 0; g < games.size(); ++g) {
     const attribution& a = games[g];

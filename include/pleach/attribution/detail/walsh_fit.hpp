@@ -94,7 +94,7 @@ class walsh_fit {
       const auto add = [size = std::pow(coefficients_[k], 2) / prior_variance(t),
                         fixed = 1 - penalties_[k] * inverse_(k, k)](tally& sum) {
         sum.first += size;
- sum.second += fixed;
+        sum.second += fixed;
       };
       add(all);
       add(orders[size_of(t)]);

@@ -23,6 +23,10 @@ PLEACH_DETAIL_INLINE std::string printable(std::string_view text) {
   return out;
 }
 
+PLEACH_DETAIL_INLINE std::string shortened(std::string_view text, std::size_t limit) {
+  return detail::clip(text, limit);
+}
+
 PLEACH_DETAIL_INLINE std::string text_table(std::vector<std::vector<std::string>> rows) {
   std::vector<std::size_t> widths;
   for (auto& row : rows) {

@@ -11,7 +11,9 @@
 namespace pleach {
 namespace detail {
 
-PLEACH_DETAIL_INLINE result<credit> credit_of(const campaign_base& search, const credit_options& options, std::function<result<job_result>(const job&)> run) {
+PLEACH_DETAIL_INLINE result<credit> credit_of(const campaign_base& search,
+                                              const credit_options& options,
+                                              std::function<result<job_result>(const job&)> run) {
   PLEACH_DETAIL_TRY(options.validate());
   const summary found = search.summary();
   if (!found.best) return error{"the campaign has no best state to give credit for"};
@@ -22,16 +24,17 @@ PLEACH_DETAIL_INLINE result<credit> credit_of(const campaign_base& search, const
     // The search leaves what it expects the credit to take, which it knows only roughly.
     if (left_s < 0.9 * credit_time(*found.best, options, *found.costs).whole_s) time_s = left_s;
   }
-  auto built = credit_builder(found, search,
-                              time_s ? hurried(options) : options, time_s, std::move(run))
-                   .build();
+  auto built =
+      credit_builder(found, search, time_s ? hurried(options) : options, time_s, std::move(run))
+          .build();
   if (built) built->origin = found.origin;
   return built;
 }
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE void leave_time_for_credit(campaign_options& campaign, const credit_options& options) {
+PLEACH_DETAIL_INLINE void leave_time_for_credit(campaign_options& campaign,
+                                                const credit_options& options) {
   if (!campaign.max_time_s) return;
   campaign.leave_s = [options, all_s = *campaign.max_time_s](const state& best,
                                                              const work_costs& costs) {

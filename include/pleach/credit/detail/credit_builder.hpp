@@ -19,8 +19,8 @@ namespace pleach::detail {
 class credit_builder {
  public:
   /// After `time_s`, it measures only what it cannot do without.
-  credit_builder(const summary& found, const campaign_base& search,
-                 const credit_options& options, std::optional<double> time_s, job_runner run)
+  credit_builder(const summary& found, const campaign_base& search, const credit_options& options,
+                 std::optional<double> time_s, job_runner run)
       : changes_(*found.best, search.specialists()),
         meter_(changes_, *found.best, search, options.warmup, found.failure_rate > 0,
                std::move(run)),
@@ -159,6 +159,5 @@ class credit_builder {
   std::optional<double> time_s_;
   credit out_;
 };
-
 
 }  // namespace pleach::detail

@@ -1,11 +1,11 @@
 #pragma once
 
-#include <pleach/measure/detail/limits.hpp>
 #include <functional>
 #include <map>
 #include <optional>
-#include <pleach/credit/detail/changes.hpp>
 #include <pleach/credit/credit_options.hpp>
+#include <pleach/credit/detail/changes.hpp>
+#include <pleach/measure/detail/limits.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/search/options.hpp>
 #include <utility>
@@ -26,7 +26,8 @@ class subset_meter {
                std::size_t warmup, bool flaky, job_runner run)
       : changes_(changes),
         best_(std::move(best)),
-        search_(search), campaign_(search.options()),
+        search_(search),
+        campaign_(search.options()),
         warmup_(warmup),
         flaky_(flaky),
         run_(std::move(run)) {}

@@ -12,61 +12,64 @@
 namespace pleach {
 
 PLEACH_DETAIL_INLINE diagnosis root_cause::classify(const failure& f) const {
-    const std::string text = f.message + "\n" + f.log;
-    const std::string lowered = detail::lower(text);
-    for (const failure_rule& rule : rules) {
-      // A target that blames the machine knows better than a log does.
-      if (f.machine_fault && !blames_machine(rule.cause)) continue;
-      if (const auto at = match(rule, f, lowered))
-        return explain(rule.cause, rule.advice + ": ", line_at(text, *at));
-    }
-    if (f.machine_fault) return explain(cause::machine, "", f.message);
-    const std::string_view last = detail::split(detail::trim(f.log), '\n').back();
-    return explain(cause::unknown, "",
-                   last.empty() ? f.message : f.message + ": " + std::string(last));
+  const std::string text = f.message + "\n" + f.log;
+  const std::string lowered = detail::lower(text);
+  for (const failure_rule& rule : rules) {
+    // A target that blames the machine knows better than a log does.
+    if (f.machine_fault && !blames_machine(rule.cause)) continue;
+    if (const auto at = match(rule, f, lowered))
+      return explain(rule.cause, rule.advice + ": ", line_at(text, *at));
   }
+  if (f.machine_fault) return explain(cause::machine, "", f.message);
+  const std::string_view last = detail::split(detail::trim(f.log), '\n').back();
+  return explain(cause::unknown, "",
+                 last.empty() ? f.message : f.message + ": " + std::string(last));
+}
 
-PLEACH_DETAIL_INLINE std::optional<explanation> root_cause::diagnose(const failure& f, const node& failed,
-                                                    const tree& t) const {
-    explanation found{classify(f)};
-    if (failed.status == node_status::running)
-      found.constraint = dead_ends(found.diagnosis, failed, t);
-    return found;
-  }
+PLEACH_DETAIL_INLINE std::optional<explanation> root_cause::diagnose(const failure& f,
+                                                                     const node& failed,
+                                                                     const tree& t) const {
+  explanation found{classify(f)};
+  if (failed.status == node_status::running)
+    found.constraint = dead_ends(found.diagnosis, failed, t);
+  return found;
+}
 
-PLEACH_DETAIL_INLINE std::optional<std::size_t> root_cause::match(const failure_rule& rule, const failure& f,
-                                          std::string_view lowered) {
-    for (const std::string& marker : rule.markers) {
-      const std::string wanted = detail::lower(marker);
-      for (auto at = lowered.find(wanted); at != std::string_view::npos;
-           at = lowered.find(wanted, at + 1)) {
-        // A program may warn of all sorts of things that it then survives.
-        const bool warning = line_at(lowered, at).find("warning:") != std::string_view::npos;
-        if (!warning || wanted.starts_with("warning")) return at;
-      }
+PLEACH_DETAIL_INLINE std::optional<std::size_t> root_cause::match(const failure_rule& rule,
+                                                                  const failure& f,
+                                                                  std::string_view lowered) {
+  for (const std::string& marker : rule.markers) {
+    const std::string wanted = detail::lower(marker);
+    for (auto at = lowered.find(wanted); at != std::string_view::npos;
+         at = lowered.find(wanted, at + 1)) {
+      // A program may warn of all sorts of things that it then survives.
+      const bool warning = line_at(lowered, at).find("warning:") != std::string_view::npos;
+      if (!warning || wanted.starts_with("warning")) return at;
     }
-    const auto signalled = [&](int number) {
-      return f.signal == number || f.exit_status == 128 + number;
-    };
-    if ((rule.on_timeout && f.timed_out) ||
-        std::any_of(rule.signals.begin(), rule.signals.end(), signalled))
-      return 0;
-    return std::nullopt;
   }
+  const auto signalled = [&](int number) {
+    return f.signal == number || f.exit_status == 128 + number;
+  };
+  if ((rule.on_timeout && f.timed_out) ||
+      std::any_of(rule.signals.begin(), rule.signals.end(), signalled))
+    return 0;
+  return std::nullopt;
+}
 
 PLEACH_DETAIL_INLINE std::string_view root_cause::line_at(std::string_view text, std::size_t at) {
-    const auto before = at == 0 ? std::string_view::npos : text.rfind('\n', at - 1);
-    const std::size_t from = before == std::string_view::npos ? 0 : before + 1;
-    return detail::trim(text.substr(from, text.find('\n', at) - from));
-  }
+  const auto before = at == 0 ? std::string_view::npos : text.rfind('\n', at - 1);
+  const std::size_t from = before == std::string_view::npos ? 0 : before + 1;
+  return detail::trim(text.substr(from, text.find('\n', at) - from));
+}
 
-PLEACH_DETAIL_INLINE diagnosis root_cause::explain(cause why, const std::string& advice, std::string_view line) {
-    std::uint64_t signature = detail::hash_text(name(why));
-    for (const std::string_view word : detail::split(line, ' ')) {
-      if (word.find_first_of("0123456789/") == std::string_view::npos)
-        signature = detail::hash_text(word, signature);
-    }
-    return {why, advice + detail::clip(line, 200), signature};
+PLEACH_DETAIL_INLINE diagnosis root_cause::explain(cause why, const std::string& advice,
+                                                   std::string_view line) {
+  std::uint64_t signature = detail::hash_text(name(why));
+  for (const std::string_view word : detail::split(line, ' ')) {
+    if (word.find_first_of("0123456789/") == std::string_view::npos)
+      signature = detail::hash_text(word, signature);
   }
+  return {why, advice + detail::clip(line, 200), signature};
+}
 
 }  // namespace pleach

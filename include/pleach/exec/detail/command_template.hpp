@@ -19,10 +19,6 @@ using bindings = std::map<std::string, std::vector<std::string>, std::less<>>;
 using word_group = std::vector<std::string>;
 using command_template = std::vector<word_group>;
 
-constexpr bool is_name_part(char c) noexcept {
-  return is_word(c) || c == '-' || c == '.' || static_cast<unsigned char>(c) >= 0x80;
-}
-
 /// Calls `text` for literal stretches of `word`, and `name` for each {name}. Braces around anything
 /// else are literal, as in JSON or awk; so is a shell's ${name}; and {{name}} gives {name}.
 template <class Text, class Name>

@@ -1,10 +1,12 @@
 #pragma once
 
+#include <cerrno>
 #include <cstdlib>
 #include <filesystem>
 #include <memory>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/core/result.hpp>
 #include <string>
+#include <system_error>
 
 namespace pleach::detail {
 
@@ -18,7 +20,8 @@ class scratch_folder {
          "pleach-XXXXXX")
             .string();
     if (code || ::mkdtemp(pattern.data()) == nullptr)
-      return error{code ? code.message() : system_message()}.at("no temporary folder");
+      return error{code ? code.message() : std::generic_category().message(errno)}.at(
+          "no temporary folder");
     return scratch_folder(pattern);
   }
 

@@ -10,6 +10,7 @@
 #include <future>
 #include <limits>
 #include <optional>
+#include <pleach/exec/detail/supervisor.hpp>
 #include <pleach/exec/process.hpp>
 #include <string>
 #include <utility>

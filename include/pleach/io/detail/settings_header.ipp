@@ -49,7 +49,8 @@ inline std::string cpp_constant(const std::string& name, const value& v) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::string settings_header(const configuration& settings, std::string_view provenance) {
+PLEACH_DETAIL_INLINE std::string settings_header(const configuration& settings,
+                                                 std::string_view provenance) {
   std::string out;
   for (const std::string_view line : detail::split(detail::trim(provenance), '\n'))
     out += detail::comment_line("//", line);

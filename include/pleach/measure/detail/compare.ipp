@@ -11,15 +11,17 @@
 
 namespace pleach::detail {
 
-PLEACH_DETAIL_INLINE paired_samples compare_runs(const any_run& reference, const any_run& candidate, const comparison_plan& plan, std::uint64_t seed, const any_rule& rule, const clock_function& now) {
+PLEACH_DETAIL_INLINE paired_samples compare_runs(const any_run& reference, const any_run& candidate,
+                                                 const comparison_plan& plan, std::uint64_t seed,
+                                                 const any_rule& rule, const clock_function& now) {
   paired_samples out;
   random_source random(seed);
   bool first_sample = true;
   metric_medians others;
   bool warm = false;
   const auto run_side = [&](bool is_candidate, std::uint64_t inputs, sample_pair& pair) {
-    sample s = is_candidate ? take_sample(candidate, inputs, now)
-                            : take_sample(reference, inputs, now);
+    sample s =
+        is_candidate ? take_sample(candidate, inputs, now) : take_sample(reference, inputs, now);
     if (!s.failure && !std::exchange(first_sample, false) && s.origin != out.origin) {
       s.failure = failure{.message = "a " + std::string(name(s.origin)) + " figure came after a " +
                                      std::string(name(out.origin)) + " one"};

@@ -23,7 +23,7 @@ struct breach {
 /// The limit that `found` misses by the most, if any. A metric that is absent misses its limit.
 inline std::optional<breach> worst_breach(std::span<const metric_limit> limits,
                                           const metrics& found) {
-  constexpr double absent = 2;    // as bad as twice the limit: out, but no cliff for the model
+  constexpr double absent = 2;     // as bad as twice the limit: out, but no cliff for the model
   constexpr double far_out = 1e3;  // how much further out says nothing more
   std::optional<breach> worst;
   const auto note = [&](std::string reason, double excess) {
@@ -63,6 +63,5 @@ class metric_medians {
  private:
   std::map<std::string, std::vector<double>> seen_;
 };
-
 
 }  // namespace pleach::detail

@@ -87,8 +87,6 @@ inline estimate as_speedup(const location& at) {
   return {std::exp(at.centre), std::exp(at.centre - reach), std::exp(at.centre + reach)};
 }
 
-
-
 /// The median of one side, such as `&sample_pair::candidate`. `pairs` must not be empty.
 inline double median_of(std::span<const sample_pair> pairs, double sample_pair::* side) {
   std::vector<double> figures;
@@ -96,7 +94,5 @@ inline double median_of(std::span<const sample_pair> pairs, double sample_pair::
   for (const sample_pair& p : pairs) figures.push_back(p.*side);
   return detail::median(std::move(figures));
 }
-
-
 
 }  // namespace pleach::detail

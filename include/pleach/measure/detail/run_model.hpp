@@ -9,6 +9,7 @@
 #include <limits>
 #include <pleach/measure/comparison.hpp>
 #include <pleach/measure/detail/drift.hpp>
+#include <pleach/measure/detail/slow_runs.hpp>
 #include <pleach/measure/detail/step_watch.hpp>
 #include <span>
 #include <utility>

@@ -21,5 +21,4 @@ sample take_sample(Run& run, std::uint64_t seed, const clock_function& now) {
   return taken;
 }
 
-
 }  // namespace pleach::detail

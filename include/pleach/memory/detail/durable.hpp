@@ -9,8 +9,8 @@
 #include <cerrno>
 #include <cstdlib>
 #include <filesystem>
-#include <pleach/memory/detail/descriptor.hpp>
 #include <pleach/io/detail/file.hpp>
+#include <pleach/memory/detail/descriptor.hpp>
 #include <string>
 #include <string_view>
 

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/credit/credit_result.hpp>
+#include <pleach/report/detail/trial_text.hpp>
 #include <pleach/report/detail/view.hpp>
 #include <pleach/report/terminal.hpp>
 #include <pleach/search/detail/summarise.hpp>

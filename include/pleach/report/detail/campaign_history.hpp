@@ -3,8 +3,8 @@
 
 #include <cmath>
 #include <cstddef>
-#include <pleach/report/detail/view.hpp>
 #include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/report/detail/view.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
 #include <string>
 #include <variant>

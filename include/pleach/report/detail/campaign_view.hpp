@@ -6,11 +6,12 @@
 #include <cmath>
 #include <filesystem>
 #include <optional>
-#include <pleach/report/detail/campaign_answer.hpp>
-#include <pleach/report/detail/campaign_history.hpp>
+#include <pleach/detail/csv.hpp>
 #include <pleach/memory/credit_file.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/detail/csv.hpp>
+#include <pleach/report/detail/campaign_answer.hpp>
+#include <pleach/report/detail/campaign_history.hpp>
+#include <pleach/report/detail/trial_text.hpp>
 #include <pleach/report/graphviz.hpp>
 #include <string>
 #include <vector>

@@ -72,8 +72,7 @@ PLEACH_DETAIL_INLINE std::string credit_text(const credit& c) {
         c.options.failed_subsets == failed_subset::no_gain ? "count as no gain" : "are left out");
   }
   if (!c.smallest_speedup) return out + "No smaller subset was found that is as fast.\n";
-  return out + fmt::format("As fast, at {}, without: {}\n",
-                           speedup_text(*c.smallest_speedup),
+  return out + fmt::format("As fast, at {}, without: {}\n", speedup_text(*c.smallest_speedup),
                            printable(detail::join(dropped, ", ")));
 }
 

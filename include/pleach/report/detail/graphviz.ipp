@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <pleach/detail/linkage.hpp>
+#include <pleach/report/detail/trial_text.hpp>
 #include <pleach/report/graphviz.hpp>
 #include <string>
 #include <string_view>

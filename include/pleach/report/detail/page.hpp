@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
-#include <pleach/report/detail/view.hpp>
 #include <pleach/attribution/detail/svg.hpp>
+#include <pleach/report/detail/view.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -4,8 +4,8 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <pleach/report/detail/view.hpp>
 #include <pleach/detail/csv.hpp>
+#include <pleach/report/detail/view.hpp>
 #include <pleach/report/terminal.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <string>

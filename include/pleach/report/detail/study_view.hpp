@@ -8,9 +8,11 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <pleach/report/detail/view.hpp>
-#include <pleach/memory/detail/codec.hpp>
 #include <pleach/detail/csv.hpp>
+#include <pleach/io/detail/json_lines.hpp>
+#include <pleach/memory/detail/codec.hpp>
+#include <pleach/report/detail/view.hpp>
+#include <sstream>
 #include <string>
 #include <vector>
 
@@ -22,16 +24,15 @@ namespace pleach::detail {
 template <class Take>
 result<> each_record(const std::filesystem::path& path, bool log, Take take) {
   if (std::error_code ignored; !std::filesystem::exists(path, ignored)) return {};
-  const auto text = read_bytes(path, 1024);
+  auto text = read_bytes(path, 1024);
   if (!text) return text.error().at(path.string());
-  std::size_t number = 0;
-  for (const std::string_view line : split(*text, '\n')) {
-    ++number;
-    const auto record = parse_json(line);
-    if (!record && (log || trim(line).empty())) continue;
-    if (const auto taken = record ? guarded([&] { take(field(*record)); }) : record.error(); !taken)
-      return taken.error().at(fmt::format("{}: line {}", path.string(), number));
-  }
+  std::istringstream lines(std::move(*text));
+  const auto taken = each_json_line(lines, [&](const json_line& line) -> result<> {
+    if (line.blank() || (log && !line.record)) return {};
+    PLEACH_DETAIL_TRY(line.record);
+    return guarded([&] { take(field(*line.record)); });
+  });
+  if (!taken) return taken.error().at(path.string());
   return {};
 }
 

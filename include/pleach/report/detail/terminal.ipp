@@ -67,8 +67,8 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
     out = fmt::format("speed-up  {}, {}{}\n", speedup_text(s.speedup), name(s.origin),
                       s.speedup.low ? "" : ", from the kept gains and not measured afresh");
     if (s.baseline_figure && s.best_figure) {
-      out += fmt::format("{:<9} {:.4g} -> {:.4g}\n", printable(s.metric),
-                         *s.baseline_figure, *s.best_figure);
+      out += fmt::format("{:<9} {:.4g} -> {:.4g}\n", printable(s.metric), *s.baseline_figure,
+                         *s.best_figure);
     }
     for (const auto& [other, x] : s.metrics)
       out += fmt::format("{:<9} {:.4g}\n", printable(other), x);
@@ -111,11 +111,13 @@ PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::told&
   std::vector<std::string> lines;
   const auto say = [&](const std::string& text) { lines.push_back(aside(text)); };
   const decision& d = e.decision;
-  if (d.outcome == outcome::kept || d.outcome == outcome::reverted || d.outcome == outcome::crashed) {
+  if (d.outcome == outcome::kept || d.outcome == outcome::reverted ||
+      d.outcome == outcome::crashed) {
     lines.push_back(trial_text(t[e.node], t.state_of(t[e.node].parent)));
   } else if (d.outcome == outcome::retried || d.outcome == outcome::condemned) {
     say(fmt::format("{} {}: {}", name(d.outcome),
-                    d.blamed ? "after a failure of state " + std::to_string(*d.blamed) : "job", d.diagnosis.finding));
+                    d.blamed ? "after a failure of state " + std::to_string(*d.blamed) : "job",
+                    d.diagnosis.finding));
   } else if (d.next == job_kind::audit) {
     say(fmt::format("critic: measure {} again: {}", e.node, d.diagnosis.finding));
   } else if (d.next == job_kind::confirm) {
@@ -129,10 +131,12 @@ PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::told&
 
 PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::chosen& e) {
   if (e.again && e.again->kind == job_kind::confirm) {
-    return {aside(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node, factor_text(e.again->lead.value)))};
+    return {aside(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node,
+                              factor_text(e.again->lead.value)))};
   }
   if (e.again && e.again->kind == job_kind::survey) {
-    return {aside(fmt::format("a failure came and went; running {} to see whose it is", e.node == tree::root ? "the baseline" : "the current state"))};
+    return {aside(fmt::format("a failure came and went; running {} to see whose it is",
+                              e.node == tree::root ? "the baseline" : "the current state"))};
   }
   return {};
 }

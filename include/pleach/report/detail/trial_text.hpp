@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+
 #include <algorithm>
 #include <pleach/core/text.hpp>
 #include <pleach/tree/tree.hpp>
@@ -77,6 +78,5 @@ inline std::vector<std::string> changes_of(const tree& t) {
   }
   return changes;
 }
-
 
 }  // namespace pleach::detail

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <pleach/exec/detail/bounded_log.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <string>
 #include <string_view>
@@ -43,13 +44,11 @@ class allowance {
 
   /// The head and the tail of a long text, and much less of them once the allowance is spent.
   std::string excerpt(std::string_view text) {
-    const std::size_t half = spent() ? 150 : 8'000;
-    spend(std::min(text.size(), 2 * half));
-    if (text.size() <= 2 * half) return std::string(text);
-    std::string_view tail = text.substr(text.size() - half);
-    while (!tail.empty() && (static_cast<unsigned char>(tail[0]) & 0xc0U) == 0x80U)
-      tail.remove_prefix(1);
-    return clip(text, half) + "\n[cut here; the run's folder has it all]\n..." + std::string(tail);
+    const std::size_t limit = spent() ? 300 : 16'000;
+    spend(std::min(text.size(), limit));
+    bounded_log ends(limit);
+    ends.append(text);
+    return ends.text("cut here; the run's folder has it all");
   }
 
  private:

@@ -23,48 +23,75 @@ class any_policies {
   any_policies& operator=(const any_policies&) = delete;
   virtual ~any_policies() = default;
 
-  [[nodiscard]] virtual std::optional<std::string> refuse(const proposal& offer, const tree& t) const = 0;
+  [[nodiscard]] virtual std::optional<std::string> refuse(const proposal& offer,
+                                                          const tree& t) const = 0;
   [[nodiscard]] virtual ruling review(const trial_evidence& e) const = 0;
-  [[nodiscard]] virtual std::optional<explanation> diagnose(const failure& f, const node& failed, const tree& t) const = 0;
+  [[nodiscard]] virtual std::optional<explanation> diagnose(const failure& f, const node& failed,
+                                                            const tree& t) const = 0;
   [[nodiscard]] virtual std::vector<request> inspect(const situation& s) const = 0;
 
-  [[nodiscard]] virtual action_estimate expect(const proposal& offer, const action_estimate& learned, const tree& t) const = 0;
+  [[nodiscard]] virtual action_estimate expect(const proposal& offer,
+                                               const action_estimate& learned,
+                                               const tree& t) const = 0;
   [[nodiscard]] virtual double score(const action_estimate& a, const search_context& c) const = 0;
-  [[nodiscard]] virtual std::optional<node_id> go_to(const tree& t, std::span<const node_id> open) const = 0;
+  [[nodiscard]] virtual std::optional<node_id> go_to(const tree& t,
+                                                     std::span<const node_id> open) const = 0;
 
-  [[nodiscard]] virtual verdict decide(std::span<const sample_pair> pairs, const comparison_plan& plan) const = 0;
+  [[nodiscard]] virtual verdict decide(std::span<const sample_pair> pairs,
+                                       const comparison_plan& plan) const = 0;
   /// The stopping rule, if it is of the one type that can travel in a job as data.
   [[nodiscard]] virtual std::optional<sequential_rule> portable_rule() const = 0;
 };
 
 template <class Critic, class Heuristic, class Rule, class Traversal, class Priors>
 class policies_of final : public any_policies {
-  static_assert(traversal<Traversal>,
-                "a traversal must be callable as optional<node_id>(const tree&, span<const node_id>)");
+  static_assert(
+      traversal<Traversal>,
+      "a traversal must be callable as optional<node_id>(const tree&, span<const node_id>)");
   static_assert(prior_model<Priors>,
-                "a prior model must be callable as action_estimate(const proposal&, const action_estimate&, const tree&)");
+                "a prior model must be callable as action_estimate(const proposal&, const "
+                "action_estimate&, const tree&)");
 
  public:
   policies_of(Critic policy, Heuristic heuristic, Rule rule, Traversal pick, Priors priors)
-      : critic_(std::move(policy)), heuristic_(std::move(heuristic)), rule_(std::move(rule)), pick_(std::move(pick)), priors_(std::move(priors)) {}
+      : critic_(std::move(policy)),
+        heuristic_(std::move(heuristic)),
+        rule_(std::move(rule)),
+        pick_(std::move(pick)),
+        priors_(std::move(priors)) {}
 
-  [[nodiscard]] std::optional<std::string> refuse(const proposal& offer, const tree& t) const override { return critic_.refuse(offer, t); }
+  [[nodiscard]] std::optional<std::string> refuse(const proposal& offer,
+                                                  const tree& t) const override {
+    return critic_.refuse(offer, t);
+  }
   [[nodiscard]] ruling review(const trial_evidence& e) const override { return critic_.review(e); }
-  [[nodiscard]] std::optional<explanation> diagnose(const failure& f, const node& failed, const tree& t) const override { return critic_.diagnose(f, failed, t); }
-  [[nodiscard]] std::vector<request> inspect(const situation& s) const override { return critic_.inspect(s); }
+  [[nodiscard]] std::optional<explanation> diagnose(const failure& f, const node& failed,
+                                                    const tree& t) const override {
+    return critic_.diagnose(f, failed, t);
+  }
+  [[nodiscard]] std::vector<request> inspect(const situation& s) const override {
+    return critic_.inspect(s);
+  }
 
   // The two tests below leave the assertions above as the only errors.
-  [[nodiscard]] action_estimate expect(const proposal& offer, const action_estimate& learned, const tree& t) const override {
+  [[nodiscard]] action_estimate expect(const proposal& offer, const action_estimate& learned,
+                                       const tree& t) const override {
     if constexpr (prior_model<Priors>) return priors_(offer, learned, t);
     return learned;
   }
-  [[nodiscard]] std::optional<node_id> go_to(const tree& t, std::span<const node_id> open) const override {
+  [[nodiscard]] std::optional<node_id> go_to(const tree& t,
+                                             std::span<const node_id> open) const override {
     if constexpr (traversal<Traversal>) return pick_(t, open);
     return std::nullopt;
   }
-  [[nodiscard]] double score(const action_estimate& a, const search_context& c) const override { return heuristic_(a, c); }
+  [[nodiscard]] double score(const action_estimate& a, const search_context& c) const override {
+    return heuristic_(a, c);
+  }
 
-  [[nodiscard]] verdict decide(std::span<const sample_pair> pairs, const comparison_plan& plan) const override { return rule_(pairs, plan); }
+  [[nodiscard]] verdict decide(std::span<const sample_pair> pairs,
+                               const comparison_plan& plan) const override {
+    return rule_(pairs, plan);
+  }
   [[nodiscard]] std::optional<sequential_rule> portable_rule() const override {
     if constexpr (std::same_as<Rule, sequential_rule>) return rule_;
     return std::nullopt;

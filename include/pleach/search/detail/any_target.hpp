@@ -48,7 +48,7 @@ struct full_target final : any_target {
   explicit full_target(Target& given) : inner(given) {}
 
   [[nodiscard]] sample measure(const state& s, [[maybe_unused]] std::uint64_t seed,
-               [[maybe_unused]] deadline by) const override {
+                               [[maybe_unused]] deadline by) const override {
     if constexpr (measures_in_time<Target>) {
       return as_sample(inner.measure(s, seed, by));
     } else if constexpr (measures_seeded<Target>) {
@@ -84,6 +84,5 @@ struct full_target final : any_target {
     return {};
   }
 };
-
 
 }  // namespace pleach::detail

@@ -125,10 +125,10 @@ class bookkeeper {
     const request& r = e.request;
     switch (r.remedy) {
       case remedy::pause: ++book_.vitals.pauses; break;
-      case remedy::stop: 
-book_.stop = stop_reason::critic;
- book_.stop_note = r.reason;
- break;
+      case remedy::stop:
+        book_.stop = stop_reason::critic;
+        book_.stop_note = r.reason;
+        break;
       case remedy::recheck:
         book_.vitals.checked_at = tree_.finished().size();
         queue(job_kind::survey, tree_.current());

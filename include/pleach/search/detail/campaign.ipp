@@ -9,35 +9,68 @@
 
 namespace pleach {
 
+PLEACH_DETAIL_INLINE std::shared_ptr<const detail::any_policies> detail::erase_policies(
+    default_critic policy, ucb_heuristic heuristic, sequential_rule rule, depth_first pick,
+    learned_priors priors) {
+  return erase_policies<>(std::move(policy), heuristic, rule, pick, priors);
+}
+
 PLEACH_DETAIL_INLINE result<step> campaign_base::ask() { return engine_->ask(); }
 
-PLEACH_DETAIL_INLINE result<> campaign_base::tell(job_id id, job_result told) { return engine_->tell(id, std::move(told)); }
+PLEACH_DETAIL_INLINE result<> campaign_base::tell(job_id id, job_result told) {
+  return engine_->tell(id, std::move(told));
+}
 
-PLEACH_DETAIL_INLINE result<> campaign_base::replay(const event& stored) { return engine_->replay(stored); }
+PLEACH_DETAIL_INLINE result<> campaign_base::replay(const event& stored) {
+  return engine_->replay(stored);
+}
 
-PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink) { engine_->record_to(std::move(sink)); }
+PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink) {
+  engine_->record_to(std::move(sink));
+}
 
 PLEACH_DETAIL_INLINE void campaign_base::add(specialist member) { engine_->add(std::move(member)); }
 
-PLEACH_DETAIL_INLINE diagnosis campaign_base::diagnose(const failure& f) const { return engine_->diagnose(f); }
+PLEACH_DETAIL_INLINE diagnosis campaign_base::diagnose(const failure& f) const {
+  return engine_->diagnose(f);
+}
 
-PLEACH_DETAIL_INLINE const pleach::tree& campaign_base::tree() const noexcept { return engine_->tree(); }
+PLEACH_DETAIL_INLINE const pleach::tree& campaign_base::tree() const noexcept {
+  return engine_->tree();
+}
 
-PLEACH_DETAIL_INLINE const pleach::experience& campaign_base::experience() const noexcept { return engine_->experience(); }
+PLEACH_DETAIL_INLINE const pleach::experience& campaign_base::experience() const noexcept {
+  return engine_->experience();
+}
 
-PLEACH_DETAIL_INLINE const team& campaign_base::specialists() const noexcept { return engine_->specialists(); }
+PLEACH_DETAIL_INLINE const team& campaign_base::specialists() const noexcept {
+  return engine_->specialists();
+}
 
-PLEACH_DETAIL_INLINE const campaign_options& campaign_base::options() const noexcept { return engine_->options(); }
+PLEACH_DETAIL_INLINE const campaign_options& campaign_base::options() const noexcept {
+  return engine_->options();
+}
 
 PLEACH_DETAIL_INLINE pleach::summary campaign_base::summary() const { return engine_->summary(); }
 
-PLEACH_DETAIL_INLINE campaign_base::campaign_base(team specialists, campaign_options options, std::shared_ptr<const detail::any_policies> policies)
-      : engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
+PLEACH_DETAIL_INLINE campaign_base::campaign_base(
+    team specialists, campaign_options options,
+    std::shared_ptr<const detail::any_policies> policies)
+    : engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
 
-PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_here(const detail::any_target& target) { return engine_->run(target); }
+PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_here(
+    const detail::any_target& target) {
+  return engine_->run(target);
+}
 
-PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_on(const detail::any_executor& workers) { return engine_->run(workers); }
+PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_on(
+    const detail::any_executor& workers) {
+  return engine_->run(workers);
+}
 
-PLEACH_DETAIL_INLINE void campaign_base::add_observer(std::function<void(const event&, const pleach::tree&)> observer) { engine_->observe(std::move(observer)); }
+PLEACH_DETAIL_INLINE void campaign_base::add_observer(
+    std::function<void(const event&, const pleach::tree&)> observer) {
+  engine_->observe(std::move(observer));
+}
 
 }  // namespace pleach

@@ -1,10 +1,10 @@
 // What a campaign's steps have cost, for planning the next ones.
 #pragma once
 
-#include <pleach/search/detail/job_facts.hpp>
 #include <algorithm>
 #include <cstddef>
 #include <deque>
+#include <pleach/search/detail/job_facts.hpp>
 #include <pleach/search/event.hpp>
 
 namespace pleach::detail {

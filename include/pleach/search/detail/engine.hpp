@@ -24,7 +24,9 @@ class engine {
   using any_observer = std::function<void(const event&, const pleach::tree&)>;
 
   engine(team specialists, campaign_options options, std::shared_ptr<const any_policies> policies)
-      : team_(std::move(specialists)), options_(std::move(options)), policies_(std::move(policies)) {}
+      : team_(std::move(specialists)),
+        options_(std::move(options)),
+        policies_(std::move(policies)) {}
 
   result<pleach::summary> run(const any_target& target) {
     for (;;) {
@@ -32,7 +34,8 @@ class engine {
       PLEACH_DETAIL_TRY(next);
       if (next->done) return summary();
       if (next->job) {
-        PLEACH_DETAIL_TRY(hand_in({next->job->id, perform_job(target, *next->job, options_.host, {})}));
+        PLEACH_DETAIL_TRY(
+            hand_in({next->job->id, perform_job(target, *next->job, options_.host, {})}));
       } else if (next->pause_s > 0) {
         options_.host.pause(next->pause_s);
       } else {
@@ -74,9 +77,7 @@ class engine {
       const auto handed = out_.find(id);
       const comparison_plan plan =
           handed != out_.end() ? handed->second : timetable(book_, options_).plan(work);
-      decision d =
-          judge{book_, options_, *policies_, work, told, plan}
-              .decide();
+      decision d = judge{book_, options_, *policies_, work, told, plan}.decide();
       PLEACH_DETAIL_TRY(
           commit(stamp(events::told{id, work.kind, work.node, std::move(told), std::move(d)})));
     }
@@ -210,7 +211,7 @@ class engine {
       made.rule = *rule;
     } else {
       made.custom_rule = [policies = policies_](std::span<const sample_pair> pairs,
-                                        const comparison_plan& plan) {
+                                                const comparison_plan& plan) {
         return policies->decide(pairs, plan);
       };
     }
@@ -261,7 +262,8 @@ class engine {
 
   team team_;
   campaign_options options_;
-  std::shared_ptr<const any_policies> policies_;  ///< Jobs share them, and may outlive the campaign.
+  std::shared_ptr<const any_policies>
+      policies_;  ///< Jobs share them, and may outlive the campaign.
   ledger book_;
   event_sink sink_;
   std::vector<any_observer> observers_;

@@ -1,12 +1,12 @@
 // What all runs so far say about the trials, and which of those could still win.
 #pragma once
 
-#include <pleach/search/detail/job_facts.hpp>
 #include <algorithm>
 #include <cmath>
 #include <map>
 #include <optional>
 #include <pleach/measure/detail/run_model.hpp>
+#include <pleach/search/detail/job_facts.hpp>
 #include <pleach/search/detail/own_times.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/tree/tree.hpp>

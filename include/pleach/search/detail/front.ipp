@@ -11,7 +11,8 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE std::vector<front_point> pareto_front(const tree& t, std::span<const metric_limit> limits) {
+PLEACH_DETAIL_INLINE std::vector<front_point> pareto_front(const tree& t,
+                                                           std::span<const metric_limit> limits) {
   std::vector<front_point> all;
   for (const node& n : t) {
     const bool sound = n.speedup && n.status != node_status::crashed && t.sound(n.parent);

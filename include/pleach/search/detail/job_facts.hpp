@@ -15,8 +15,6 @@ constexpr bool is_trial(job_kind kind) noexcept {
   return kind >= job_kind::screen && kind != job_kind::final;
 }
 
-
-
 /// Whether the subject has run.
 inline bool has_samples(const job_result& r) {
   return !r.pairs.empty() || std::any_of(r.runs.begin(), r.runs.end(),
@@ -27,7 +25,5 @@ inline bool has_samples(const job_result& r) {
 inline double screened_part(std::span<const sample_pair> pairs, const comparison_plan& plan) {
   return std::log(speedup_of(pairs, plan.goal).value) / std::log1p(plan.screen_gain);
 }
-
-
 
 }  // namespace pleach::detail

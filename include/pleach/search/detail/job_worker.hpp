@@ -179,7 +179,8 @@ struct job_worker {
 
   /// With `screen_gain`. A second sample is taken only if the first leaves the answer open.
   void screen() {
-    constexpr double clear_miss = 0.3;  // parts of `screen_gain`, on either side of the half that passes
+    constexpr double clear_miss =
+        0.3;  // parts of `screen_gain`, on either side of the half that passes
     constexpr double clear_hit = 0.9;
     const std::optional<double> reference = reference_figure();
     metric_medians others;
@@ -198,7 +199,8 @@ struct job_worker {
     if (!build(work.reference)) return;
     any_rule decides = rule ? rule : work.custom_rule;
     if (!decides) decides = work.rule;
-    paired_samples taken = compare_runs(runner(work.reference), runner(work.subject), work.plan, work.seed, decides, around.now);
+    paired_samples taken = compare_runs(runner(work.reference), runner(work.subject), work.plan,
+                                        work.seed, decides, around.now);
     out.pairs = std::move(taken.pairs);
     out.metrics = std::move(taken.metrics);
     out.conditions = {.origin = taken.origin, .workload = std::move(taken.workload)};
@@ -208,6 +210,5 @@ struct job_worker {
     out.failed_reference_runs = taken.failed_reference_runs;
   }
 };
-
 
 }  // namespace pleach::detail

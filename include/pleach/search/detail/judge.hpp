@@ -1,10 +1,10 @@
 // From a job's result to a decision.
 #pragma once
 
-#include <pleach/search/detail/any_policies.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/search/detail/race.hpp>
+#include <pleach/search/detail/any_policies.hpp>
 #include <pleach/search/detail/ledger.hpp>
+#include <pleach/search/detail/race.hpp>
 #include <pleach/search/options.hpp>
 #include <string>
 #include <utility>
@@ -41,14 +41,14 @@ inline result<> validate(const job_result& r, job_kind kind) {
 }
 
 /// The critic's account of a failure. A target that blames the machine is believed.
-inline explanation explain(const any_policies& policies, const failure& f, const node& failed, const tree& t) {
-    explanation found =
-        policies.diagnose(f, failed, t)
-            .value_or(explanation{{cause::unknown, f.message, hash_text(f.message)}});
-    if (f.machine_fault && !blames_machine(found.diagnosis.cause))
-      found.diagnosis.cause = cause::machine;
-    found.diagnosis.finding = clip(found.diagnosis.finding, max_finding);
-return found;
+inline explanation explain(const any_policies& policies, const failure& f, const node& failed,
+                           const tree& t) {
+  explanation found = policies.diagnose(f, failed, t)
+                          .value_or(explanation{{cause::unknown, f.message, hash_text(f.message)}});
+  if (f.machine_fault && !blames_machine(found.diagnosis.cause))
+    found.diagnosis.cause = cause::machine;
+  found.diagnosis.finding = clip(found.diagnosis.finding, max_finding);
+  return found;
 }
 
 struct judge {
@@ -178,8 +178,9 @@ struct judge {
 
   static decision revert(cause why, const std::string& finding,
                          std::optional<estimate> speedup = {}) {
-    return {
-        .outcome = outcome::reverted, .diagnosis = {why, clip(finding, max_finding)}, .speedup = speedup};
+    return {.outcome = outcome::reverted,
+            .diagnosis = {why, clip(finding, max_finding)},
+            .speedup = speedup};
   }
 
   [[nodiscard]] trial_evidence gather(bool would_keep, std::span<const sample_pair> fresh) const {

@@ -30,46 +30,46 @@ PLEACH_DETAIL_INLINE double nearness(const knowledge_key& a, const knowledge_key
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE proposals knowledge::propose(const brief& b) const {
-    for (const std::vector<recipe_step>& recipe : recipes) {
-      int doubt = 0;
-      for (auto step = recipe.begin(); step != recipe.end() && doubt < 3; ++step) {
-        proposal offer = step->proposal;
-        offer.action.kind = recipe_kind;
-        const auto trials = b.tree.trials_of(offer.action);
-        const std::uint64_t hash = b.state.reduced(offer.action).hash();
-        const auto is_it = [&](const refusal& r) { return r.action.hash() == hash; };
-        if (trials.empty() && std::none_of(b.refused.begin(), b.refused.end(), is_it))
-          return {offer};
-        if (!trials.empty()) doubt += doubt_from(b.tree[trials.front()]);
-      }
+  for (const std::vector<recipe_step>& recipe : recipes) {
+    int doubt = 0;
+    for (auto step = recipe.begin(); step != recipe.end() && doubt < 3; ++step) {
+      proposal offer = step->proposal;
+      offer.action.kind = recipe_kind;
+      const auto trials = b.tree.trials_of(offer.action);
+      const std::uint64_t hash = b.state.reduced(offer.action).hash();
+      const auto is_it = [&](const refusal& r) { return r.action.hash() == hash; };
+      if (trials.empty() && std::none_of(b.refused.begin(), b.refused.end(), is_it)) return {offer};
+      if (!trials.empty()) doubt += doubt_from(b.tree[trials.front()]);
     }
-    return {};
   }
+  return {};
+}
 
 PLEACH_DETAIL_INLINE std::vector<std::string> knowledge::shortfalls(const tree& t) const {
-    std::set<std::string> lines;
-    for (const std::vector<recipe_step>& recipe : recipes) {
-      for (const recipe_step& step : recipe) {
-        const auto trials = t.trials_of(step.proposal.action);
-        if (trials.empty() || t[trials.front()].status == node_status::running) continue;
-        const node& n = t[trials.front()];
-        if (n.speedup && n.speedup->value - 1 >= 0.8 * (step.speedup - 1)) continue;
-        lines.insert(step.proposal.action.text() + " was recorded at " +
-                     detail::short_text(step.speedup) + "x, but " +
-                     (n.speedup ? "gave " + detail::short_text(n.speedup->value) + "x" : "failed"));
-      }
+  std::set<std::string> lines;
+  for (const std::vector<recipe_step>& recipe : recipes) {
+    for (const recipe_step& step : recipe) {
+      const auto trials = t.trials_of(step.proposal.action);
+      if (trials.empty() || t[trials.front()].status == node_status::running) continue;
+      const node& n = t[trials.front()];
+      if (n.speedup && n.speedup->value - 1 >= 0.8 * (step.speedup - 1)) continue;
+      lines.insert(step.proposal.action.text() + " was recorded at " +
+                   detail::short_text(step.speedup) + "x, but " +
+                   (n.speedup ? "gave " + detail::short_text(n.speedup->value) + "x" : "failed"));
     }
-    return {lines.begin(), lines.end()};
   }
+  return {lines.begin(), lines.end()};
+}
 
 PLEACH_DETAIL_INLINE int knowledge::doubt_from(const node& trial) {
-    if (trial.status == node_status::kept) return -1;
-    const bool ahead =
-        trial.diagnosis.cause == cause::inconclusive && trial.speedup && trial.speedup->value > 1;
-    return trial.status == node_status::running || ahead ? 0 : 1;
-  }
+  if (trial.status == node_status::kept) return -1;
+  const bool ahead =
+      trial.diagnosis.cause == cause::inconclusive && trial.speedup && trial.speedup->value > 1;
+  return trial.status == node_status::running || ahead ? 0 : 1;
+}
 
-PLEACH_DETAIL_INLINE knowledge recall(std::vector<knowledge_entry> entries, const knowledge_key& key) {
+PLEACH_DETAIL_INLINE knowledge recall(std::vector<knowledge_entry> entries,
+                                      const knowledge_key& key) {
   constexpr double recipe_nearness = 0.7;
   constexpr std::size_t max_recipes = 3;
   constexpr double max_weight = 4;  // so that a few trials can overrule any history

@@ -1,16 +1,16 @@
 // A campaign's whole state. It follows from the events alone: see `bookkeeper`.
 #pragma once
 
-#include <pleach/measure/detail/limits.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
 #include <algorithm>
 #include <map>
 #include <optional>
+#include <pleach/measure/detail/limits.hpp>
+#include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/search/detail/cost_book.hpp>
 #include <pleach/search/detail/evidence.hpp>
+#include <pleach/search/detail/frontier.hpp>
 #include <pleach/search/detail/reliability.hpp>
 #include <pleach/search/event.hpp>
-#include <pleach/search/detail/frontier.hpp>
 #include <set>
 #include <string>
 #include <unordered_map>

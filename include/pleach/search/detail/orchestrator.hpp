@@ -1,10 +1,10 @@
 // The choice of a campaign's next step. It reads the ledger, and answers with one event.
 #pragma once
 
-#include <pleach/search/detail/any_policies.hpp>
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <pleach/search/detail/any_policies.hpp>
 #include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/specialist.hpp>
@@ -112,7 +112,8 @@ inline std::optional<std::string> objection(const team& specialists, const actio
 
 /// Asks the first specialist that has no open proposal and is not spent.
 inline result<std::optional<events::proposed>> consult(const ledger& book, team& specialists,
-                                                const any_policies& policies, std::uint64_t seed) {
+                                                       const any_policies& policies,
+                                                       std::uint64_t seed) {
   if (book.phase == phase::returned) return std::nullopt;
   const tree& t = book.tree;
   std::vector<specialist>& members = specialists.members;
@@ -177,7 +178,7 @@ struct choice {
 
 /// Scores every open proposal against the current profile, and takes the best.
 inline std::optional<choice> choose(const ledger& book, const campaign_options& o,
-                             const any_policies& policies) {
+                                    const any_policies& policies) {
   const std::optional<double> figure = book.kept.at(book.tree.current()).figure;
   const double urgency = o.target_figure && figure
                              ? urgency_for_gap(gap_percent(*figure, *o.target_figure, o.goal))
@@ -188,7 +189,8 @@ inline std::optional<choice> choose(const ledger& book, const campaign_options& 
   for (const auto& [offer, from] : book.frontier.open()) {
     if (obstacle(book.tree, offer)) continue;
     actions.push_back(&offer.action);
-    score_terms terms = book.experience.expect(offer, book.profile().share_of(offer.bottlenecks), urgency);
+    score_terms terms =
+        book.experience.expect(offer, book.profile().share_of(offer.bottlenecks), urgency);
     terms.estimate = policies.expect(offer, terms.estimate, book.tree);
     const action_estimate& e = terms.estimate;
     // They go into the journal, which can hold no NaN.
@@ -210,12 +212,14 @@ inline std::optional<choice> choose(const ledger& book, const campaign_options& 
 }
 
 /// The return to the ancestor that the traversal picks, if any.
-inline result<std::optional<events::returned>> way_back(const ledger& book, const any_policies& policies) {
+inline result<std::optional<events::returned>> way_back(const ledger& book,
+                                                        const any_policies& policies) {
   std::vector<events::returned> ways = book.frontier.ways_back(book.tree);
   std::vector<node_id> open;
   open.reserve(ways.size());
   for (const events::returned& way : ways) open.push_back(way.node);
-  const std::optional<node_id> picked = open.empty() ? std::nullopt : policies.go_to(book.tree, open);
+  const std::optional<node_id> picked =
+      open.empty() ? std::nullopt : policies.go_to(book.tree, open);
   if (!picked) return std::nullopt;
   for (events::returned& way : ways) {
     if (way.node == *picked) return std::move(way);

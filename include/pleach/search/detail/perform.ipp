@@ -8,7 +8,8 @@
 
 namespace pleach::detail {
 
-PLEACH_DETAIL_INLINE job_result perform_job(const any_target& target, const job& work, const host& around, const any_rule& rule) {
+PLEACH_DETAIL_INLINE job_result perform_job(const any_target& target, const job& work,
+                                            const host& around, const any_rule& rule) {
   job_result out;
   job_worker worker{.target = target, .work = work, .around = around, .rule = rule, .out = out};
   const double start = around.now();

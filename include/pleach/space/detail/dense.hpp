@@ -19,14 +19,17 @@ template <class Real>
 class matrix {
  public:
   matrix() = default;
-  matrix(std::size_t rows, std::size_t columns) : rows_(rows), columns_(columns), values_(rows * columns) {}
+  matrix(std::size_t rows, std::size_t columns)
+      : rows_(rows), columns_(columns), values_(rows * columns) {}
 
   [[nodiscard]] std::size_t rows() const noexcept { return rows_; }
   [[nodiscard]] std::size_t columns() const noexcept { return columns_; }
   Real& operator()(std::size_t i, std::size_t j) { return values_[j * rows_ + i]; }
   Real operator()(std::size_t i, std::size_t j) const { return values_[j * rows_ + i]; }
   std::span<Real> column(std::size_t j) { return {values_.data() + j * rows_, rows_}; }
-  [[nodiscard]] std::span<const Real> column(std::size_t j) const { return {values_.data() + j * rows_, rows_}; }
+  [[nodiscard]] std::span<const Real> column(std::size_t j) const {
+    return {values_.data() + j * rows_, rows_};
+  }
 
   [[nodiscard]] std::vector<Real> row(std::size_t i) const {
     std::vector<Real> copy(columns_);
@@ -48,7 +51,9 @@ class matrix {
 };
 
 inline Eigen::Map<Eigen::ArrayXf> as_array(std::span<float> x) { return {x.data(), std::ssize(x)}; }
-inline Eigen::Map<const Eigen::ArrayXf> as_const_array(std::span<const float> x) { return {x.data(), std::ssize(x)}; }
+inline Eigen::Map<const Eigen::ArrayXf> as_const_array(std::span<const float> x) {
+  return {x.data(), std::ssize(x)};
+}
 
 /// y += factor * x
 inline void add_scaled(std::span<float> y, float factor, std::span<const float> x) {
@@ -60,13 +65,15 @@ inline void add_scaled(std::span<double> y, double factor, std::span<const doubl
 }
 
 /// Adds to `y` the first columns of `m`, from `first_row` on, each times its weight.
-inline void add_columns(std::span<float> y, std::span<const double> weights, const matrix<float>& m, std::size_t first_row = 0) {
+inline void add_columns(std::span<float> y, std::span<const double> weights, const matrix<float>& m,
+                        std::size_t first_row = 0) {
   const auto weight = [&](std::size_t j) { return static_cast<float>(weights[j]); };
   const auto column = [&](std::size_t j) { return m.column(j).subspan(first_row, y.size()); };
   const auto term = [&](std::size_t j) { return weight(j) * as_const_array(column(j)); };
   std::size_t j = 0;
   // Four at a time, since the stores to `y` are what limits the speed.
-  for (; j + 4 <= weights.size(); j += 4) as_array(y) += (term(j) + term(j + 1)) + (term(j + 2) + term(j + 3));
+  for (; j + 4 <= weights.size(); j += 4)
+    as_array(y) += (term(j) + term(j + 1)) + (term(j + 2) + term(j + 3));
   for (; j < weights.size(); ++j) add_scaled(y, weight(j), column(j));
 }
 
@@ -85,14 +92,18 @@ inline double take_off_mean(std::span<double> x) {
   return mean;
 }
 
-inline double root_mean_square(std::span<const double> x) { return std::sqrt(dot(x, x) / static_cast<double>(x.size())); }
+inline double root_mean_square(std::span<const double> x) {
+  return std::sqrt(dot(x, x) / static_cast<double>(x.size()));
+}
 
 /// The lower factor L of a covariance matrix K = L L^T, which grows a row at a time.
 class cholesky {
  public:
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
   /// Up to the diagonal, and with it.
-  [[nodiscard]] std::span<const double> row(std::size_t i) const { return {packed_.data() + i * (i + 1) / 2, i + 1}; }
+  [[nodiscard]] std::span<const double> row(std::size_t i) const {
+    return {packed_.data() + i * (i + 1) / 2, i + 1};
+  }
 
   /// Adds a variable, from its `covariances` with those so far. Of its variance, `shared` is what
   /// they could explain, and `own`, which must be positive, is the rest.

@@ -1,9 +1,9 @@
 // How the surrogate sees a point.
 #pragma once
 
-#include <pleach/space/detail/dense.hpp>
 #include <algorithm>
 #include <cmath>
+#include <pleach/space/detail/dense.hpp>
 #include <pleach/space/detail/point_sampler.hpp>
 #include <span>
 #include <vector>
@@ -45,7 +45,8 @@ class feature_map {
     matrix<float> rows(points.size(), size() + spare);
     for (std::size_t j = 0; j < size(); ++j) {
       const column& c = columns_[j];
-      for (std::size_t i = 0; i < points.size(); ++i) rows(i, j) = static_cast<float>(feature(c, points[i][c.parameter]));
+      for (std::size_t i = 0; i < points.size(); ++i)
+        rows(i, j) = static_cast<float>(feature(c, points[i][c.parameter]));
     }
     return rows;
   }

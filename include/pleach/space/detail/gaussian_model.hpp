@@ -1,7 +1,6 @@
 // The default surrogate: from the results so far to the expected improvement of any point.
 #pragma once
 
-#include <pleach/space/surrogate.hpp>
 #include <algorithm>
 #include <functional>
 #include <limits>
@@ -10,6 +9,7 @@
 #include <pleach/detail/statistics.hpp>
 #include <pleach/space/detail/features.hpp>
 #include <pleach/space/detail/gaussian_process.hpp>
+#include <pleach/space/surrogate.hpp>
 #include <span>
 #include <utility>
 #include <vector>
@@ -40,7 +40,8 @@ std::vector<std::size_t> ranking(const std::vector<Real>& scores, std::size_t co
 }
 
 /// For normal beliefs that lie `lead` above the result to beat.
-inline std::vector<float> log_expected_improvement(std::vector<float> lead, std::vector<float> deviation) {
+inline std::vector<float> log_expected_improvement(std::vector<float> lead,
+                                                   std::vector<float> deviation) {
   constexpr float log_root_two_pi = 0.9189F;
   constexpr float root_half_pi = 1.2533F;
   std::vector<float> scratch(2 * lead.size());
@@ -49,7 +50,8 @@ inline std::vector<float> log_expected_improvement(std::vector<float> lead, std:
   // With t = |z|, pdf(z) + z cdf(z) is max(z, 0) + pdf(t) / q(t). The rational q below is right
   // to 1% everywhere. It vectorises, unlike erfc, and in logarithms it cannot underflow.
   t = (as_array(lead) / as_array(deviation)).abs();
-  log_tail = -log_root_two_pi - t.square() / 2 - (1 + t.square() + root_half_pi * t / (1 + 0.4F * t)).log();
+  log_tail = -log_root_two_pi - t.square() / 2 -
+             (1 + t.square() + root_half_pi * t / (1 + 0.4F * t)).log();
   for (std::size_t i = 0; i < lead.size(); ++i) {
     float& tail = log_tail.data()[i];
     if (lead[i] > 0) tail = std::log(t.data()[i] + std::exp(tail));
@@ -66,7 +68,7 @@ class gaussian_model {
 
   /// `listed` are the points that `improvement_of_listed` is about.
   gaussian_model(const space& s, std::vector<hint> hints, std::span<const point> listed,
-            const point_sampler& valid)
+                 const point_sampler& valid)
       : features_(s, valid), hints_(std::move(hints)), watched_(rows(s, listed)) {}
 
   /// The features of each point, then a column for each hint.
@@ -228,7 +230,8 @@ class gaussian_model {
     // Ignoring what seems not to matter finds a good region fast. To find a better one after that,
     // every feature has to count again.
     const double freedom = results < 40 ? 1.3 : 0.3;
-    matern kernel = fit_matern({some_inputs, some_outputs, some_errors}, x.columns(), freedom, has_hints());
+    matern kernel =
+        fit_matern({some_inputs, some_outputs, some_errors}, x.columns(), freedom, has_hints());
     process_.reset(std::move(kernel), inputs, errors_, watched_, next_refit_ - results);
     taken_ = to_fit_;
   }
@@ -263,7 +266,8 @@ class gaussian_model {
     // Where nothing else varies, a failure must still look worse than a success.
     const double failed = worst < best ? scale_.of(worst) : 0;
     warped_.clear();
-    for (const measured_level& m : results) warped_.push_back(m.level ? scale_.of(*m.level) : failed);
+    for (const measured_level& m : results)
+      warped_.push_back(m.level ? scale_.of(*m.level) : failed);
     outputs_ = warped_;
     warped_centre_ = take_off_mean(outputs_);
     std::vector<double> hints(active_hints_.begin(), active_hints_.end());
@@ -312,7 +316,8 @@ class gaussian_model {
 
   /// The logarithm of the expected improvement, if the model's doubt were `boldness` times as
   /// large.
-  [[nodiscard]] std::vector<float> improvement(prediction p, const matrix<float>& x, float boldness) const {
+  [[nodiscard]] std::vector<float> improvement(prediction p, const matrix<float>& x,
+                                               float boldness) const {
     add_scaled(p.mean, static_cast<float>(trust_), hinted(x));
     as_array(p.mean) -= static_cast<float>(trust_ * hint_centre_ + to_beat_);
     as_array(p.variance) = boldness * as_array(p.variance).sqrt();

@@ -64,7 +64,8 @@ class gaussian_process {
     return predict_solved(solved_, outputs, explained_, settled_);
   }
 
-  [[nodiscard]] prediction predict(const matrix<float>& points, const std::vector<double>& outputs) const {
+  [[nodiscard]] prediction predict(const matrix<float>& points,
+                                   const std::vector<double>& outputs) const {
     matrix<float> solved(points.rows(), 0);
     extend(solved, points);
     return predict_solved(solved, outputs, std::vector<float>(points.rows()), 0);
@@ -108,11 +109,13 @@ class gaussian_process {
   void extend(matrix<float>& solved, const matrix<float>& points) const {
     const std::size_t known = solved.columns();
     solved.resize_columns(size());
-    for (std::size_t j = known; j < size(); ++j) kernel_.between(points, inputs_[j], solved.column(j));
+    for (std::size_t j = known; j < size(); ++j)
+      kernel_.between(points, inputs_[j], solved.column(j));
     // Column j is (k - the earlier columns, weighted by row j of L) / L_jj.
     for (std::size_t first = 0; first < points.rows(); first += block_rows) {
       for (std::size_t j = known; j < size(); ++j) {
-        const auto block = solved.column(j).subspan(first, std::min(block_rows, points.rows() - first));
+        const auto block =
+            solved.column(j).subspan(first, std::min(block_rows, points.rows() - first));
         as_array(block) /= -1.0F;
         add_columns(block, factor_.row(j).first(j), solved, first);
         as_array(block) /= static_cast<float>(-factor_.row(j)[j]);
@@ -121,12 +124,14 @@ class gaussian_process {
   }
 
   /// `explained` is the variance that the first `counted` inputs explain.
-  [[nodiscard]] prediction predict_solved(const matrix<float>& solved, const std::vector<double>& outputs,
+  [[nodiscard]] prediction predict_solved(const matrix<float>& solved,
+                                          const std::vector<double>& outputs,
                                           std::vector<float> explained, std::size_t counted) const {
     constexpr float least_variance = 1e-8F;  // rounding can explain more than there is
     for (; counted < size(); ++counted) add_squares(explained, solved.column(counted));
     prediction p{.mean = std::vector<float>(solved.rows()), .variance = std::move(explained)};
-    for (float& v : p.variance) v = std::max(static_cast<float>(kernel_.variance()) - v, least_variance);
+    for (float& v : p.variance)
+      v = std::max(static_cast<float>(kernel_.variance()) - v, least_variance);
     add_columns(p.mean, factor_.whiten(outputs), solved);
     return p;
   }

@@ -55,7 +55,8 @@ struct matern {
       gaps += gap;
     }
     r = r.sqrt();
-    as_array(out) = static_cast<float>(signal) * (1 + r) * (-r).exp() +
+    as_array(out) =
+        static_cast<float>(signal) * (1 + r) * (-r).exp() +
         (static_cast<float>(additive) - static_cast<float>(additive_per_feature()) * gaps);
   }
 
@@ -69,7 +70,9 @@ using matern_logs = std::vector<double>;
 
 inline matern matern_of(const matern_logs& logs) {
   const std::size_t d = logs.size() - 3;
-  matern m{.signal = std::exp(logs[d]), .additive = std::exp(logs[d + 2]), .noise = std::exp(logs[d + 1]) + matern::least_noise};
+  matern m{.signal = std::exp(logs[d]),
+           .additive = std::exp(logs[d + 2]),
+           .noise = std::exp(logs[d + 1]) + matern::least_noise};
   for (std::size_t f = 0; f < d; ++f) m.weights.push_back(3 * std::exp(-2 * logs[f]));
   return m;
 }
@@ -78,8 +81,11 @@ inline matern matern_of(const matern_logs& logs) {
 class matern_likelihood {
  public:
   /// `errors` are the variances with which `y` was measured at `x`.
-  matern_likelihood(std::span<const feature_row> x, std::span<const double> y, std::span<const double> errors)
-      : y_(y.begin(), y.end()), errors_(errors), squared_gaps_(x.front().size(), x.size() * (x.size() - 1) / 2) {
+  matern_likelihood(std::span<const feature_row> x, std::span<const double> y,
+                    std::span<const double> errors)
+      : y_(y.begin(), y.end()),
+        errors_(errors),
+        squared_gaps_(x.front().size(), x.size() * (x.size() - 1) / 2) {
     for (std::size_t i = 0; i < x.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) {
         double sum = 0;
@@ -145,8 +151,10 @@ class matern_likelihood {
 /// The most probable parameters under log-normal priors, found by resilient gradient ascent from
 /// the priors' centres. With no warm start, the result depends on the data alone. `freedom` is
 /// the priors' standard deviation for the logarithm of each length. If a hint has `detrended` the
-/// results, the features' plain effects are gone already, and more of what is left is each point's own.
-inline matern fit_matern(const matern_likelihood& likelihood, std::size_t features, double freedom, bool detrended = false) {
+/// results, the features' plain effects are gone already, and more of what is left is each point's
+/// own.
+inline matern fit_matern(const matern_likelihood& likelihood, std::size_t features, double freedom,
+                         bool detrended = false) {
   constexpr int steps = 15;
   // Distances grow with the number of features, so the expected length does too.
   matern_logs centre(features, std::log(0.45 * std::sqrt(static_cast<double>(features) + 1)));
@@ -165,7 +173,8 @@ inline matern fit_matern(const matern_likelihood& likelihood, std::size_t featur
     matern_logs slope = likelihood.slope(matern_of(at));
     for (std::size_t k = 0; k < at.size(); ++k) {
       slope[k] -= (at[k] - centre[k]) / (spread[k] * spread[k]);
-      stride[k] = slope[k] * previous[k] < 0 ? stride[k] / 2 : std::min(stride[k] * growth, longest_stride);
+      stride[k] =
+          slope[k] * previous[k] < 0 ? stride[k] / 2 : std::min(stride[k] * growth, longest_stride);
       if (slope[k] != 0) at[k] += std::copysign(stride[k], slope[k]);
     }
     previous = std::move(slope);

@@ -19,7 +19,8 @@ class point_search {
  public:
   using filter = std::function<bool(const configuration&)>;
 
-  point_search(pleach::space s, std::vector<hint> hints, surrogate own) : space_(std::move(s)), own_(std::move(own)) {
+  point_search(pleach::space s, std::vector<hint> hints, surrogate own)
+      : space_(std::move(s)), own_(std::move(own)) {
     space_.validate().value();
     if (auto all = list_points(space_)) {
       is_listed_ = true;
@@ -31,7 +32,8 @@ class point_search {
     model_ = gaussian_model(space_, std::move(hints), listed_, sampler_);
   }
 
-  std::optional<configuration> ask(std::uint64_t seed, std::span<const configuration> pending, const filter& allowed) {
+  std::optional<configuration> ask(std::uint64_t seed, std::span<const configuration> pending,
+                                   const filter& allowed) {
     std::vector<point> under_way;
     for (const configuration& c : pending) {
       if (auto p = space_.encode(c)) under_way.push_back(std::move(*p));
@@ -148,7 +150,8 @@ class point_search {
 
   /// What `seen_[index]` is worth in the light of its neighbours.
   measured_level believed(std::size_t index) {
-    if (own_.predict_ || seen_[index].error == 0 || seen_.size() < trusted_points || leaders_.empty())
+    if (own_.predict_ || seen_[index].error == 0 || seen_.size() < trusted_points ||
+        leaders_.empty())
       return seen_[index];
     update_model();
     return model_.believed(index).value_or(seen_[index]);
@@ -198,7 +201,8 @@ class point_search {
     float odds_weight = 1.5F;
     if (r.by == strategy::surrogate) {
       const float boldness = r.afield ? 3 : 1;
-      scores = is_listed_ ? model_.improvement_of_listed(boldness) : model_.improvement_of(rows, boldness);
+      scores = is_listed_ ? model_.improvement_of_listed(boldness)
+                          : model_.improvement_of(rows, boldness);
       odds_weight = 20 / (20 + static_cast<float>(seen_.size()));
     } else {
       // The highest after adding Gumbel noise is a draw with these odds.
@@ -223,7 +227,8 @@ class point_search {
 
     const std::vector<forecast> forecasts = own_.predict_(tried, candidates);
     if (forecasts.size() != points.size()) {
-      raise("the surrogate gave " + std::to_string(forecasts.size()) + " forecasts for " + std::to_string(points.size()) + " candidates");
+      raise("the surrogate gave " + std::to_string(forecasts.size()) + " forecasts for " +
+            std::to_string(points.size()) + " candidates");
     }
     constexpr double least_doubt = 1e-6;  // keeps the order of forecasts that have none
     const double best = seen_[leaders_.front()].level.value_or(0);
@@ -246,7 +251,8 @@ class point_search {
 
   /// With `beside`, only among the points that differ from it in one parameter.
   std::optional<point> pick_listed(round& r, const point* beside) const {
-    const std::vector<float> scores = r.by == strategy::own ? own_merit(listed_) : merit(model_.listed_rows(), r);
+    const std::vector<float> scores =
+        r.by == strategy::own ? own_merit(listed_) : merit(model_.listed_rows(), r);
     std::optional<std::size_t> best;
     const auto consider = [&](std::size_t i) {
       if ((!best || scores[i] > scores[*best]) &&
@@ -268,8 +274,7 @@ class point_search {
               Draw draw) const {
     const std::size_t wanted = points.size() + count;
     for (std::size_t tries = 0; points.size() < wanted && tries < count * patience; ++tries) {
-      if (auto p = draw(); p && is_open(*p, hash_of(*p), r))
-        points.push_back(std::move(*p));
+      if (auto p = draw(); p && is_open(*p, hash_of(*p), r)) points.push_back(std::move(*p));
     }
   }
 
@@ -282,9 +287,8 @@ class point_search {
     if (guided) {
       const std::size_t leader = r.by == strategy::own ? leaders_.front() : model_.leader();
       const std::size_t few = std::min<std::size_t>(leaders_.size(), 5);
-      gather(points, 256, 20, r, [&] {
-        return near(r.random.chance(0.2) ? leader : leaders_[r.random.below(few)]);
-      });
+      gather(points, 256, 20, r,
+             [&] { return near(r.random.chance(0.2) ? leader : leaders_[r.random.below(few)]); });
     }
     // Under tight constraints, valid points are easiest to find beside known ones.
     if (points.empty() && !seen_.empty())
@@ -294,9 +298,9 @@ class point_search {
 
     for (int climb = guided ? 4 : 0;; --climb) {
       std::vector<point> best;
-      const std::vector<float> scores = r.by == strategy::own ? own_merit(points) : merit(model_.rows(space_, points), r);
-      for (const std::size_t i : ranking(scores, 4))
-        best.push_back(points[i]);
+      const std::vector<float> scores =
+          r.by == strategy::own ? own_merit(points) : merit(model_.rows(space_, points), r);
+      for (const std::size_t i : ranking(scores, 4)) best.push_back(points[i]);
       if (climb == 0) return best.front();
       points = best;
       gather(points, 96, 10, r,

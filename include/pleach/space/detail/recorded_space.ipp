@@ -15,64 +15,66 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE recorded_space::recorded_space(std::vector<recorded_row> rows) : rows_(std::move(rows)) {
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (!index_.emplace(rows_[i].configuration.hash(), i).second) continue;
-      if (const auto time = rows_[i].time_ms) best_ms_ = std::min(*time, best_ms_.value_or(*time));
-    }
+PLEACH_DETAIL_INLINE recorded_space::recorded_space(std::vector<recorded_row> rows)
+    : rows_(std::move(rows)) {
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    if (!index_.emplace(rows_[i].configuration.hash(), i).second) continue;
+    if (const auto time = rows_[i].time_ms) best_ms_ = std::min(*time, best_ms_.value_or(*time));
   }
+}
 
-PLEACH_DETAIL_INLINE std::optional<std::size_t> recorded_space::row_of(const configuration& c) const {
-    const auto found = index_.find(c.hash());
-    return found == index_.end() ? std::nullopt : std::optional(found->second);
-  }
+PLEACH_DETAIL_INLINE std::optional<std::size_t> recorded_space::row_of(
+    const configuration& c) const {
+  const auto found = index_.find(c.hash());
+  return found == index_.end() ? std::nullopt : std::optional(found->second);
+}
 
 PLEACH_DETAIL_INLINE pleach::space recorded_space::space() const {
-    std::vector<parameter> parameters;
-    for (const setting& first : rows_.empty() ? configuration{} : rows_[0].configuration) {
-      std::vector<value> values;
-      std::unordered_set<std::uint64_t> seen;
-      for (const recorded_row& row : rows_) {
-        const value& v = row.configuration[first.name];
-        if (seen.insert(v.hash()).second) values.push_back(v);
-      }
-      parameters.emplace_back(first.name, std::move(values));
+  std::vector<parameter> parameters;
+  for (const setting& first : rows_.empty() ? configuration{} : rows_[0].configuration) {
+    std::vector<value> values;
+    std::unordered_set<std::uint64_t> seen;
+    for (const recorded_row& row : rows_) {
+      const value& v = row.configuration[first.name];
+      if (seen.insert(v.hash()).second) values.push_back(v);
     }
-    std::vector<configuration> only;
-    for (std::size_t i = 0; i < rows_.size(); ++i) {
-      if (row_of(rows_[i].configuration) == i) only.push_back(rows_[i].configuration);
-    }
-    return pleach::space(std::move(parameters)).restrict_to(std::move(only));
+    parameters.emplace_back(first.name, std::move(values));
   }
+  std::vector<configuration> only;
+  for (std::size_t i = 0; i < rows_.size(); ++i) {
+    if (row_of(rows_[i].configuration) == i) only.push_back(rows_[i].configuration);
+  }
+  return pleach::space(std::move(parameters)).restrict_to(std::move(only));
+}
 
 PLEACH_DETAIL_INLINE result<hint> recorded_space::hint_for(const pleach::space& other) const {
-    std::vector<std::pair<std::string, std::string>> shared;  // the name here, and there
-    for (const setting& mine : rows_.empty() ? configuration{} : rows_[0].configuration) {
-      for (const parameter& theirs : other.parameters()) {
-        if (detail::lower(mine.name) == detail::lower(theirs.name()))
-          shared.emplace_back(mine.name, theirs.name());
-      }
+  std::vector<std::pair<std::string, std::string>> shared;  // the name here, and there
+  for (const setting& mine : rows_.empty() ? configuration{} : rows_[0].configuration) {
+    for (const parameter& theirs : other.parameters()) {
+      if (detail::lower(mine.name) == detail::lower(theirs.name()))
+        shared.emplace_back(mine.name, theirs.name());
     }
-    if (shared.empty()) return error{"it has no parameter in common with the space to be searched"};
-    const auto key = [shared](const configuration& c, bool here) {
-      std::uint64_t hash = 0;
-      for (const auto& [mine, theirs] : shared)
-        hash = detail::combine(hash, c[here ? mine : theirs].hash());
-      return hash;
-    };
-    auto fractions = std::make_shared<std::unordered_map<std::uint64_t, double>>();
-    for (const recorded_row& row : rows_) {
-      double& fraction = (*fractions)[key(row.configuration, true)];
-      if (row.time_ms) fraction = std::max(fraction, best_ms_.value_or(0) / *row.time_ms);
-    }
-    return hint([key, fractions](const configuration& c) -> std::optional<double> {
-      const auto found = fractions->find(key(c, false));
-      return found == fractions->end() ? std::nullopt : std::optional(found->second);
-    });
   }
+  if (shared.empty()) return error{"it has no parameter in common with the space to be searched"};
+  const auto key = [shared](const configuration& c, bool here) {
+    std::uint64_t hash = 0;
+    for (const auto& [mine, theirs] : shared)
+      hash = detail::combine(hash, c[here ? mine : theirs].hash());
+    return hash;
+  };
+  auto fractions = std::make_shared<std::unordered_map<std::uint64_t, double>>();
+  for (const recorded_row& row : rows_) {
+    double& fraction = (*fractions)[key(row.configuration, true)];
+    if (row.time_ms) fraction = std::max(fraction, best_ms_.value_or(0) / *row.time_ms);
+  }
+  return hint([key, fractions](const configuration& c) -> std::optional<double> {
+    const auto found = fractions->find(key(c, false));
+    return found == fractions->end() ? std::nullopt : std::optional(found->second);
+  });
+}
 
-PLEACH_DETAIL_INLINE replay_run replay(const recorded_space& table, space_search search, std::size_t budget,
-                         std::uint64_t seed) {
+PLEACH_DETAIL_INLINE replay_run replay(const recorded_space& table, space_search search,
+                                       std::size_t budget, std::uint64_t seed) {
   replay_run run;
   while (run.rows.size() < budget) {
     const auto next = search.ask(seed);

@@ -19,8 +19,8 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
   std::vector<double> levels;
   for (const result_at& r : seen) {
     if (!r.level || levels.size() == max_results) continue;
- inputs.push_back(r.at);
- levels.push_back(*r.level);
+    inputs.push_back(r.at);
+    levels.push_back(*r.level);
   }
   const auto same = [&](double level) { return level == levels.front(); };
   if (std::all_of(levels.begin(), levels.end(), same) || around.size() < 2) return {};
@@ -33,7 +33,8 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
   for (const point& p : inputs) x.push_back(features({&p, 1}, 0).row(0));
   gaussian_process model;
   const std::vector<double> errors(levels.size());
-  model.reset(fit_matern({x, levels, errors}, features.size(), 2), x, errors, {0, features.size()}, 0);
+  model.reset(fit_matern({x, levels, errors}, features.size(), 2), x, errors, {0, features.size()},
+              0);
 
   // The model at each point, with some of its values taken from the next point.
   const auto swapped = [&](std::initializer_list<std::size_t> parameters) {
@@ -62,7 +63,8 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
   for (auto i = top.begin(); i != top.end(); ++i) {
     for (auto j = i + 1; j != top.end(); ++j) {
       std::vector<double> joint = swapped({*i, *j});
-      for (std::size_t k = 0; k < joint.size(); ++k) joint[k] -= plain[k] + steps[*i][k] + steps[*j][k];
+      for (std::size_t k = 0; k < joint.size(); ++k)
+        joint[k] -= plain[k] + steps[*i][k] + steps[*j][k];
       shares.push_back(std::pow(root_mean_square(joint), 2) / (4 * variance));
       found.push_back({found[*i].parameter, found[*j].parameter, shares.back()});
     }
@@ -71,6 +73,5 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
   for (const std::size_t i : ranking(shares, shares.size())) ranked.push_back(found[i]);
   return ranked;
 }
-
 
 }  // namespace pleach::detail

@@ -11,20 +11,35 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE space_search::space_search(pleach::space s, std::vector<hint> hints, surrogate model)
-      : search_(std::in_place, std::move(s), std::move(hints), std::move(model)) {}
+PLEACH_DETAIL_INLINE space_search::space_search(pleach::space s, std::vector<hint> hints,
+                                                surrogate model)
+    : search_(std::in_place, std::move(s), std::move(hints), std::move(model)) {}
 
-PLEACH_DETAIL_INLINE std::optional<configuration> space_search::ask(std::uint64_t seed, std::span<const configuration> pending,
-                                   const filter& allowed) { return search_->ask(seed, pending, allowed); }
+PLEACH_DETAIL_INLINE std::optional<configuration> space_search::ask(
+    std::uint64_t seed, std::span<const configuration> pending, const filter& allowed) {
+  return search_->ask(seed, pending, allowed);
+}
 
-PLEACH_DETAIL_INLINE void space_search::tell(const configuration& c, std::optional<double> performance) { search_->tell(c, performance); }
+PLEACH_DETAIL_INLINE void space_search::tell(const configuration& c,
+                                             std::optional<double> performance) {
+  search_->tell(c, performance);
+}
 
-PLEACH_DETAIL_INLINE void space_search::revise(const configuration& c, std::optional<double> performance, double error) { search_->revise(c, performance, error); }
+PLEACH_DETAIL_INLINE void space_search::revise(const configuration& c,
+                                               std::optional<double> performance, double error) {
+  search_->revise(c, performance, error);
+}
 
-PLEACH_DETAIL_INLINE std::optional<estimate> space_search::believed(const configuration& c) { return search_->believed(c); }
+PLEACH_DETAIL_INLINE std::optional<estimate> space_search::believed(const configuration& c) {
+  return search_->believed(c);
+}
 
-PLEACH_DETAIL_INLINE std::optional<double> space_search::expected_gain() const { return search_->expected_gain(); }
+PLEACH_DETAIL_INLINE std::optional<double> space_search::expected_gain() const {
+  return search_->expected_gain();
+}
 
-PLEACH_DETAIL_INLINE std::vector<pleach::importance> space_search::importance() const { return search_->importance(); }
+PLEACH_DETAIL_INLINE std::vector<pleach::importance> space_search::importance() const {
+  return search_->importance();
+}
 
 }  // namespace pleach

@@ -26,13 +26,12 @@ class space_tuner {
   }
 
   result<action> baseline() const {
-    auto start = options_.baseline.empty() ? first_valid(space_)
-                                           : space_.complete(options_.baseline);
+    auto start =
+        options_.baseline.empty() ? first_valid(space_) : space_.complete(options_.baseline);
     if (!start) return start.error().at("tuner " + quote(key_));
     for (std::size_t i = 0; i < options_.start.size(); ++i) {
       if (const auto given = space_.complete(options_.start[i], *start); !given)
-        return given.error().at("tuner " + quote(key_) + ": start " +
-                                std::to_string(i + 1));
+        return given.error().at("tuner " + quote(key_) + ": start " + std::to_string(i + 1));
     }
     return action{options_.kind, key_, std::move(*start)};
   }
@@ -93,8 +92,7 @@ class space_tuner {
     if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
     catch_up(b.tree);
     const auto incumbent = search_->index_of(b.state.settings(key_));
-    const measured_level bar =
-        incumbent ? search_->believed(*incumbent) : measured_level{};
+    const measured_level bar = incumbent ? search_->believed(*incumbent) : measured_level{};
     const double bar_level = bar.level.value_or(0);
     const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
     for (belief& each : beliefs) {
@@ -133,8 +131,7 @@ class space_tuner {
   [[nodiscard]] const blocked_gain* blocked_by_me(const brief& b) const {
     const blocked_gain* best = nullptr;
     for (const blocked_gain& each : b.blocked) {
-      if (each.action.key == key_ || effect_on(each.effects, options_.bottlenecks) <= 0)
-        continue;
+      if (each.action.key == key_ || effect_on(each.effects, options_.bottlenecks) <= 0) continue;
       if (best == nullptr || each.gain > best->gain) best = &each;
     }
     return best;
@@ -157,7 +154,8 @@ class space_tuner {
       const double error = of_baseline && options_.bottlenecks.empty() ? readings[0].error : 0;
       const configuration first = t.state_of(tree::root).settings(key_);
       const double worth = -2 * std::log(t[tree::root].excess);
-      bases_[tree::root] = {search_.emplace(space_, options_.hints, options_.surrogate).store(first, {worth, error})};
+      bases_[tree::root] = {
+          search_.emplace(space_, options_.hints, options_.surrogate).store(first, {worth, error})};
     }
     for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
   }
@@ -230,7 +228,7 @@ class space_tuner {
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE tuner::tuner(std::string key, space parameters, tuner_options options)
-      : tuner_(std::in_place, std::move(key), std::move(parameters), std::move(options)) {}
+    : tuner_(std::in_place, std::move(key), std::move(parameters), std::move(options)) {}
 
 PLEACH_DETAIL_INLINE result<action> tuner::baseline() const { return tuner_->baseline(); }
 
@@ -238,6 +236,8 @@ PLEACH_DETAIL_INLINE result<action> tuner::admit(const action& a) const { return
 
 PLEACH_DETAIL_INLINE result<proposals> tuner::propose(const brief& b) { return tuner_->propose(b); }
 
-PLEACH_DETAIL_INLINE void tuner::refine(const brief& b, std::span<belief> beliefs) { tuner_->refine(b, beliefs); }
+PLEACH_DETAIL_INLINE void tuner::refine(const brief& b, std::span<belief> beliefs) {
+  tuner_->refine(b, beliefs);
+}
 
 }  // namespace pleach

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <pleach/agent/detail/model_json.hpp>
 #include <pleach/spec/detail/command_reader.hpp>
 #include <string>
 #include <string_view>

@@ -4,9 +4,9 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <pleach/memory/detail/durable.hpp>
+#include <pleach/core/text.hpp>
 #include <pleach/io/settings_header.hpp>
-#include <pleach/report/terminal.hpp>
+#include <pleach/memory/detail/durable.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
 #include <string>
 #include <string_view>

@@ -10,8 +10,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <pleach/exec/detail/server.hpp>
 #include <pleach/exec/detail/http.hpp>
+#include <pleach/exec/detail/server.hpp>
+#include <pleach/exec/detail/supervisor.hpp>
 #include <pleach/spec/spec.hpp>
 #include <string>
 #include <utility>

@@ -7,8 +7,9 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
-#include <pleach/agent/feedback.hpp>
+#include <pleach/agent/detail/changed_paths.hpp>
 #include <pleach/agent/detail/retry.hpp>
+#include <pleach/agent/feedback.hpp>
 #include <pleach/exec/detail/machine_turns.hpp>
 #include <pleach/memory/detail/job_cache.hpp>
 #include <pleach/search/perform.hpp>
@@ -124,7 +125,8 @@ class workbench {
       job_result done =
           machine_.take(what, [&](std::size_t /*slot*/) { return perform(target, work, around); });
       if (around.cancelled()) return {error{"cancelled"}};
-      if (is_verdict(done)) return {std::move(done)};
+      const auto diagnose = [](const failure& f) { return root_cause{}.classify(f); };
+      if (is_verdict(done, diagnose)) return {std::move(done)};
       const std::string whose = done.reference_failed ? "the reference failed: " : "";
       return {.outcome = error{whose + done.failure->message}, .may_pass = true};
     };

@@ -1,6 +1,7 @@
 // The text of `perf report --stdio`, with or without call graphs.
 #pragma once
 
+#include <pleach/io/detail/profiles/kernel_tally.hpp>
 #include <pleach/io/kernel_times.hpp>
 #include <string>
 #include <string_view>

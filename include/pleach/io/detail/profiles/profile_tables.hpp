@@ -4,8 +4,9 @@
 #include <array>
 #include <cmath>
 #include <istream>
-#include <pleach/io/kernel_times.hpp>
+#include <pleach/io/detail/profiles/kernel_tally.hpp>
 #include <pleach/io/detail/tables/table.hpp>
+#include <pleach/io/kernel_times.hpp>
 #include <string>
 #include <utility>
 #include <vector>

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <istream>
 #include <pleach/io/detail/json.hpp>
+#include <pleach/io/detail/profiles/kernel_tally.hpp>
 #include <pleach/io/kernel_times.hpp>
 #include <streambuf>
 #include <string>

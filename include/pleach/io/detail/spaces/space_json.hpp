@@ -2,8 +2,9 @@
 #pragma once
 
 #include <map>
-#include <pleach/exec/detail/command_template.hpp>
 #include <pleach/io/detail/json.hpp>
+#include <pleach/io/detail/spaces/spelling.hpp>
+#include <pleach/space/detail/expression.hpp>
 #include <pleach/space/space.hpp>
 #include <set>
 #include <string>
@@ -11,15 +12,6 @@
 #include <vector>
 
 namespace pleach::detail {
-
-/// A value that stands for other words than its own text.
-struct spelling {
-  std::vector<std::string> words;
-  bool named = false;  ///< If not, the spec gave a bare list, and the value is that list's JSON.
-};
-
-/// By parameter, then by the value's text.
-using spellings = std::map<std::string, std::map<std::string, spelling>>;
 
 inline std::string word_of(const field& f) {
   f.expect(f->is_primitive() && !f->is_null(), "a string or a number");

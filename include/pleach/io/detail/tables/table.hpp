@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <optional>
-#include <pleach/io/detail/tables/cell_number.hpp>
 #include <pleach/io/detail/file.hpp>
+#include <pleach/io/detail/tables/cell_number.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

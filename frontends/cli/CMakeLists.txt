@@ -1,0 +1,11 @@
+find_package(CLI11 CONFIG REQUIRED)
+if(NOT TARGET pleach::tune)
+  message(FATAL_ERROR "The command line needs zlib and libcurl 7.85 or later")
+endif()
+
+pleach_program(pleach_cli main.cpp
+  attribute.cpp gate.cpp metric.cpp profile.cpp replay.cpp report.cpp study.cpp tune.cpp)
+target_link_libraries(pleach_cli PRIVATE CLI11::CLI11)
+# The files share their headers, and leave all real work to the library.
+set_target_properties(pleach_cli PROPERTIES OUTPUT_NAME pleach UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+pleach_optimise(-Og pleach_cli)

@@ -1,0 +1,152 @@
+#include <fmt/format.h>
+
+#include <pleach/report/credit_text.hpp>
+#include <pleach/report/json.hpp>
+#include <pleach/report/terminal.hpp>
+#include <pleach/spec/spec_run.hpp>
+#include <sstream>
+
+#include "commands.hpp"
+#include "console.hpp"
+
+namespace cli {
+namespace {
+
+using console::interrupt_flag;
+using console::say;
+
+json settings_of(const pleach::state& s, const pleach::spec& spec) {
+  return json::parse(spec.json_text(s.settings()));
+}
+
+json front_document(const pleach::tree& t, const pleach::spec& spec) {
+  json points = json::array();
+  if (spec.options.limits.empty()) return points;
+  for (const pleach::front_point& p : pareto_front(t, spec.options.limits)) {
+    points.push_back({{"parameters", settings_of(t.state_of(p.node), spec)},
+                      {"speedup", p.speedup},
+                      {"metrics", p.metrics},
+                      {"within_limits", p.within_limits}});
+  }
+  return points;
+}
+
+std::string duration_text(double s) {
+  return s < 120    ? fmt::format("{:.2f} s", s)
+         : s < 7200 ? fmt::format("{:.0f} min", s / 60)
+                    : fmt::format("{:.1f} h", s / 3600);
+}
+
+pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& arguments) {
+  const auto r = pleach::dry_run(spec, arguments.dir);
+  if (!r) return r.error();
+  for (const std::string& w : r->warnings) say("warning: " + pleach::printable(w));
+  const json count = r->configurations ? json(*r->configurations) : json();
+  json out{{"configurations", count}, {"failure", r->failure ? json(r->failure->message) : json()}};
+  if (r->failure) {
+    say("the baseline failed: " + pleach::printable(r->failure->message));
+    std::istringstream log(r->failure->log);
+    for (std::string line; std::getline(log, line);) say("  " + pleach::printable(line));
+    if (arguments.json) fmt::print("{}", json_line(out));
+    return gate_failed;
+  }
+  out.update({{"checked", r->checked},
+              {"baseline_figure", r->figure},
+              {"noise", r->noise},
+              {"origin", name(r->origin)},
+              {"metrics", r->metrics},
+              {"shares", r->shares},
+              {"build_s", r->build_s},
+              {"check_s", r->check_s},
+              {"sample_s", r->sample_s},
+              {"modelled_s", {{"least", r->least_s}, {"most", r->most_s}}}});
+  std::vector<std::vector<std::string>> rows{
+      {"configurations", count.is_null() ? "too many to list" : count.dump()},
+      {"baseline",
+       fmt::format("{:.4g} with noise of {:.1f}%, {}; {}", r->figure, 100 * r->noise,
+                   name(r->origin), r->checked ? "it passes its check" : "there is no check")}};
+  for (const auto& [metric, x] : r->metrics) rows.push_back({metric, fmt::format("{:.4g}", x)});
+  for (const auto& [group, share] : r->shares) {
+    if (r->shares.size() > 1)
+      rows.push_back({"group " + group, fmt::format("{:.0f}% of the profile", 100 * share)});
+  }
+  rows.push_back(
+      {"steps", fmt::format("build {}, check {}, sample {}, measured", duration_text(r->build_s),
+                            duration_text(r->check_s), duration_text(r->sample_s))});
+  rows.push_back({"campaign", fmt::format("{} to {}, modelled", duration_text(r->least_s),
+                                          duration_text(r->most_s))});
+  fmt::print("{}", arguments.json ? json_line(out) : pleach::text_table(rows));
+  return done;
+}
+
+/// The search's own result stands whatever happens here, so a failure is only a warning.
+std::optional<pleach::credit> credit_for(pleach::spec_run& run, const pleach::summary& s,
+                                         const pleach::spec& spec) {
+  if (!spec.credit || !s.best || s.best->actions().empty() || is_abrupt(s.stop))
+    return std::nullopt;
+  say("measuring what each change was worth");
+  auto credit = run.measure_credit(*spec.credit);
+  if (credit) return std::move(*credit);
+  say("warning: no credit: " + pleach::printable(credit.error().message));
+  return std::nullopt;
+}
+
+}  // namespace
+
+pleach::result<int> tune(const tune_arguments& arguments) {
+  auto spec = pleach::read_spec(arguments.spec);
+  if (!spec) return spec.error();
+  spec->options.host.cancel = interrupt_flag();
+  if (arguments.dry_run) return dry_run(*spec, arguments);
+  if (arguments.dir.empty()) return pleach::error{"--dir is required"};
+  spec->program = std::filesystem::read_symlink("/proc/self/exe");
+  spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
+  auto run = pleach::spec_run::open(*spec, arguments.dir, arguments.knowledge);
+  if (!run) return run.error();
+  auto& search = run->search();
+  const auto warn = [&] {
+    for (const std::string& w : run->take_warnings()) say("warning: " + pleach::printable(w));
+  };
+  warn();
+  if (const std::size_t done_before = search.tree().finished().size(); done_before > 0) {
+    say(fmt::format("resuming after {} trials", done_before));
+  }
+  search.observe(pleach::progress{say});
+  const auto summary = run->run();
+  warn();
+  if (!summary)
+    return pleach::error{summary.error().message + "; the same command resumes this run"};
+  if (is_abrupt(summary->stop)) say("the same command resumes this run");
+
+  if (!arguments.json) {
+    fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(*summary));
+    if (summary->best)
+      fmt::print("apply     {} in {}\n",
+                 spec->editable ? "best.patch" : "best.json, best.sh or best.hpp", arguments.dir);
+    fmt::print("see       pleach report {}\n", arguments.dir);
+    fmt::print("{}", front_text(search.tree(), spec->options.limits));
+    std::fflush(stdout);
+  } else if (!summary->note.empty()) {
+    say(pleach::printable(summary->note));
+  }
+  const std::optional<pleach::credit> credit = credit_for(*run, *summary, *spec);
+  warn();
+  if (arguments.json) {
+    json whole = json::parse(json_text(*summary));
+    if (summary->best) whole["best"] = settings_of(*summary->best, *spec);
+    whole["front"] = front_document(search.tree(), *spec);
+    whole["credit"] = credit ? json::parse(json_text(*credit)) : json();
+    if (credit) whole["credit"]["smallest"] = settings_of(credit->smallest, *spec);
+    fmt::print("{}", json_line(whole));
+  } else if (credit) {
+    fmt::print("\n{}", credit_text(*credit));
+  }
+  return summary->stop == pleach::stop_reason::baseline_failed ? gate_failed : done;
+}
+
+pleach::result<int> work(const work_arguments& arguments) {
+  pleach::work_on_spec(arguments.spec, arguments.job, {.cancel = interrupt_flag()}).value();
+  return done;
+}
+
+}  // namespace cli

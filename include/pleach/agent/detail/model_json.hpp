@@ -1,0 +1,63 @@
+// A model as a spec describes it.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <pleach/agent/chat_model.hpp>
+#include <pleach/agent/command_model.hpp>
+#include <pleach/agent/detail/compose.hpp>
+#include <pleach/agent/detail/model_spec.hpp>
+#include <pleach/agent/reply_log.hpp>
+#include <pleach/io/detail/json.hpp>
+#include <string>
+#include <vector>
+
+namespace pleach::detail {
+
+inline model_spec read_model(const field& f, const std::filesystem::path& folder) {
+  // Patience and keys do not change what a model says.
+  json lasting = *f;
+  f.expect(f->is_object(), "an object");
+  for (const char* key : {"key_variable", "timeout_s", "patience_s", "description"})
+    lasting.erase(key);
+  model_spec m{dump(lasting)};
+  const auto common = [&](auto& options) {
+    f.read("key_variable", options.key_variable);
+    read_positive(f, "timeout_s", options.timeout_s);
+    f.read("patience_s", options.patience_s);
+  };
+  if (const auto path = f.find("replies")) {
+    f.allow({"replies"});
+    m.connect = [file = folder / path->as<std::string>()](const host& /*unused*/) {
+      return recorded_model(file);
+    };
+  } else if (f.find("command")) {
+    f.allow({"command", "key_variable", "timeout_s", "patience_s"});
+    command_model_options options;
+    for (const std::string& word : f["command"].as<std::vector<std::string>>())
+      options.command.push_back(fill(word, "spec_dir", folder.string()));
+
+    common(options);
+    m.connect = [options](const host& around) mutable {
+      options.host = around;
+      return command_model(options);
+    };
+  } else {
+    f.allow({"api", "url", "name", "key_variable", "max_tokens", "temperature", "extra",
+             "timeout_s", "patience_s"});
+    chat_model_options options{.url = f["url"].as<std::string>(),
+                               .name = f["name"].as<std::string>()};
+    f.read("api", options.api);
+    read_positive(f, "max_tokens", options.max_tokens);
+    f.read("temperature", options.temperature);
+    if (const auto extra = f.find("extra")) options.extra = dump(**extra);
+    common(options);
+    m.connect = [options](const host& around) mutable {
+      options.host = around;
+      return chat_model(options);
+    };
+  }
+  return m;
+}
+
+}  // namespace pleach::detail

@@ -1,0 +1,82 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/source_tree.hpp>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/exec/detail/folders.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach {
+
+PLEACH_DETAIL_INLINE result<source_tree> source_tree::read(const std::filesystem::path& folder,
+                                                           std::vector<std::string> editable,
+                                                           std::vector<std::string> except) try {
+  source_tree tree({}, [folder, editable = std::move(editable),
+                        except = std::move(except)](const std::string& path) {
+    const auto matches = [&](const std::string& pattern) { return detail::matches(pattern, path); };
+    const auto holds = [&](const std::string& kept) {
+      return *(folder / path).lexically_relative((folder / kept).lexically_normal()).begin() !=
+             "..";
+    };
+    return std::any_of(editable.begin(), editable.end(), matches) &&
+           std::none_of(except.begin(), except.end(), holds) &&
+           ("/" + path).find("/.") == std::string::npos &&
+           detail::full_path(folder / path) == detail::full_path(folder) / path;
+  });
+  std::size_t bytes = 0;
+  std::optional<error> problem;
+  detail::walk_sources(folder, {}, [&](const std::filesystem::directory_entry& entry) {
+    const std::string path = entry.path().lexically_relative(folder).string();
+    if (!entry.is_regular_file() || !tree.may_create_(path)) return true;
+    const auto text = detail::read_bytes(entry.path(), max_mb);
+    if (!text || text->find('\0') != std::string::npos)
+      problem = (text ? error{"it is not text"} : text.error()).at(path);
+    if (text) {
+      tree.original_[path] = *text;
+      bytes += text->size();
+    }
+    if (bytes > max_mb << 20U) problem = error{"the editable files take more than 1 MiB"};
+    return !problem;
+  });
+  if (problem) return *problem;
+  if (tree.original_.empty()) return error{"no file is editable"};
+  return tree;
+} catch (const std::filesystem::filesystem_error& problem) {
+  return error{problem.what()};
+}
+
+PLEACH_DETAIL_INLINE action source_tree::change(std::string kind, std::string_view summary,
+                                                const source_files& before,
+                                                const source_files& after) {
+  const std::string diff = unified_diff(before, after);
+  return {std::move(kind),
+          fmt::format("{} #{}", detail::clip(summary, 60),
+                      detail::hex_text(detail::hash_text(diff)).substr(0, 6)),
+          {{"diff", diff}}};
+}
+
+PLEACH_DETAIL_INLINE const value* source_tree::diff_of(const action& a) {
+  const value* diff = a.payload.find("diff");
+  return diff != nullptr && a.payload.size() == 1 && diff->text().starts_with("--- ") ? diff
+                                                                                      : nullptr;
+}
+
+PLEACH_DETAIL_INLINE result<source_files> source_tree::files_of(const state& s) const {
+  result<source_files> files = original_;
+  for (const action& a : s.actions()) {
+    if (const value* diff = diff_of(a); diff != nullptr && files)
+      files = apply_patch(*files, diff->text(), may_create_);
+  }
+  return files;
+}
+
+}  // namespace pleach

@@ -1,0 +1,41 @@
+// How a command is run, and what comes of it.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <functional>
+#include <map>
+#include <optional>
+#include <pleach/core/failure.hpp>
+#include <string>
+
+namespace pleach {
+
+/// Changes to the inherited environment. A variable with no value is unset.
+using environment = std::map<std::string, std::optional<std::string>>;
+
+struct process_options {
+  std::filesystem::path dir{};  ///< The working folder; empty for the caller's.
+  environment env{};
+  double timeout_s = 600;
+  double grace_s = 1;  ///< Between SIGTERM and SIGKILL.
+  /// A cap on the resident memory of the process group, checked every 50 ms. A limit on address
+  /// space would not do: GPU runtimes and sanitizers reserve terabytes.
+  std::optional<std::size_t> memory_bytes{};
+  std::size_t log_bytes = 1U << 20U;  ///< For each stream. Beyond it, the head and tail are kept.
+  std::function<bool()> cancelled{};
+  std::string owner = "pleach";   ///< The start of the child's mark, for finding leftovers.
+  bool spare_daemons = false;     ///< Let descendants that left the process group live on.
+  bool dies_with_parent = false;  ///< Even if the caller is killed. It costs a second process.
+  std::string input{};            ///< What it reads from standard input.
+};
+
+struct process_result {
+  std::optional<pleach::failure> failure{};  ///< None if it exited with status 0.
+  std::string out{};
+  std::string err{};
+  bool out_cut = false;
+  double wall_s = 0;
+};
+
+}  // namespace pleach

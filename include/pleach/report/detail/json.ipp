@@ -1,0 +1,61 @@
+#pragma once
+
+#include <pleach/agent/source_tree.hpp>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/io/detail/attribution_json.hpp>
+#include <pleach/io/detail/json.hpp>
+#include <pleach/report/json.hpp>
+#include <string>
+
+namespace pleach {
+
+PLEACH_DETAIL_INLINE std::string json_text(const configuration& c) {
+  return detail::dump(detail::to_json(c));
+}
+
+PLEACH_DETAIL_INLINE std::string json_text(const summary& s) {
+  using detail::json;
+  using detail::to_json;
+  return detail::dump({{"best", s.best ? to_json(s.best->settings()) : json()},
+                       {"speedup", s.best ? to_json(s.speedup) : json()},
+                       {"kept", s.kept},
+                       {"reverted", s.reverted},
+                       {"crashed", s.crashed},
+                       {"stop", name(s.stop)},
+                       {"note", s.note.empty() ? json() : json(s.note)},
+                       {"checked", s.checked},
+                       {"origin", name(s.origin)},
+                       {"baseline_figure", to_json(s.baseline_figure)},
+                       {"best_figure", to_json(s.best_figure)},
+                       {"metrics", s.metrics},
+                       {"runs", s.runs},
+                       {"noise", s.noise},
+                       {"unseen_gain", to_json(s.unseen_gain)}});
+}
+
+PLEACH_DETAIL_INLINE std::string json_text(const credit& c) {
+  using detail::to_json;
+  detail::json out{{"players", c.game.players}};
+  out.update(to_json(c.game));
+  for (const kept_change& k : c.changes) {
+    const bool sets_a_parameter =
+        !k.action.payload.empty() && source_tree::diff_of(k.action) == nullptr;
+    out["changes"].push_back(
+        {{"parameter", sets_a_parameter ? k.action.payload.begin()->name : k.action.key},
+         {"still_gives", to_json(k.still_gives)},
+         {"pays", k.pays},
+         {"in_smallest", k.in_smallest}});
+  }
+  out.update({{"smallest", to_json(c.smallest.settings())},
+              {"smallest_speedup", to_json(c.smallest_speedup)},
+              {"subsets", c.subsets},
+              {"failed_subsets", c.failed_subsets},
+              {"origin", name(c.origin)}});
+  return detail::dump(out);
+}
+
+PLEACH_DETAIL_INLINE std::string json_text(const attribution& a) {
+  return detail::dump(detail::to_json(a));
+}
+
+}  // namespace pleach

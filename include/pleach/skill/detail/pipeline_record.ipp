@@ -1,0 +1,109 @@
+#pragma once
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/memory/detail/document.hpp>
+#include <pleach/skill/pipeline_record.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace pleach {
+
+PLEACH_DETAIL_INLINE const stage_record* pipeline_record::next() const {
+  const auto found = std::find_if(stages.begin(), stages.end(), [](const stage_record& s) {
+    return !s.evidence || !s.evidence->pass;
+  });
+  return found == stages.end() ? nullptr : &*found;
+}
+
+PLEACH_DETAIL_INLINE std::vector<std::string> pipeline_record::lessons() const {
+  std::vector<std::string> lines;
+  for (const pipeline_issue& i : issues) {
+    if (!i.fixed_by.empty())
+      lines.push_back(fmt::format("in {}, \"{}\" was mended by {}", i.stage,
+                                  detail::split(i.symptom, '\n')[0], i.fixed_by));
+  }
+  return lines;
+}
+
+namespace detail {
+
+inline constexpr document_format pipeline_format{"pleach-pipeline"};
+
+PLEACH_DETAIL_INLINE const char* status_of(const stage_record& s) {
+  return !s.evidence                    ? "open"
+         : !s.evidence->pass            ? "FAILED"
+         : s.evidence->warnings.empty() ? "passed"
+                                        : "passed with warnings";
+}
+
+/// Indented, so that Markdown shows it as it is.
+inline std::string verbatim(std::string_view text) {
+  std::string out = "\n";
+  for (const std::string_view line : split(trim(text), '\n'))
+    out += "    " + printable(line) + "\n";
+  return out + "\n";
+}
+
+PLEACH_DETAIL_INLINE result<> write_pipeline_files(const std::filesystem::path& dir,
+                                                   const pipeline_record& r) {
+  std::string plan = "# Plan\n", issues = "# Issues\n", performance = "# Performance\n";
+  for (const stage_record& s : r.stages) {
+    plan += fmt::format("\n- [{}] {}: {}\n", s.evidence && s.evidence->pass ? "x" : " ",
+                        printable(s.name), status_of(s));
+    if (!s.evidence) continue;
+    std::string figures = join(s.evidence->notes, "\n") + "\n";
+    for (const auto& [name, x] : s.evidence->figures)
+      figures += fmt::format("{} = {:.6g}\n", name, x);
+    performance += "\n## " + printable(s.name) + "\n" + verbatim(figures);
+  }
+  for (const pipeline_issue& i : r.issues) {
+    issues += fmt::format("\n## {}: {}\n", printable(i.stage),
+                          i.fixed_by.empty() ? "open" : "mended by " + printable(i.fixed_by)) +
+              verbatim(i.symptom);
+    if (!i.tried.empty()) issues += "Tried:\n" + verbatim(join(i.tried, "\n"));
+    if (!i.fix.empty()) issues += "Fix:\n" + verbatim(i.fix);
+  }
+  const std::string lessons = "# Lessons\n" + verbatim(join(r.lessons(), "\n"));
+  for (const auto& [name, text] : source_files{{"plan.md", plan},
+                                               {"issues.md", issues},
+                                               {"performance.md", performance},
+                                               {"lessons.md", lessons}})
+    PLEACH_DETAIL_TRY(write_text(dir / name, text));
+  return write_document(dir / "pipeline.json", pipeline_format, r);
+}
+
+}  // namespace detail
+
+PLEACH_DETAIL_INLINE result<pipeline_record> read_pipeline(const std::filesystem::path& dir) {
+  return detail::read_document<pipeline_record>(dir / "pipeline.json", detail::pipeline_format);
+}
+
+PLEACH_DETAIL_INLINE std::string pipeline_text(const pipeline_record& r) {
+  std::string out;
+  const auto add = [&](std::string_view mark, std::string_view text) {
+    for (const std::string_view line : detail::split(detail::trim(text), '\n'))
+      out += fmt::format("    {}{}\n", mark, printable(line));
+  };
+  for (std::size_t i = 0; i < r.stages.size(); ++i) {
+    const stage_record& s = r.stages[i];
+    out += fmt::format("{} {}: {}\n", i, printable(s.name), detail::status_of(s));
+    if (!s.evidence) continue;
+    for (const std::string& line : s.evidence->notes) add("", line);
+    for (const std::string& line : s.evidence->warnings) add("warning: ", line);
+    if (!s.evidence->pass) add("", s.evidence->symptom);
+  }
+  for (const std::string& line : r.lessons()) out += printable(line) + "\n";
+  return out;
+}
+
+PLEACH_DETAIL_INLINE std::string json_text(const pipeline_record& r) {
+  return detail::dump(detail::encode(r));
+}
+
+}  // namespace pleach

@@ -1,0 +1,317 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/exec/detail/build_area.hpp>
+#include <pleach/exec/detail/process_table.hpp>
+#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/io/detail/results/result_rows.hpp>
+#include <pleach/memory/detail/document.hpp>
+#include <pleach/spec/command_target.hpp>
+#include <pleach/spec/detail/behaviour.hpp>
+#include <sstream>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace pleach {
+namespace detail {
+
+inline constexpr document_format reference_format{"pleach-reference", 1, 1024};
+
+/// Asks make, which answers by its exit status. An unchanged folder alone proves nothing: a build
+/// may have no work for some values, or write elsewhere.
+inline bool make_has_no_work(const step_runner& steps, command_template build,
+                             const process_options& how) {
+  const std::filesystem::path program = std::filesystem::path(build.front().front()).filename();
+  if (program != "make" && program != "gmake") return false;
+  build.push_back({"--question"});
+  return !steps.run("build", build, how).failure;
+}
+
+inline std::string last_line(std::string_view log) {
+  const std::string_view line = detail::split(detail::trim(log), '\n').back();
+  return line.empty() ? "" : ": " + detail::clip(line, 200);
+}
+
+/// A profile that is only a JSON object of names and times.
+inline std::optional<pleach::profile> named_times(const detail::step_report& said) {
+  const auto text = said.file.empty() ? said.ran.out : detail::read_text(said.file, 1);
+  if (!text || text->size() > 1U << 20U) return std::nullopt;
+  const std::vector<detail::json> objects = detail::documents_in(*text);
+  if (objects.empty() || objects.back().empty()) return std::nullopt;
+  std::vector<bottleneck> times;
+  for (const auto& item : objects.back().items()) {
+    if (!item.value().is_number()) return std::nullopt;
+    times.push_back({item.key(), item.value().get<double>()});
+  }
+  return pleach::profile(times);
+}
+
+}  // namespace detail
+
+struct command_target::shared {
+  shared(spec s, std::filesystem::path dir, const std::optional<std::filesystem::path>& lasting)
+      : source(std::move(s)),
+        run_dir(std::move(dir)),
+        mark(owner(lasting.value_or(run_dir))),
+        builds(lasting.value_or(run_dir), source.editable ? 4 : 4 * source.workers + 4) {
+    if (!lasting) return;
+    reference_file = builds.root() / "reference.json";
+    if (auto stored =
+            detail::read_document<detail::behaviour>(reference_file, detail::reference_format))
+      reference = std::move(*stored);
+  }
+
+  spec source;
+  std::filesystem::path run_dir;
+  std::string mark;
+  detail::build_area builds;
+  std::mutex reference_mutex;
+  std::optional<detail::behaviour> reference;
+  std::filesystem::path reference_file;
+  std::mutex written_mutex;
+  std::map<std::filesystem::path, source_files> written;
+};
+
+PLEACH_DETAIL_INLINE result<command_target> command_target::open(
+    spec source, const std::filesystem::path& run_dir,
+    const std::optional<std::filesystem::path>& lasting_dir) {
+  std::error_code code;
+  std::filesystem::create_directories(run_dir, code);
+  const auto absolute = std::filesystem::canonical(run_dir, code);
+  if (code) return error{code.message()}.at(run_dir.string());
+  command_target t;
+  t.shared_ = std::make_shared<shared>(std::move(source), absolute, lasting_dir);
+  PLEACH_DETAIL_TRY(t.check_copy());
+  detail::end_marked_processes(t.shared_->mark + "/");
+  PLEACH_DETAIL_TRY(lasting_dir ? t.shared_->builds.adopt() : t.shared_->builds.clear());
+  return t;
+}
+
+PLEACH_DETAIL_INLINE const std::filesystem::path& command_target::run_dir() const noexcept {
+  return shared_->run_dir;
+}
+
+PLEACH_DETAIL_INLINE std::vector<command_target> command_target::slots() const {
+  std::vector<command_target> all(commands().slots.size(), *this);
+  for (std::size_t i = 0; i < all.size(); ++i) all[i].slot_ = i;
+  return all;
+}
+
+PLEACH_DETAIL_INLINE std::string command_target::owner(const std::filesystem::path& run_dir) {
+  return detail::hex_text(detail::hash_text(detail::full_path(run_dir).string()));
+}
+
+PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s) const {
+  // A subset of the best state's changes can break a constraint that spans groups.
+  if (source().groups.size() > 1) {
+    if (const auto valid = source().space.complete(s.settings()); !valid)
+      return failure{valid.error().message};
+  }
+  if (commands().build.empty() && !commands().names_dir && !commands().edits) return std::nullopt;
+  // A build sees a changed file, but not a changed parameter, so only patches share a folder.
+  const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
+  return shared_->builds.ensure(
+      s.hash(), family, [&](const std::filesystem::path& folder) -> std::optional<failure> {
+        if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources)) {
+          remove_all(folder);
+          create_directory(folder);
+        }
+        const bool fresh = is_empty(folder);
+        if (fresh && commands().copies())
+          detail::copy_sources(source().sources, shared_->run_dir, folder);
+        if (const auto edited = write_sources(s, folder, fresh); !edited)
+          return failure{edited.error().at("build").message};
+        if (commands().build.empty()) return std::nullopt;
+        const detail::step_runner steps = runner(s);
+        process_options how = steps.options();
+        how.timeout_s = commands().build_timeout_s.value_or(how.timeout_s);
+        how.spare_daemons = true;  // such as a compiler cache's server
+        const std::uint64_t before = detail::hash_times(folder);
+        const process_result ran = steps.run("build", commands().build, how);
+        if (ran.failure || s.settings().empty() || !fresh || detail::hash_times(folder) != before ||
+            !detail::make_has_no_work(steps, commands().build, how))
+          return ran.failure;
+        // Every state would run the same old program, and the search would find nothing.
+        return failure{.message =
+                           "build: it found an earlier build and did nothing; clean the spec's "
+                           "folder, or use make -B"};
+      });
+}
+
+PLEACH_DETAIL_INLINE std::string command_target::inspect(
+    const state& s, const detail::command_template& command) const {
+  static_cast<void>(build(s));
+  const detail::step_runner steps = runner(s);
+  const process_result ran = steps.run("tool", command, steps.options());
+  const std::string said = detail::secrets::all().redact(detail::decode_text(ran.out + ran.err));
+  return said.empty() && ran.failure ? ran.failure->message : said;
+}
+
+PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline by) const {
+  check_result found;
+  if (commands().check.empty() && !commands().compares()) return found;
+  // First, so that two servers are never up at once.
+  if (auto failed = s.hash() != 0 ? fetch_reference(s.original()) : std::nullopt) return *failed;
+  const detail::step_runner steps = runner(s);
+  found.failure = steps.serving([&]() -> std::optional<failure> {
+    if (auto failed = run_checks(steps, by, found)) return failed;
+    if (!commands().serve || found.cut_off || !found.gate->pass) return std::nullopt;
+    return found.sample.emplace(benchmark(steps, by)).failure;
+  });
+  return found;
+}
+
+PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_t seed,
+                                                    deadline by) const {
+  const detail::step_runner steps = runner(s, seed);
+  sample taken;
+  taken.failure = steps.serving([&] { return (taken = benchmark(steps, by)).failure; });
+  return taken;
+}
+
+PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state& s) const {
+  if (commands().profile.command.empty()) return pleach::profile{};
+  const detail::step_runner steps = runner(s);
+  detail::step_report said;
+  const auto run = [&] { return (said = steps.report("profile", commands().profile)).ran.failure; };
+  if (const auto failed = commands().profile_needs_server ? steps.serving(run) : run())
+    return error{failed->message + detail::last_line(failed->log)};
+  std::istringstream printed(said.ran.out);
+  if (auto named = detail::named_times(said)) return std::move(*named);
+  const auto times = said.file.empty() ? read_profile(printed) : read_file(said.file, read_profile);
+  if (!times) return times.error().at("profile");
+  return times->profile();
+}
+
+PLEACH_DETAIL_INLINE std::string command_target::fingerprint(const state& s) const {
+  if (commands().protected_paths.empty()) return {};
+  return detail::hex_text(
+      detail::combine(protected_hash(source().sources),
+                      commands().copies() ? protected_hash(shared_->builds.folder(s.hash())) : 0));
+}
+
+PLEACH_DETAIL_INLINE const spec& command_target::source() const noexcept { return shared_->source; }
+
+PLEACH_DETAIL_INLINE result<> command_target::check_copy() const {
+  return commands().copies() ? detail::check_copyable(source().sources, shared_->run_dir)
+                             : result<>();
+}
+
+PLEACH_DETAIL_INLINE detail::step_runner command_target::runner(const state& s,
+                                                                std::uint64_t seed) const {
+  const auto cancelled = [this] {
+    return source().options.host.cancelled() || (interrupt_ != nullptr && *interrupt_);
+  };
+  return {source(), s,    shared_->builds.folder(s.hash()),
+          slot_,    seed, {.cancelled = cancelled, .owner = shared_->mark}};
+}
+
+PLEACH_DETAIL_INLINE std::uint64_t command_target::protected_hash(
+    const std::filesystem::path& root) const {
+  std::uint64_t hash = 0;
+  for (const std::string& path : commands().protected_paths)
+    hash = detail::combine(hash, detail::hash_contents(root / path, shared_->run_dir));
+  return hash;
+}
+
+PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
+                                                            const std::filesystem::path& folder,
+                                                            bool fresh) const {
+  if (!source().editable) return {};
+  const auto files = source().editable->files_of(s);
+  PLEACH_DETAIL_TRY(files);
+  const std::scoped_lock lock(shared_->written_mutex);
+  source_files& written = shared_->written[folder];
+  if (fresh) written = source().editable->original();
+  return detail::write_changes(folder, std::exchange(written, *files), *files);
+}
+
+PLEACH_DETAIL_INLINE bool command_target::was_cut_off(const process_result& ran,
+                                                      deadline by) const {
+  return ran.failure && ran.failure->timed_out && by.seconds && *by.seconds < commands().timeout_s;
+}
+
+PLEACH_DETAIL_INLINE sample command_target::benchmark_once(const detail::step_runner& steps,
+                                                           deadline by) const {
+  const detail::step_report said = steps.report("measure", commands().measure, by.seconds);
+  if (was_cut_off(said.ran, by)) return {.wall_s = said.ran.wall_s, .cut_off = true};
+  if (said.ran.failure) return {.failure = said.ran.failure};
+  if (commands().metric.name.empty()) return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
+  const auto text = said.text();
+  auto read = text ? read_sample(*text, commands().metric) : result<sample>(text.error());
+  if (!read) return {.failure = said.complaint("measure", read.error())};
+  read->wall_s = said.ran.wall_s;
+  return *read;
+}
+
+PLEACH_DETAIL_INLINE sample command_target::benchmark(const detail::step_runner& steps,
+                                                      deadline by) const {
+  if (!commands().serve) return benchmark_once(steps, by);
+  std::vector<sample> runs;
+  for (std::size_t i = 0; runs.size() < commands().serve->runs; ++i) {
+    // The deadline goes by a warm server's runs, and a cold one may take far longer.
+    sample s = benchmark_once(
+        steps, i < commands().serve->warmup && by.seconds ? deadline{4 * *by.seconds} : by);
+    if (s.failure || !detail::is_positive(s.figure)) return s;
+    if (i >= commands().serve->warmup) runs.push_back(std::move(s));
+  }
+  std::sort(runs.begin(), runs.end(),
+            [](const sample& a, const sample& b) { return a.figure < b.figure; });
+  return runs[runs.size() / 2];
+}
+
+PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
+    const detail::step_runner& steps, deadline by, check_result& found) const {
+  std::optional<gate_report>& gate = found.gate;
+  gate = {.pass = true};
+  if (!commands().check.empty()) {
+    const process_result ran = steps.run("check", commands().check, steps.options(by.seconds));
+    found.cut_off = was_cut_off(ran, by);
+    if (found.cut_off) return std::nullopt;
+    const std::optional<failure>& failed = ran.failure;
+    constexpr int last_answer = 125;  // a higher exit status is a shell's report of a crash
+    if (failed && (failed->exit_status == 0 || failed->exit_status > last_answer)) return failed;
+    if (failed) gate = {.reason = failed->message + detail::last_line(failed->log)};
+  }
+  if (!gate->pass || !commands().compares()) return std::nullopt;
+  detail::behaviour seen;
+  if (auto failed = detail::observe(steps, seen)) return failed;
+  const std::scoped_lock lock(shared_->reference_mutex);
+  gate = agrees(commands(), seen, shared_->reference ? *shared_->reference : seen);
+  if (gate->pass && !shared_->reference) keep_reference(std::move(seen));
+  return std::nullopt;
+}
+
+PLEACH_DETAIL_INLINE std::optional<failure> command_target::fetch_reference(
+    const state& baseline) const {
+  const std::scoped_lock lock(shared_->reference_mutex);
+  if (shared_->reference || !commands().compares()) return std::nullopt;
+  detail::behaviour seen;
+  const detail::step_runner steps = runner(baseline);
+  std::optional<failure> failed = build(baseline);
+  if (!failed) failed = steps.serving([&] { return detail::observe(steps, seen); });
+  if (failed) return failure{.message = "the baseline's " + failed->message, .machine_fault = true};
+  keep_reference(std::move(seen));
+  return std::nullopt;
+}
+
+PLEACH_DETAIL_INLINE void command_target::keep_reference(detail::behaviour seen) const {
+  // If this write fails, the next process runs the baseline again.
+  if (!shared_->reference_file.empty())
+    static_cast<void>(
+        detail::write_document(shared_->reference_file, detail::reference_format, seen));
+  shared_->reference = std::move(seen);
+}
+
+}  // namespace pleach

@@ -1,0 +1,273 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/io/detail/spaces/space_json.hpp>
+#include <pleach/io/detail/spaces/t1_as_spec.hpp>
+#include <pleach/io/detail/tables/table.hpp>
+#include <pleach/space/detail/points.hpp>
+#include <pleach/spec/detail/agent_reader.hpp>
+#include <pleach/spec/read_spec.hpp>
+#include <set>
+#include <string>
+#include <string_view>
+#include <system_error>
+#include <utility>
+#include <vector>
+
+namespace pleach {
+namespace detail {
+
+class spec_reader {
+ public:
+  spec_reader(const json& document, const std::filesystem::path& folder)
+      : top_(document), out_{.folder = folder, .space = space(std::vector<parameter>{})} {}
+
+  spec read() && {
+    top_.allow({"parameters",  "baseline",   "constraints", "groups",          "warm",
+                "build",       "check",      "outputs",     "tolerance",       "tokens",
+                "accuracy",    "serve",      "measure",     "metric",          "limits",
+                "profile",     "env",        "protected",   "launcher",        "slots",
+                "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
+                "max_trials",  "max_time_s", "target",      "plateau",         "seed",
+                "measurement", "knowledge",  "credit",      "source",          "model",
+                "agents",      "start"});
+    out_.text = dump(*top_);
+    if (top_.find("parameters") || !top_.find("source")) {
+      out_.space = read_space(top_, out_.commands.spelt);
+      read_baseline();
+    }
+    const std::set<std::string, std::less<>> used = command_reader(top_, out_).read();
+    read_groups();
+    read_warm();
+    read_start();
+    read_slurm();
+    read_options();
+    if (top_.find("model") || top_.find("agents")) {
+      if (!out_.editable) top_.fail("a model needs 'source' to work on");
+      out_.agents = read_agents(top_, out_.folder);
+    }
+    read_knowledge_key();
+    read_credit();
+    for (const parameter& p : out_.space.parameters()) {
+      if (p.name() == "dir" || p.name() == "spec_dir")
+        top_["parameters"][p.name()].fail("this name is a built-in placeholder");
+      if (!used.contains(p.name()) && !steers(p.name()))
+        out_.warnings.push_back("no command or variable uses {" + p.name() + "}");
+    }
+
+    return std::move(out_);
+  }
+
+ private:
+  /// Whether a condition reads the parameter, which is a use of it too.
+  [[nodiscard]] bool steers(const std::string& name) const {
+    for (const auto& [unused, f] : top_["parameters"].members()) {
+      const auto when = f->is_object() ? f.find("when") : std::nullopt;
+      if (!when) continue;
+      const auto names = expression::parse(when->as<std::string>())->names();
+      if (std::count(names.begin(), names.end(), name) > 0) return true;
+    }
+    return false;
+  }
+
+  void read_baseline() {
+    const auto given = top_.find("baseline");
+    configuration named;
+    if (given) {
+      for (const auto& [name, f] : given->members()) named.set(name, value_of(f));
+    }
+    auto start = named.empty() ? first_valid(out_.space) : out_.space.complete(named);
+    if (!start)
+      (named.empty() ? field(*top_, "constraints") : top_["baseline"]).fail(start.error().message);
+    out_.baseline = std::move(*start);
+  }
+
+  void add_group(const field& place, const std::string& name, const std::vector<std::string>& names,
+                 tuner_options options) {
+    auto part = out_.space.part(names);
+    if (!part) place.fail(part.error().message);
+    for (const std::string& each : names) options.baseline.set(each, out_.baseline[each]);
+    out_.groups.push_back({name, std::move(*part), std::move(options)});
+  }
+
+  void read_groups() {
+    std::vector<std::string> rest;
+    for (const parameter& p : out_.space.parameters()) rest.push_back(p.name());
+    const auto listed = top_.find("groups");
+    if (!listed) {
+      if (!rest.empty())
+        out_.groups.push_back({spec::key, out_.space, {.baseline = out_.baseline}});
+      return;
+    }
+    for (const auto& [name, f] : listed->members()) {
+      f.allow({"parameters", "bottlenecks", "kind"});
+      if (name.empty() || name == spec::key) f.fail("a group needs another name");
+      for (const field& member : f["parameters"].items()) {
+        if (std::erase(rest, member.as<std::string>()) == 0)
+          member.fail(quote(member.as<std::string>()) + " is no parameter, or is in another group");
+      }
+      tuner_options options{.bottlenecks = read_bottlenecks(f)};
+      f.read("kind", options.kind);
+      if (!options.bottlenecks.empty() && !top_.find("profile"))
+        out_.warnings.push_back("the bottlenecks of " + quote(name) +
+                                " steer nothing without 'profile'");
+      add_group(f, name, f["parameters"].as<std::vector<std::string>>(), std::move(options));
+    }
+    if (!rest.empty()) add_group(*listed, spec::key, rest, {});
+  }
+
+  void read_warm() {
+    const auto listed = top_.find("warm");
+    for (const field& f : listed ? listed->items() : std::vector<field>{}) {
+      const auto table = read_file(out_.folder / f.as<std::string>(), read_recorded_space);
+      if (!table) f.fail(table.error().message);
+      if (const auto any = table->hint_for(out_.space); !any) f.fail(any.error().message);
+      for (parameter_group& g : out_.groups) {
+        if (auto hint = table->hint_for(g.space)) g.options.hints.push_back(std::move(*hint));
+      }
+    }
+  }
+
+  void read_start() {
+    const auto listed = top_.find("start");
+    for (const field& f : listed ? listed->items() : std::vector<field>{}) {
+      configuration named;
+      for (const auto& [name, given] : f.members()) named.set(name, value_of(given));
+      const auto whole = out_.space.complete(named, out_.baseline);
+      if (!whole) f.fail(whole.error().message);
+      out_.start.push_back(*whole);
+    }
+  }
+
+  void read_slurm() {
+    const auto f = top_.find("slurm");
+    if (!f) return;
+    f->allow({"jobs", "sbatch", "program", "poll_s"});
+    if (top_.find("workers") || out_.commands.slots.size() > 1)
+      f->fail("a job has a whole node, so 'slurm.jobs' replaces 'workers' and several 'slots'");
+    slurm_spec& s = out_.slurm.emplace();
+    read_positive(*f, "jobs", s.jobs);
+    read_positive(*f, "poll_s", s.poll_s);
+    f->read("program", s.program);
+    if (const auto options = f->find("sbatch")) s.sbatch = words_of(*options);
+  }
+
+  void read_options() {
+    campaign_options& o = out_.options;
+    top_.read("max_trials", o.max_trials);
+    read_positive(top_, "max_time_s", o.max_time_s);
+    read_positive(top_, "target", o.target_figure);
+    read_positive(top_, "plateau", o.plateau);
+    top_.read("seed", o.seed);
+    // Every sample of a server is a fresh start, with a warm-up of its own.
+    if (out_.commands.serve) o.measurement = {.warmup = 0, .final_pairs = 6};
+    read_limits();
+    const auto f = top_.find("measurement");
+    if (!f) return;
+    f->allow({"warmup", "min_pairs", "max_pairs", "final_pairs", "min_gain", "alpha", "retries",
+              "screen_gain", "max_speedup", "cutoff"});
+    f->read("max_speedup", out_.max_speedup);
+    measurement_options& m = o.measurement;
+    f->read("warmup", m.warmup);
+    f->read("min_pairs", m.min_pairs);
+    f->read("max_pairs", m.max_pairs);
+    f->read("final_pairs", m.final_pairs);
+    f->read("min_gain", m.min_gain);
+    f->read("alpha", m.alpha);
+    f->read("retries", m.retries);
+    f->read("screen_gain", m.screen_gain);
+    f->read("cutoff", m.cutoff);
+    if (const auto valid = m.validate(); !valid) f->fail(valid.error().message);
+  }
+
+  void read_limits() {
+    const auto listed = top_.find("limits");
+    if (!listed) return;
+    if (!top_.find("metric")) listed->fail("they are read beside 'metric', which is missing");
+    for (const auto& [name, f] : listed->members()) {
+      f.allow({"max", "min"});
+      metric_limit& limit = out_.options.limits.emplace_back(metric_limit{name});
+      f.read("max", limit.max);
+      f.read("min", limit.min);
+      out_.commands.metric.metrics.push_back(name);
+    }
+    if (const auto valid = out_.options.validate(); !valid) listed->fail(valid.error().message);
+  }
+
+  void read_knowledge_key() {
+    knowledge_key& key = out_.knowledge;
+    // With no name given, specs are the same workload if they measure the same parameters alike.
+    std::uint64_t hash = hash_text(dump(*top_["measure"]) + out_.commands.metric.name);
+    for (const parameter& p : out_.space.parameters()) hash += mix(hash_text(p.name()));
+    key.workload = hex_text(hash);
+    const auto f = top_.find("knowledge");
+    if (!f) return;
+    f->allow({"workload", "family", "hardware", "instruction_set", "versions"});
+    f->read("workload", key.workload);
+    f->read("family", key.family);
+    f->read("hardware", key.hardware);
+    f->read("instruction_set", key.instruction_set);
+    if (const auto versions = f->find("versions")) {
+      for (const auto& [name, version] : versions->members()) key.versions[name] = word_of(version);
+    }
+  }
+
+  void read_credit() {
+    const auto f = top_.find("credit");
+    if (f ? **f == false : out_.commands.serve.has_value()) out_.credit.reset();
+    if (!f || (*f)->is_boolean()) return;
+    f->allow({"budget", "pairs", "tolerance", "failed_subsets"});
+    credit_options& c = out_.credit.emplace();
+    f->read("budget", c.budget);
+    f->read("pairs", c.pairs);
+    f->read("tolerance", c.tolerance);
+    f->read("failed_subsets", c.failed_subsets);
+    if (const auto valid = c.validate(); !valid) f->fail(valid.error().message);
+  }
+
+  field top_;
+  spec out_;
+};
+
+/// Where `parameters` names a T1 file, puts that file's space in its place.
+inline result<> include_t1(json& document, const std::filesystem::path& folder) {
+  if (!document.is_object() || !document.value("parameters", json()).is_string()) return {};
+  const auto t1 = read_file(folder / document["parameters"].get<std::string>(), read_t1_as_spec);
+  if (!t1) return t1.error().at("parameters");
+  return guarded([&] {
+    json whole = *t1;
+    if (const auto more = field(document).find("constraints")) {
+      for (const field& f : more->items()) whole["constraints"].push_back(*f);
+    }
+    if (const auto given = field(document).find("baseline")) {
+      for (const auto& [name, f] : given->members()) whole["baseline"][name] = *f;
+    }
+    document.update(whole);
+  });
+}
+
+}  // namespace detail
+
+PLEACH_DETAIL_INLINE result<spec> parse_spec(std::string_view text,
+                                             const std::filesystem::path& folder) {
+  auto document = detail::parse_json(text);
+  PLEACH_DETAIL_TRY(document);
+  std::error_code code;
+  const auto absolute = std::filesystem::canonical(folder.empty() ? "." : folder, code);
+  if (code) return error{code.message()}.at(folder.string());
+  PLEACH_DETAIL_TRY(detail::include_t1(*document, absolute));
+  return detail::guarded([&] { return detail::spec_reader(*document, absolute).read(); });
+}
+
+PLEACH_DETAIL_INLINE result<spec> read_spec(const std::filesystem::path& path) {
+  const auto text = detail::read_text(path, 4);
+  auto parsed = text ? parse_spec(*text, path.parent_path()) : result<spec>(text.error());
+  if (!parsed) return parsed.error().at(path.string());
+  return parsed;
+}
+
+}  // namespace pleach

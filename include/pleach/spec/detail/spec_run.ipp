@@ -1,0 +1,200 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <filesystem>
+#include <limits>
+#include <memory>
+#include <optional>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/exec/detail/folders.hpp>
+#include <pleach/search/detail/reliability.hpp>
+#include <pleach/spec/detail/export.hpp>
+#include <pleach/spec/detail/spec_agents.hpp>
+#include <pleach/spec/detail/spec_change.hpp>
+#include <pleach/spec/spec_run.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pleach {
+namespace detail {
+
+inline default_critic critic_for(const spec& source, const std::filesystem::path& run_dir) {
+  default_critic watchful;
+  watchful.get<machine_watch>().probe = system_probe(run_dir, command_target::owner(run_dir));
+  watchful.get<plausibility_guard>().max_speedup = source.max_speedup;
+  // Every command has a deadline, so a job can only stall once all of them could have passed.
+  const measurement_options& m = source.options.measurement;
+  const detail::command_set& c = source.commands;
+  const std::size_t samples =
+      2 * (m.warmup + m.retries + std::max(2 * m.max_pairs, m.final_pairs)) +
+      detail::reliability::clean_runs;
+  const double sample_s =
+      c.serve
+          ? c.serve->timeout_s + static_cast<double>(c.serve->warmup + c.serve->runs) * c.timeout_s
+          : c.timeout_s;
+  double& stall_s = watchful.get<health>().stall_s;
+  stall_s += static_cast<double>(samples) * sample_s + 3 * c.build_timeout_s.value_or(0);
+  if (source.slurm) stall_s = std::numeric_limits<double>::max();  // a queue may take any time
+  return watchful;
+}
+
+/// The spec, with the defaults that matter spelt out and the protected paths hashed.
+inline result<detail::unordered_json> context_of(const spec& source,
+                                                 const std::filesystem::path& run_dir) {
+  auto context = detail::unordered_json::parse(source.text);
+  context["baseline"] =
+      detail::unordered_json::parse(detail::dump(detail::to_json(source.baseline)));
+  context["seed"] = source.options.seed;
+  if (source.editable)
+    context["sources"] = detail::unordered_json::parse(detail::dump(source.editable->original()));
+  context["fingerprints"] = detail::unordered_json::object();
+  try {
+    for (const std::string& path : source.commands.protected_paths) {
+      context["fingerprints"][path] = detail::hex_text(
+          detail::hash_contents(source.sources / path, detail::full_path(run_dir)));
+    }
+  } catch (const std::filesystem::filesystem_error& problem) {
+    return error{problem.what()};
+  }
+  return context;
+}
+
+}  // namespace detail
+
+PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
+    spec source, const std::filesystem::path& run_dir,
+    const std::optional<std::filesystem::path>& knowledge_dir) {
+  if (source.knowledge.hardware.empty()) source.knowledge.hardware = processor_name();
+  const auto known =
+      knowledge_dir ? knowledge_base(*knowledge_dir).recall(source.knowledge) : knowledge{};
+  PLEACH_DETAIL_TRY(known);
+  source.options.priors = known->priors;
+  if (source.credit) leave_time_for_credit(source.options, *source.credit);
+
+  if (source.editable && !source.agents) return error{"'source' needs a 'model' to change it"};
+  if (source.agents && source.workers > 1)
+    return error{
+        "specialists build while they work, which would disturb a measurement; 'workers' must be "
+        "1"};
+  const auto coder = std::make_shared<model>();  // connected once the folder is ours
+  model_advisor advisor;
+  if (source.agents && source.agents->advise)
+    advisor = {[coder](const prompt& p) { return (*coder)(p); }, source.agents->options.prompts};
+  campaign_type search(source.tuners(), source.options,
+                       critic{advisor, detail::critic_for(source, run_dir)});
+  search.add(*known);
+
+  // The journal's lock comes first: it is what keeps a second process out of the builds.
+  const std::filesystem::path journal_path = run_dir / "journal.jsonl";
+  auto log = journal::open(journal_path, search);
+  PLEACH_DETAIL_TRY(log);
+  const auto context = detail::context_of(source, run_dir);
+  PLEACH_DETAIL_TRY(context);
+  if (!log->context().empty()) {
+    const auto changes =
+        detail::unsound_changes(detail::unordered_json::parse(log->context()), *context);
+    // With no trial yet there is nothing to lose, as when a broken baseline has been mended.
+    if (!changes.empty() && search.tree().trials() == 0 && ::unlink(journal_path.c_str()) == 0) {
+      return open(std::move(source), run_dir, knowledge_dir);
+    }
+    if (!changes.empty()) {
+      return error{"this run was begun with another spec: " + detail::join(changes, "; ") +
+                   ". Undo that, or use a new folder"}
+          .at(run_dir.string());
+    }
+  }
+  PLEACH_DETAIL_TRY(
+      log->set_context(context->dump(-1, ' ', false, detail::json::error_handler_t::replace)));
+  auto target = command_target::open(source, run_dir);
+  PLEACH_DETAIL_TRY(target);
+  spec_run run(std::move(source), std::move(search), std::move(*target), *known, knowledge_dir);
+  if (run.source_.agents) PLEACH_DETAIL_TRY(run.hire(*coder));
+  if (!run.source_.start.empty()) run.search_.add(run.source_.starts());
+  if (run.source_.slurm) {
+    auto cluster = detail::open_slurm(run.source_, run_dir);
+    PLEACH_DETAIL_TRY(cluster);
+    run.cluster_ = std::move(*cluster);
+  }
+  return run;
+}
+
+PLEACH_DETAIL_INLINE result<summary> spec_run::run() {
+  if (search_.tree().trials() == 0) {
+    search_.observe([this](const events::told& e, const tree& /*unused*/) {
+      if (e.node == tree::root) warn(detail::unmatched_bottlenecks(source_, e.result.profile));
+    });
+  }
+  const auto locally = [&] {
+    local_pool pool(target_.slots(), source_.workers, source_.options.host);
+    return search_.run(pool);
+  };
+  auto outcome = cluster_ ? search_.run(*cluster_) : locally();
+  if (const auto written = detail::export_best(source_, search_.summary(), target_.run_dir());
+      !written)
+    warn({written.error().message});
+  if (!knowledge_dir_) return outcome;
+  const std::vector<std::string> shortfalls = known_.shortfalls(search_.tree());
+  warn(shortfalls);
+  if (const auto stored =
+          knowledge_base(*knowledge_dir_).remember(search_, source_.knowledge, shortfalls);
+      !stored) {
+    warnings_.push_back(stored.error().message);
+  }
+  return outcome;
+}
+
+PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::measure_credit(credit_options options) {
+  const auto cache = detail::record_cache::open(target_.run_dir() / "credit.jsonl", "pleach-job");
+  PLEACH_DETAIL_TRY(cache);
+  options.warmup = source_.options.measurement.warmup;
+  auto found = detail::credit_of(search_, options, [&](const job& work) {
+    return detail::recall_job(*cache, search_, work, [&] { return carry_out(work); });
+  });
+  if (cluster_) cluster_->abandon();
+  if (const auto written = found ? write_credit(target_.run_dir(), *found) : result<>(); !written)
+    warn({written.error().message});
+  return found;
+}
+
+PLEACH_DETAIL_INLINE spec_run::spec_run(spec source, campaign_type search, command_target target,
+                                        knowledge known,
+                                        std::optional<std::filesystem::path> knowledge_dir)
+    : source_(std::move(source)),
+      search_(std::move(search)),
+      target_(std::move(target)),
+      known_(std::move(known)),
+      knowledge_dir_(std::move(knowledge_dir)),
+      warnings_(source_.warnings) {
+  warn(known_.warnings);
+}
+
+PLEACH_DETAIL_INLINE result<> spec_run::hire(model& coder) {
+  const auto log = reply_log::open(target_.run_dir() / "replies.jsonl", source_.agents->max_tokens);
+  PLEACH_DETAIL_TRY(log);
+  const auto connected = detail::connect(source_.agents->coder, *log, source_.options.host);
+  PLEACH_DETAIL_TRY(connected);
+  agent_options options = source_.agents->options;
+  if (source_.say) options.say = source_.say;
+  options.lessons = known_.lessons;
+  for (const known_failure& f : known_.failures)
+    options.lessons.push_back(f.action.text() + " failed: " + f.diagnosis.finding);
+  options.lessons.resize(std::min<std::size_t>(options.lessons.size(), 30));
+  auto hired =
+      detail::spec_specialists(source_, target_, *log, coder = *connected, std::move(options));
+  PLEACH_DETAIL_TRY(hired);
+  search_.add(std::move(*hired));
+  return {};
+}
+
+PLEACH_DETAIL_INLINE job_result spec_run::carry_out(const job& work) {
+  if (!cluster_) return perform(target_, work, source_.options.host);
+  cluster_->submit(work);
+  while (!source_.options.host.cancelled()) {
+    if (auto done = cluster_->collect()) return std::move(done->result);
+  }
+  return {.failure = failure{.message = "cancelled", .machine_fault = true}};
+}
+
+}  // namespace pleach

@@ -1,0 +1,49 @@
+// Asking a model for a plan or for code.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <pleach/agent/detail/compose.hpp>
+#include <pleach/study/design.hpp>
+#include <string>
+#include <utility>
+
+namespace pleach::detail {
+
+/// Running out of tokens stops a study, since counting it as a failure would bias it.
+inline result<reply> ask_model(const model& m, const prompt& p) {
+  auto said = m(p);
+  if (said && said->status == reply_status::over_budget)
+    return error{"max_tokens is spent; raise it to go on"};
+  return said;
+}
+
+/// One sample of the coder. `guidance` is a plan, feedback, or nothing.
+inline result<code_sample> write_code(const model& coder, const workload& w,
+                                      const source_files& files, const source_files& reference,
+                                      const std::string& guidance, const prompt_texts& prompts,
+                                      std::uint64_t seed) {
+  const auto said =
+      ask_model(coder, {prompts.coder + "\n\n" + prompts.patch_form,
+                        section("Task", w.task) + listing(files) + guidance, seed, files});
+  PLEACH_DETAIL_TRY(said);
+  if (said->status != reply_status::complete) return code_sample{said->status};
+  auto patched = apply_patch(files, said->text);
+  if (!patched) return code_sample{.problem = patched.error().message};
+  auto judged = w.evaluate(*patched, reference);
+  PLEACH_DETAIL_TRY(judged);
+  judged->rung = std::min(judged->rung, rung::pass);
+  return code_sample{.files = std::move(*patched), .evaluation = *judged};
+}
+
+inline result<reply> write_plan(const model& planner, const workload& w, const source_files& files,
+                                const std::string& feedback, const prompt_texts& prompts,
+                                std::uint64_t seed) {
+  return ask_model(planner, {prompts.planner,
+                             section("Task", w.task) + listing(files) + feedback,
+                             seed,
+                             {},
+                             prompt_role::planner});
+}
+
+}  // namespace pleach::detail
