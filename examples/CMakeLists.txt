@@ -11,6 +11,10 @@ pleach_program(pleach-quickstart quickstart.cpp)
 # The spec builds this program itself. It is listed so that it is compiled and linted with the rest.
 pleach_program(eigen-solve eigen_flags/solve.cpp)
 
+foreach(name own_state own_critic own_gate own_surrogate)
+  pleach_program(${name} compose/${name}.cpp)
+endforeach()
+
 add_subdirectory(xdna2)
 if(TARGET pleach::hip)
   add_subdirectory(hip)

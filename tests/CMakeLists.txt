@@ -38,7 +38,7 @@ add_test(NAME behaviour_cli COMMAND pleach-tests --test-suite-exclude=statistics
 add_test(NAME behaviour COMMAND pleach-tests --test-suite-exclude=statistics --source-file-exclude=*tests/cli/*)
 
 function(add_misuse_test case message)
-  add_test(NAME misuse_${case} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${case}
+  add_test(NAME misuse_${case} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${case} -DPLEACH_COMPILED
     -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
   set_tests_properties(misuse_${case} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*${message}")
 endfunction()
@@ -46,6 +46,11 @@ add_misuse_test(NO_MEASURE "a target needs a member measure")
 add_misuse_test(BAD_CHECK "a target's check must take")
 add_misuse_test(NO_PROPOSE "a specialist needs a member propose")
 add_misuse_test(NO_HOOK "a critic policy needs a member")
+add_misuse_test(NO_HASH "a tree's state must be copyable")
+add_misuse_test(NO_PREDICT "a surrogate needs a member")
+add_misuse_test(BAD_TRAVERSAL "a traversal must be callable")
+add_misuse_test(BAD_PRIORS "a prior model must be callable")
+add_misuse_test(BAD_GATE "a gate must be callable")
 
 add_test(NAME docs COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/check.py)
 

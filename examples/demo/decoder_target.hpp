@@ -17,19 +17,26 @@ inline constexpr std::size_t decoded_tokens = 8;
 
 inline pleach::proposals propose_changes(const pleach::brief& b) {
   const std::vector<std::string> products{"gemm", "gemv"};
-  pleach::proposals offers{{{"framework", "kv_cache"}},
-                           {{"kernel", "vectorise_linear"}, products},
-                           {{"kernel", "tile_gemm"}, {"gemm"}},
-                           {{"layout", "pack_weights"}, products},
-                           {{"kernel", "vectorise_attention"}, {"attention"}},
-                           {{"kernel", "vectorise_pointwise"}, {"norm", "gemm", "gemv"}},
-                           {{"kernel", "rope_table"}, {"rope"}},
-                           {{"framework", "reuse_buffers"}, {"buffers", "gemm"}}};
+  pleach::proposals offers{
+      {.action = {.kind = "framework", .key = "kv_cache"}},
+      {.action = {.kind = "kernel", .key = "vectorise_linear"}, .bottlenecks = products},
+      {.action = {.kind = "kernel", .key = "tile_gemm"}, .bottlenecks = {"gemm"}},
+      {.action = {.kind = "layout", .key = "pack_weights"}, .bottlenecks = products},
+      {.action = {.kind = "kernel", .key = "vectorise_attention"}, .bottlenecks = {"attention"}},
+      {.action = {.kind = "kernel", .key = "vectorise_pointwise"},
+       .bottlenecks = {"norm", "gemm", "gemv"}},
+      {.action = {.kind = "kernel", .key = "rope_table"}, .bottlenecks = {"rope"}},
+      {.action = {.kind = "framework", .key = "reuse_buffers"},
+       .bottlenecks = {"buffers", "gemm"}}};
   // New branches: these have nothing to act on until other changes are in.
-  if (b.state.has("tile_gemm")) offers.push_back({{"fusion", "fuse_epilogues"}, products});
+  if (b.state.has("tile_gemm"))
+    offers.push_back(
+        {.action = {.kind = "fusion", .key = "fuse_epilogues"}, .bottlenecks = products});
   if (b.state.has("tile_gemm") && b.state.has("pack_weights")) {
     for (const char* type : {"bf16", "int8"})
-      offers.push_back({{"precision", "weights", {{"type", type}}}, products});
+      offers.push_back(
+          {.action = {.kind = "precision", .key = "weights", .payload = {{"type", type}}},
+           .bottlenecks = products});
   }
   return offers;
 }
@@ -56,8 +63,9 @@ inline cpu::choices choices_of(const pleach::state& s) {
                  .fuse_epilogues = s.has("fuse_epilogues"),
                  .rope_table = s.has("rope_table"),
                  .reuse_buffers = s.has("reuse_buffers"),
-                 .tiles = {s["rows"].as<std::size_t>(), s["vectors"].as<std::size_t>(),
-                           s["row_block"].as<std::size_t>()}};
+                 .tiles = {.rows = s["rows"].as<std::size_t>(),
+                           .vectors = s["vectors"].as<std::size_t>(),
+                           .row_block = s["row_block"].as<std::size_t>()}};
   if (s.has("weights"))
     c.weights = s["type"] == "bf16" ? cpu::precision::bf16 : cpu::precision::int8;
   return c;

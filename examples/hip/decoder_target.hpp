@@ -16,8 +16,8 @@
 namespace hip_kernels {
 
 inline pleach::team specialists() {
-  pleach::team all{
-      pleach::proposals{{{"fusion", "fuse epilogues"}, {"pointwise", "gemm", "gemv"}}}};
+  pleach::team all{pleach::proposals{{.action = {.kind = "fusion", .key = "fuse epilogues"},
+                                      .bottlenecks = {"pointwise", "gemm", "gemv"}}}};
   for (const auto& [name, space] : spaces())
     all.members.emplace_back(pleach::tuner(name, space, {.bottlenecks = {name}}));
   return all;
@@ -55,9 +55,19 @@ class decoder_target {
       : device_(&on),
         sources_(std::move(sources)),
         prompt_(small ? 24 : 256),
-        model_(decoder::seeded_model(
-            small ? decoder::shape{1, 2, 1, 64, 224, 200} : decoder::shape{2, 8, 4, 64, 1408, 4096},
-            1)) {}
+        model_(decoder::seeded_model(small ? decoder::shape{.layers = 1,
+                                                            .heads = 2,
+                                                            .kv_heads = 1,
+                                                            .head_size = 64,
+                                                            .hidden = 224,
+                                                            .vocabulary = 200}
+                                           : decoder::shape{.layers = 2,
+                                                            .heads = 8,
+                                                            .kv_heads = 4,
+                                                            .head_size = 64,
+                                                            .hidden = 1408,
+                                                            .vocabulary = 4096},
+                                     1)) {}
 
   /// A prefill and two decoding steps, beside the oracle's. Throws `launch_failed`.
   outcome run(const configuration& flat, std::uint64_t seed, bool gated = true) const {

@@ -67,27 +67,28 @@ any_device open_device(const arguments& a, const fs::path& cache) {
   if (gpu) return {std::move(*gpu)};
   console::say(gpu.error().message +
                "; kernels run on the host, and times are modelled and uncalibrated");
-  return {
-      pleach::hip::host_device::open({pleach::hip::compiler(a.architecture, cache), a.architecture})
-          .value()};
+  return {pleach::hip::host_device::open({.compile = pleach::hip::compiler(a.architecture, cache),
+                                          .architecture = a.architecture})
+              .value()};
 }
 
 stage_evidence check_each(any_device& on, const stage_input& in, std::uint64_t seed) try {
   std::string fault = check_kernels(on, in.files, seed, false, by_kernel(in.settings));
   const bool matrix_cores = on.architecture() == "gfx90a" || on.architecture() == "gfx942";
   if (fault.empty() && matrix_cores) fault = check_mfma(on, in.files, seed);
-  return {fault.empty(),
-          fault,
-          {{"kernels", static_cast<double>(spaces().size()) + (matrix_cores ? 1 : 0)}}};
+  return {.pass = fault.empty(),
+          .symptom = fault,
+          .figures = {{"kernels", static_cast<double>(spaces().size()) + (matrix_cores ? 1 : 0)}}};
 } catch (const launch_failed& thrown) {
   return {.symptom = thrown.failure.message + "\n" + thrown.failure.log};
 }
 
 stage_evidence check_all(any_device& on, const stage_input& in, std::uint64_t seed) try {
   const auto o = decoder_target(on, in.files, on.is_host()).run(in.settings, seed);
-  stage_evidence out{o.report.pass,
-                     o.report.reason,
-                     {{"logit_cosine", o.report.agreement.value_or(pleach::agreement{}).cosine}}};
+  stage_evidence out{
+      .pass = o.report.pass,
+      .symptom = o.report.reason,
+      .figures = {{"logit_cosine", o.report.agreement.value_or(pleach::agreement{}).cosine}}};
   if (on.is_host()) out.origin = pleach::origin::modelled;
   for (const auto& [name, seconds] : o.kernels.seconds) {
     if (on.is_host()) out.figures["modelled_us"] += 1e6 * seconds;
@@ -101,10 +102,12 @@ std::string header_of(const kernel_set<any_device>& best, const any_device& on,
                       const std::string& verdict) {
   std::vector<pleach::hip::tuned_kernel> kernels;
   for (const auto& [name, space] : spaces()) {
-    auto& k = kernels.emplace_back(pleach::hip::tuned_kernel{name, space.complete({}).value()});
+    auto& k = kernels.emplace_back(
+        pleach::hip::tuned_kernel{.name = name, .fallback = space.complete({}).value()});
     for (const configuration& sizes :
          best.shapes.contains(name) ? best.shapes.at(name) : std::vector<configuration>{})
-      k.winners.push_back({on.architecture(), sizes, best.settings.at(name)});
+      k.winners.push_back(
+          {.architecture = on.architecture(), .sizes = sizes, .settings = best.settings.at(name)});
   }
   return tuned_header(kernels, fmt::format("Written by pleach-hip with {}. Epilogues are {}.\n{}",
                                            pleach::hip::compiler::version(),
@@ -145,7 +148,7 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
            {"result.txt", tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
            {"tuned.hpp", header_of(target.run(best, 0, false).kernels, on, verdict)}})
     console::write_file(dir / name, text);
-  stage_evidence out = check_all(on, {in.files, best, {}}, 0);
+  stage_evidence out = check_all(on, {.files = in.files, .settings = best, .claims = {}}, 0);
   out.settings = best;
   out.speedup = found.speedup;
   return out;
@@ -166,11 +169,14 @@ int run(const arguments& a) {
                                    a.architecture, "--audit"};
   if (a.host) auditor.insert(auditor.begin() + 1, "--host");
   const std::vector<pleach::stage> stages{
-      {"each kernel", [&](const stage_input& in) { return check_each(on, in, 0); },
-       fmt::format("{} {} {}", pleach::hip::compiler::version(), on.architecture(), on.is_host())},
-      {"all layers", [&](const stage_input& in) { return check_all(on, in, 0); }},
-      {"search and credit", [&](const stage_input& in) { return search(on, in, a, around); },
-       std::to_string(a.trials)},
+      {.name = "each kernel",
+       .run = [&](const stage_input& in) { return check_each(on, in, 0); },
+       .depends_on = fmt::format("{} {} {}", pleach::hip::compiler::version(), on.architecture(),
+                                 on.is_host())},
+      {.name = "all layers", .run = [&](const stage_input& in) { return check_all(on, in, 0); }},
+      {.name = "search and credit",
+       .run = [&](const stage_input& in) { return search(on, in, a, around); },
+       .depends_on = std::to_string(a.trials)},
       pleach::audit_stage({.command = auditor, .tolerance = 1e-5, .host = around})};
   const auto record =
       pleach::run_pipeline(

@@ -2,6 +2,8 @@ set(kernels ${PROJECT_SOURCE_DIR}/kernels/xdna2)
 
 pleach_program(pleach-xdna2 NATIVE main.cpp costs.cpp deploy.cpp)
 target_link_libraries(pleach-xdna2 PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
+# Only deploy.cpp computes for long.
+set_source_files_properties(main.cpp costs.cpp PROPERTIES COMPILE_OPTIONS -O0)
 foreach(part model work skills)
   pleach_embed(pleach-xdna2 xdna2_${part} ${kernels}/${part})
 endforeach()

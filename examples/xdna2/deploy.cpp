@@ -66,21 +66,28 @@ std::vector<pleach::stage> stages_for(port& p, const arguments& a, const pleach:
   const std::string inputs =
       fmt::format("{} {} {} {}", digest_of_path(self), p.weights_digest(),
                   digest_of_path(fs::path(model) / "config.json"), digest_of_path(a.reference));
-  return {
-      {"FP32 oracle", [&](const stage_input& /*unused*/) { return check_oracle(p, a.reference); },
-       inputs, false},
-      {"each kernel", [&](const stage_input& in) { return modelled(check_kernels(p, in)); },
-       toolchain() + std::to_string(a.context)},
-      {"one block", [&](const stage_input& in) { return modelled(check_block(p, in)); }},
-      {"all layers", [&](const stage_input& in) { return modelled(check_layers(p, in)); }},
-      {"prefill",
-       [&, around](const stage_input& in) { return modelled(optimise(p, in, true, around)); }},
-      {"decode",
-       [&, around](const stage_input& in) { return modelled(optimise(p, in, false, around)); }},
-      {"one runner", [&](const stage_input& in) { return modelled(check_runner(p, in)); }},
-      pleach::audit_stage(
-          {.command = {self, "audit", "--context", std::to_string(a.context), model},
-           .host = around})};
+  return {{.name = "FP32 oracle",
+           .run = [&](const stage_input& /*unused*/) { return check_oracle(p, a.reference); },
+           .depends_on = inputs,
+           .reads_workspace = false},
+          {.name = "each kernel",
+           .run = [&](const stage_input& in) { return modelled(check_kernels(p, in)); },
+           .depends_on = toolchain() + std::to_string(a.context)},
+          {.name = "one block",
+           .run = [&](const stage_input& in) { return modelled(check_block(p, in)); }},
+          {.name = "all layers",
+           .run = [&](const stage_input& in) { return modelled(check_layers(p, in)); }},
+          {.name = "prefill",
+           .run = [&, around](
+                      const stage_input& in) { return modelled(optimise(p, in, true, around)); }},
+          {.name = "decode",
+           .run = [&, around](
+                      const stage_input& in) { return modelled(optimise(p, in, false, around)); }},
+          {.name = "one runner",
+           .run = [&](const stage_input& in) { return modelled(check_runner(p, in)); }},
+          pleach::audit_stage(
+              {.command = {self, "audit", "--context", std::to_string(a.context), model},
+               .host = around})};
 }
 
 json plan_document(const port& p, const pleach::pipeline_record& record, std::size_t context) {

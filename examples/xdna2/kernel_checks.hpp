@@ -107,7 +107,8 @@ class kernel_checks {
 
   /// Only a core's first tile meets the rounding mode that the launch started in.
   void check_one_tile() {
-    const decoder::matrix m{16, 512, draw(16UL * 512), "check one tile"};
+    const decoder::matrix m{
+        .outputs = 16, .inputs = 512, .values = draw(16UL * 512), .name = "check one tile"};
     const kernel_set::weight w = k_.prepare(m);
     const auto x = draw(m.values.size());
     check("gemm", "of one tile", std::vector<float>(256), [&](output y) { k_.linear(x, w, y); });
@@ -115,8 +116,10 @@ class kernel_checks {
 
   void check_product(const product& p) {
     const double scale = 1 / std::sqrt(static_cast<double>(p.inputs));
-    const decoder::matrix m{p.outputs, p.inputs, draw(p.outputs * p.inputs, scale),
-                            "check " + p.key()};
+    const decoder::matrix m{.outputs = p.outputs,
+                            .inputs = p.inputs,
+                            .values = draw(p.outputs * p.inputs, scale),
+                            .name = "check " + p.key()};
     const kernel_set::weight w = k_.prepare(m);
     const std::string shape = fmt::format("{}x{}", p.inputs, p.outputs);
     // On a ramp, an element from the wrong place is never right by chance.

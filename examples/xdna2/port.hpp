@@ -30,7 +30,7 @@ using tokens = std::vector<std::size_t>;
 template <class Runner>
 pleach::model_trace trace_of(Runner& runner, const decoder::shape& s, tokens& all,
                              std::size_t prompt, std::size_t steps) {
-  pleach::model_trace t{s.stream_width()};
+  pleach::model_trace t{.width = s.stream_width()};
   for (std::size_t end = prompt; end < prompt + std::max<std::size_t>(steps, 1); ++end) {
     const std::size_t first = end == prompt ? 0 : end - 1;
     const auto tap = [&](input x) {
@@ -101,7 +101,7 @@ class port {
     std::erase_if(all, [&](std::size_t t) { return t >= model.shape.vocabulary; });
     while (all.size() < 20 && (words.empty() || all.size() < 2))
       all.push_back(random.below(model.shape.vocabulary));
-    example e{all, all.size()};
+    example e{.all = all, .prompt = all.size()};
     e.oracle = oracle(e.all, e.prompt);
     return e;
   }
@@ -153,16 +153,17 @@ class port {
       return {.symptom =
                   fmt::format("the cores did {:.0f}% of the products; the rest ran on the CPU",
                               100 * done / needed)};
-    return {report.pass,
-            report.reason,
-            {{"layer_cosine", report.worst_layer},
-             {"logit_cosine", report.worst_logits},
-             {"tokens", steps},
-             {"limit_layer_cosine", gate.layer_cosine},
-             {"limit_logit_cosine", gate.logit_cosine},
-             {"reference_digest", digest(e.oracle.logits.back())}},
-            {fmt::format("worst cosine {:.4f} in {} layers, and {:.4f} in {} rows of logits",
-                         report.worst_layer, model.shape.layers, report.worst_logits, steps)}};
+    return {
+        .pass = report.pass,
+        .symptom = report.reason,
+        .figures = {{"layer_cosine", report.worst_layer},
+                    {"logit_cosine", report.worst_logits},
+                    {"tokens", steps},
+                    {"limit_layer_cosine", gate.layer_cosine},
+                    {"limit_logit_cosine", gate.logit_cosine},
+                    {"reference_digest", digest(e.oracle.logits.back())}},
+        .notes = {fmt::format("worst cosine {:.4f} in {} layers, and {:.4f} in {} rows of logits",
+                              report.worst_layer, model.shape.layers, report.worst_logits, steps)}};
   }
 
   /// Swaps each kernel for the oracle's, and names those with which the gate passes.

@@ -35,8 +35,11 @@ inline port::example read_reference(const std::filesystem::path& folder, const d
     return all;
   };
   const pleach::npy_array layers = read("layers.npy");
-  port::example e{
-      {}, layers.shape.at(1), {s.stream_width(), rows_of(layers), rows_of(read("logits.npy"))}};
+  port::example e{.all = {},
+                  .prompt = layers.shape.at(1),
+                  .oracle = {.width = s.stream_width(),
+                             .layers = rows_of(layers),
+                             .logits = rows_of(read("logits.npy"))}};
   for (const double t : read("tokens.npy").values) {
     require(t >= 0 && t < static_cast<double>(s.vocabulary)
                 ? ""
@@ -50,13 +53,16 @@ inline port::example read_reference(const std::filesystem::path& folder, const d
 inline stage_evidence check_oracle(port& p, const std::filesystem::path& outside) {
   port::example e = outside.empty() ? p.usual() : read_reference(outside, p.model.shape);
   const pleach::layer_gate gate{
-      .layer_cosine = 0.99, .logit_cosine = 0.999, .scale = 0.005, .tokens = {0.05, 0.01, 0, true}};
+      .layer_cosine = 0.99,
+      .logit_cosine = 0.999,
+      .scale = 0.005,
+      .tokens = {.max_logprob_error = 0.05, .mean_logprob_error = 0.01, .sure = 0, .forced = true}};
   const auto report = gate(p.oracle(e.all, e.prompt, outside.empty()), e.oracle);
-  stage_evidence out{report.pass,
-                     report.reason,
-                     {{"oracle_layer_cosine", report.worst_layer},
-                      {"oracle_logit_cosine", report.worst_logits},
-                      {"weights_digest", p.weights_digest()}}};
+  stage_evidence out{.pass = report.pass,
+                     .symptom = report.reason,
+                     .figures = {{"oracle_layer_cosine", report.worst_layer},
+                                 {"oracle_logit_cosine", report.worst_logits},
+                                 {"weights_digest", p.weights_digest()}}};
   out.notes.push_back(fmt::format("against {}: worst cosine {:.7f} in layers, and {:.7f} in logits",
                                   outside.empty() ? "plain loops" : "the outside reference",
                                   report.worst_layer, report.worst_logits));
@@ -75,18 +81,22 @@ inline stage_evidence check_block(port& p, const stage_input& in) {
   port::example e = p.usual();
   pleach::model_trace found =
       trace_of(p.runner(in.files, in.settings), p.model.shape, e.all, e.prompt, 1);
-  for (pleach::model_trace* t : {&found, &e.oracle}) t->layers.resize(1), t->logits.clear();
+  for (pleach::model_trace* t : {&found, &e.oracle}) {
+    t->layers.resize(1);
+    t->logits.clear();
+  }
   const auto report = pleach::layer_gate{.layer_cosine = 0.99,
                                          .position_cosine = head <= 64    ? 0.99
                                                             : head <= 128 ? 0.98
                                                                           : 0.97,
                                          .scale = 0.02,
                                          .min_steps = 0}(found, e.oracle);
-  return {report.pass,
-          report.reason,
-          {{"block_cosine", report.worst_layer}, {"position_cosine", report.worst_position}},
-          {fmt::format("cosine {:.5f}, and {:.5f} at the worst position", report.worst_layer,
-                       report.worst_position)}};
+  return {
+      .pass = report.pass,
+      .symptom = report.reason,
+      .figures = {{"block_cosine", report.worst_layer}, {"position_cosine", report.worst_position}},
+      .notes = {fmt::format("cosine {:.5f}, and {:.5f} at the worst position", report.worst_layer,
+                            report.worst_position)}};
 }
 
 inline stage_evidence check_layers(port& p, const stage_input& in) {
@@ -109,11 +119,12 @@ struct modelled_phase {
     return all;
   }
   [[nodiscard]] pleach::sample measure(const pleach::state& s) const {
-    return {p.plan_for(settings_of(s)).total_ms(prefill), pleach::origin::modelled};
+    return {.figure = p.plan_for(settings_of(s)).total_ms(prefill),
+            .origin = pleach::origin::modelled};
   }
   [[nodiscard]] pleach::gate_report check(const pleach::state& s) const {
     const stage_evidence e = p.all_layers(in.files, settings_of(s), p.usual());
-    return {e.pass, e.symptom};
+    return {.pass = e.pass, .reason = e.symptom};
   }
   [[nodiscard]] pleach::profile profile(const pleach::state& s) const {
     std::vector<pleach::bottleneck> times;
@@ -126,16 +137,18 @@ struct modelled_phase {
 inline pleach::proposals optimisation_skills(const plan& start, bool prefill) {
   const auto flag = [](const char* kind, const char* name, const char* setting,
                        std::vector<std::string> bottlenecks = {}) {
-    return pleach::proposal{{kind, name, {{setting, true}}}, std::move(bottlenecks)};
+    return pleach::proposal{.action = {.kind = kind, .key = name, .payload = {{setting, true}}},
+                            .bottlenecks = std::move(bottlenecks)};
   };
   pleach::proposals skills{
       flag("scheduling", "merge launches", prefill ? "merge_prefill" : "merge_decode"),
       flag("scheduling", "upload weights once", "static_weights"),
       flag("backend", "move the LM head to the NPU", "head_on_npu", {"head"})};
   if (prefill)
-    skills.insert(skills.end(),
-                  {{{"kernel", "tile per shape", start.best_tiles()}},
-                   flag("backend", "align layouts", "aligned_layouts", {"attention"})});
+    skills.insert(
+        skills.end(),
+        {{.action = {.kind = "kernel", .key = "tile per shape", .payload = start.best_tiles()}},
+         flag("backend", "align layouts", "aligned_layouts", {"attention"})});
   return skills;
 }
 
@@ -151,7 +164,7 @@ inline stage_evidence optimise(port& p, const stage_input& in, bool prefill,
     if (there) out.notes.push_back(s.action.key + ": skipped, since it is applied already");
     return there;
   });
-  modelled_phase timed{p, in, prefill};
+  modelled_phase timed{.p = p, .in = in, .prefill = prefill};
   pleach::campaign search{skills, {.host = around}};
   const pleach::summary found = search.run(timed).value();
   for (const pleach::node& n : search.tree()) {
@@ -169,7 +182,7 @@ inline stage_evidence optimise(port& p, const stage_input& in, bool prefill,
   }
   const std::string phase = prefill ? "prefill" : "decode";
   out.settings = timed.settings_of(*found.best);
-  out.speedup = {found.speedup.value};  // the cost model has no noise to give an interval
+  out.speedup = {.value = found.speedup.value};  // the cost model has no noise to give an interval
   out.figures = {{phase + "_before_ms", *found.baseline_figure},
                  {phase + "_ms", *found.best_figure}};
   out.notes.push_back(fmt::format("{}: {:.4g} ms -> {:.4g} ms, modelled", phase,

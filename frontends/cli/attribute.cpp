@@ -101,8 +101,9 @@ pleach::result<int> attribute(const attribute_arguments& arguments) {
   for (const std::string& w : table->warnings) console::say("warning: " + pleach::printable(w));
   rename_players(*table, arguments.players).value();
 
-  const pleach::attribution_options options{arguments.simultaneous, table->games.size(),
-                                            arguments.mobius};
+  const pleach::attribution_options options{.simultaneous = arguments.simultaneous,
+                                            .games = table->games.size(),
+                                            .mobius_order = arguments.mobius};
   std::vector<attribution> games;
   json document{{"players", table->games[0].players},
                 {"simultaneous", arguments.simultaneous},

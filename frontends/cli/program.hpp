@@ -56,7 +56,7 @@ inline CLI::Validator whole(std::uint64_t least, std::uint64_t most) {
 /// does the `value()` of a failed result.
 template <class Describe>
 int run_program(const char* what, const char* name, int argc, char** argv, Describe describe) try {
-  program p{CLI::App(what, name)};
+  program p{.app = CLI::App(what, name)};
   p.app.set_version_flag("--version", PLEACH_VERSION);
   p.app.require_subcommand(1);
   p.app.add_flag("--json", p.json, "The same as after the subcommand");

@@ -9,8 +9,8 @@
 namespace cli {
 
 pleach::result<int> report(const report_arguments& arguments) {
-  const auto page =
-      pleach::write_report(arguments.run, {arguments.out, arguments.csv, arguments.dot});
+  const auto page = pleach::write_report(
+      arguments.run, {.html = arguments.out, .csv = arguments.csv, .dot = arguments.dot});
   if (!page) return page.error();
   const auto if_given = [](const std::string& path) { return path.empty() ? json() : json(path); };
   fmt::print("{}", arguments.json ? json_line({{"report", page->string()},

@@ -13,5 +13,4 @@
 #include <pleach/score.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/search/front.hpp>
-#include <pleach/search/tree_search.hpp>
 #include <pleach/space/tuner.hpp>

@@ -38,7 +38,8 @@ std::string check_kernels(Device& on, const pleach::source_files& sources, std::
   std::string fault;
   const auto check = [&](const std::string& what, std::size_t outputs, auto call) {
     std::vector<float> found = draw(outputs), expected = found;
-    call(ours, found), call(oracle, expected);
+    call(ours, found);
+    call(oracle, expected);
     const auto report = pleach::numerical_gate::fp32()(found, expected);
     if (fault.empty() && !report.pass) fault = what + ": " + report.reason;
   };

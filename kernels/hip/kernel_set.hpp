@@ -80,7 +80,8 @@ class kernel_set {
   void linear(input x, weight w, output y) { product(x, *w, y, 0); }
   void linear_add(input x, weight w, output y) { product(x, *w, y, 1); }
   void gated_linear(input x, weight gate, weight up, output y) {
-    product(x, *gate, y, 0), product(x, *up, y, 2);
+    product(x, *gate, y, 0);
+    product(x, *up, y, 2);
   }
 
   void rope(output x, std::size_t width, std::size_t position) {

@@ -1,6 +1,9 @@
 // Each case must fail to compile, with the message that CMakeLists.txt expects. With no case
 // chosen, this is a correct program.
 #include <pleach/search/campaign.hpp>
+#include <pleach/search/tree_search.hpp>
+#include <pleach/skill/stage.hpp>
+#include <pleach/space/surrogate.hpp>
 
 namespace {
 
@@ -25,6 +28,48 @@ struct my_policy {
 #endif
 };
 
+struct my_state {
+  using action_type = int;
+  void apply(int /*action*/) {}
+#ifndef NO_HASH
+  static std::uint64_t hash() { return 0; }
+#endif
+};
+
+struct my_surrogate {
+#ifndef NO_PREDICT
+  static std::vector<pleach::forecast> predict(auto /*tried*/, auto /*candidates*/) { return {}; }
+#endif
+};
+
+#ifdef BAD_TRAVERSAL
+using my_traversal = int;
+#else
+using my_traversal = pleach::depth_first;
+#endif
+
+#ifdef BAD_PRIORS
+using my_priors = int;
+#else
+using my_priors = pleach::learned_priors;
+#endif
+
+#ifdef BAD_GATE
+using my_gate = int;
+#else
+using my_gate = pleach::numerical_gate;
+#endif
+
+std::vector<double> output(const pleach::stage_input& /*in*/) { return {1}; }
+
 }  // namespace
 
-int main() { return pleach::campaign{my_specialist{}, {}, my_policy{}}.run(my_target{}) ? 0 : 1; }
+int main() {
+  const pleach::basic_tree<my_state> tree;
+  const pleach::surrogate model = my_surrogate{};
+  const pleach::stage stage = pleach::gated_stage("stage", output, output, my_gate{});
+  pleach::campaign search{
+      my_specialist{}, {},         my_policy{}, pleach::ucb_heuristic{}, pleach::sequential_rule{},
+      my_traversal{},  my_priors{}};
+  return search.run(my_target{}) ? 0 : 1;
+}

@@ -109,9 +109,8 @@ TEST_CASE_FIXTURE(commands,
 
 TEST_CASE_FIXTURE(commands,
                   "a build that finds the user's earlier one and does nothing is a failure") {
-  dir.write("build.sh",
-            R"([ -e bench ] && echo "make: 'bench' is up to date." || echo $1 > bench)");
-  const std::string patch = R"({"build": ["sh", "build.sh", "{x}"]})";
+  dir.write("Makefile", "bench:\n\t@echo $(X) > bench\n");
+  const std::string patch = R"({"build": ["make", "--silent", "X={x}"]})";
   CHECK(!target(patch).build(at(1)));
   dir.write("bench", "old");
   CHECK_HAS(target(patch).build(at(1)).value().message, "use make -B");

@@ -19,7 +19,8 @@ inline void expect_sound(violations& found, const proposal& p, const specialist&
          "an expected gain must be from 0 to 1, and that of " + change + " is not");
   expect(found, !p.claimed_speedup || is_positive(*p.claimed_speedup),
          "a claimed speed-up must be positive, and that of " + change + " is not");
-  const auto admitted = author.admit({p.action.kind, p.action.key, at.expanded(p.action)});
+  const auto admitted =
+      author.admit({.kind = p.action.kind, .key = p.action.key, .payload = at.expanded(p.action)});
   expect(found, static_cast<bool>(admitted),
          "it must admit its own " + change + ", but says: " + admitted.error().message);
 }

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <functional>
 #include <utility>
 
@@ -9,16 +8,19 @@ namespace pleach {
 /// Seconds since any fixed moment. Tests and simulations pass their own.
 using clock_function = std::function<double()>;
 
-inline double steady_seconds() noexcept {
-  return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
+/// The default clock: `std::chrono::steady_clock`.
+double steady_seconds() noexcept;
 
 /// The wall time of one call, in seconds.
 template <class Function>
 double seconds_of(Function&& function) {
-  const auto start = std::chrono::steady_clock::now();
+  const double start = steady_seconds();
   std::forward<Function>(function)();
-  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return steady_seconds() - start;
 }
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/core/detail/clock.ipp>
+#endif

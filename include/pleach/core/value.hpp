@@ -44,7 +44,7 @@ class value {
   template <class Number>
     requires std::is_arithmetic_v<Number>
   [[nodiscard]] Number as() const {
-    if (!is_number()) detail::raise("the value " + detail::quote(text()) + " is not a number");
+    if (!is_number()) raise_no_number();
     return is_whole() ? static_cast<Number>(integer_) : static_cast<Number>(real_);
   }
 
@@ -52,20 +52,7 @@ class value {
   operator double() const { return as<double>(); }
 
   /// The value as a command line would take it. Real numbers read back exactly.
-  [[nodiscard]] std::string text() const {
-    switch (type_) {
-      case type::boolean: return integer_ != 0 ? "true" : "false";
-      case type::integer: return std::to_string(integer_);
-      case type::real: {
-        const std::string digits = detail::exact_text(real_);
-        return digits.find_first_not_of("-0123456789") == std::string::npos ? digits + ".0"
-                                                                            : digits;
-      }
-      case type::text: return text_;
-      case type::none: break;
-    }
-    return "none";
-  }
+  [[nodiscard]] std::string text() const;
 
   /// Equal values have equal hashes.
   [[nodiscard]] std::uint64_t hash() const noexcept {
@@ -88,6 +75,8 @@ class value {
   }
 
  private:
+  [[noreturn]] void raise_no_number() const;
+
   type type_ = type::none;
   std::int64_t integer_ = 0;
   double real_ = 0;
@@ -95,3 +84,7 @@ class value {
 };
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/core/detail/value.ipp>
+#endif

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <functional>
-#include <pleach/attribution/game_sampler.hpp>
-#include <pleach/attribution/regression.hpp>
 #include <pleach/credit/credit_result.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/search/perform.hpp>

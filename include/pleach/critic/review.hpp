@@ -44,8 +44,10 @@ struct ruling {
 
   static ruling approve() { return {}; }
   /// Asks for an audit: one more comparison, of fixed length. Asking again after it rejects.
-  static ruling remeasure(std::string why) { return {type::remeasure, std::move(why)}; }
-  static ruling reject(std::string why) { return {type::reject, std::move(why)}; }
+  static ruling remeasure(std::string why) {
+    return {.says = type::remeasure, .reason = std::move(why)};
+  }
+  static ruling reject(std::string why) { return {.says = type::reject, .reason = std::move(why)}; }
 };
 
 /// The root cause of a failure, and what others should avoid because of it.

@@ -11,7 +11,7 @@ namespace pleach::detail {
 /// `result`. Throws `std::logic_error`, or aborts in a build without exceptions.
 [[noreturn]] inline void raise([[maybe_unused]] const std::string& message) {
 #if defined(__cpp_exceptions)
-  throw std::logic_error("pleach: " + message);
+  throw std::logic_error(std::string("pleach: ").append(message));
 #else
   std::abort();
 #endif

@@ -111,7 +111,7 @@ class local_pool {
       lock.unlock();
       job_result done = carry_out(work);
       change([&] {
-        finished_.push_back({work.id, std::move(done)});
+        finished_.push_back({.id = work.id, .result = std::move(done)});
         --busy_;
       });
     }

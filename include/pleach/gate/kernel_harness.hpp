@@ -45,7 +45,7 @@ class kernel_harness {
   /// `kernel(input, output)` takes two spans of `T`. Pass the seed that `measure` was given.
   template <class Kernel>
   kernel_run run(Kernel&& kernel, std::uint64_t seed) {
-    if (!reference_) return {{.reason = "there is no reference"}};
+    if (!reference_) return {.report = {.reason = "there is no reference"}};
     random_source random(seed);
     fill(input_, random);
     const std::vector<T> given = input_;
@@ -57,11 +57,11 @@ class kernel_harness {
     const double seconds = now() - start;
 
     if (!std::equal(given.begin(), given.end(), input_.begin(), same_bits))
-      return {{.reason = "the kernel changed its input"}};
+      return {.report = {.reason = "the kernel changed its input"}};
     const auto untouched = [](T x) { return same_bits(x, poison()); };
     if (!std::all_of(output_.begin(), output_.begin() + margin, untouched) ||
         !std::all_of(output_.end() - margin, output_.end(), untouched)) {
-      return {{.reason = "the kernel wrote outside its output"}};
+      return {.report = {.reason = "the kernel wrote outside its output"}};
     }
     std::vector<T> expected(output.size(), poison());
     reference_(given, expected);

@@ -6,12 +6,17 @@
 #include <cstddef>
 #include <numeric>
 #include <optional>
-#include <pleach/detail/statistics.hpp>
+#include <pleach/detail/finite.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <string>
 #include <vector>
 
 namespace pleach {
+namespace detail {
+
+struct moments;
+
+}  // namespace detail
 
 struct token_choice {
   std::string token{};  ///< Its text, or its id as text.

@@ -54,11 +54,12 @@ class compiler {
 
   /// A study's analyzer for programs whose file `path` holds the kernel `name`.
   [[nodiscard]] feedback_tool analyzer(std::string path, std::string name) const {
-    return {"analyzer",
-            [self = *this, file = std::move(path),
-             kernel = std::move(name)](const source_files& files) -> result<std::string> {
+    return {.name = "analyzer",
+            .report = [self = *this, file = std::move(path),
+                       kernel = std::move(name)](const source_files& files) -> result<std::string> {
               if (!files.contains(file)) return error{"the program has no file " + file};
-              const compiled_kernel made = self({kernel, files.at(file), files});
+              const compiled_kernel made =
+                  self({.name = kernel, .text = files.at(file), .headers = files});
               return made.resources ? made.resources->text() : "The compiler gave no remarks.";
             }};
   }
@@ -85,7 +86,7 @@ class compiler {
         ::hiprtcCreateProgram(&program, source.text.c_str(), "kernel.hip",
                               static_cast<int>(names.size()), texts.data(), names.data());
     if (status != HIPRTC_SUCCESS)
-      return {failure{.message = ::hiprtcGetErrorString(status), .machine_fault = true}};
+      return {.failure = failure{.message = ::hiprtcGetErrorString(status), .machine_fault = true}};
     status = ::hiprtcCompileProgram(program, static_cast<int>(options.size()), options.data());
     const auto fetch = [&](auto size_of, auto get) {
       std::size_t size = 0;
@@ -95,9 +96,9 @@ class compiler {
     compiled_kernel made{
         .code = status == HIPRTC_SUCCESS ? fetch(::hiprtcGetCodeSize, ::hiprtcGetCode) : ""};
     if (made.code.empty())
-      made.failure = failure{
-          std::string("build: ") + ::hiprtcGetErrorString(status),
-          pleach::detail::clip(fetch(::hiprtcGetProgramLogSize, ::hiprtcGetProgramLog), 8000)};
+      made.failure = failure{.message = std::string("build: ") + ::hiprtcGetErrorString(status),
+                             .log = pleach::detail::clip(
+                                 fetch(::hiprtcGetProgramLogSize, ::hiprtcGetProgramLog), 8000)};
     if (const hiprtcResult freed = ::hiprtcDestroyProgram(&program); freed != HIPRTC_SUCCESS)
       made.failure = failure{.message = ::hiprtcGetErrorString(freed), .machine_fault = true};
     return made;

@@ -60,7 +60,7 @@ class gpu {
 
   launch_result run(const kernel_source& source, const geometry& g,
                     std::vector<argument>& arguments) {
-    if (auto refused = prepare(source, g)) return {std::move(refused)};
+    if (auto refused = prepare(source, g)) return {.failure = std::move(refused)};
     hipFunction_t function = nullptr;
     return timed(arguments, [&](std::span<void* const> addresses) {
       if (function == nullptr) function = load(source);
@@ -178,17 +178,18 @@ class gpu {
     copy_all(false);
     check(::hipStreamSynchronize(stream));
     if (stray_s > options_.stray_work_s)
-      return {
-          failure{.message = "work on another stream outlasted the launch", .machine_fault = true}};
+      return {.failure = failure{.message = "work on another stream outlasted the launch",
+                                 .machine_fault = true}};
     for (std::size_t i = 0; i < buffers.size(); ++i) {
       if (!buffers[i]) continue;
       if (!images[i].starts_with(fence) || !images[i].ends_with(fence))
-        return {failure{fmt::format("illegal memory access: a write outside argument {}", i)}};
+        return {.failure = failure{.message = fmt::format(
+                                       "illegal memory access: a write outside argument {}", i)}};
       arguments[i].bytes = images[i].substr(margin, images[i].size() - 2 * margin);
     }
     return {.seconds = static_cast<double>(ms) / 1e3};
   } catch (const std::runtime_error& status) {
-    return {failure{status.what()}};
+    return {.failure = failure{.message = status.what()}};
   }
 
   std::string target_;

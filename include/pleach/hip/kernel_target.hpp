@@ -70,7 +70,9 @@ class kernel_target {
       if (o.launched.failure) return *o.launched.failure;
       report = spec_.gate(o.written, spec_.reference(shape.sizes, o.given));
       if (!report.pass)
-        return gate_report{false, shape.sizes.text() + ": " + report.reason, report.agreement};
+        return gate_report{.pass = false,
+                           .reason = shape.sizes.text() + ": " + report.reason,
+                           .agreement = report.agreement};
     }
     return report;
   }
@@ -82,7 +84,7 @@ class kernel_target {
       const outcome o = run(s, shape, seed);
       if (o.launched.failure) return {.failure = o.launched.failure};
       if (!std::all_of(o.written.begin(), o.written.end(), pleach::detail::is_finite))
-        return {.failure = failure{"a timed launch left NaN in its output"}};
+        return {.failure = failure{.message = "a timed launch left NaN in its output"}};
       total = {total.figure + 1e6 * shape.weight * o.launched.seconds, o.launched.origin};
     }
     if (total.origin == origin::modelled) modelled_[s.hash()] = total;
@@ -117,7 +119,7 @@ class kernel_target {
   outcome run(const state& s, const weighted_shape& shape, std::uint64_t seed) {
     random_source random(seed);
     outcome o{spec_.arguments(shape.sizes, random),
-              {failure{"this device cannot run a callable as the baseline"}}};
+              {failure{.message = "this device cannot run a callable as the baseline"}}};
     std::vector<argument> after = o.given;
     if (!calls_baseline(s)) {
       o.launched = device_->run(source_of(s), geometry_of(s, shape), after);
@@ -130,7 +132,8 @@ class kernel_target {
       o.written.insert(o.written.end(), values.begin(), values.end());
       if (!after[i].is_written() && after[i].bytes != o.given[i].bytes)
         o.launched.failure =
-            failure{"illegal memory access: it changed its input, argument " + std::to_string(i)};
+            failure{.message = "illegal memory access: it changed its input, argument " +
+                               std::to_string(i)};
     }
     return o;
   }

@@ -22,10 +22,8 @@ namespace detail {
 
 class engine;
 
-/// This overload keeps the default policies' code out of each program that uses pleach::compiled.
-std::shared_ptr<const any_policies> erase_policies(default_critic policy, ucb_heuristic heuristic,
-                                                   sequential_rule rule, depth_first pick,
-                                                   learned_priors priors);
+/// Out of line, so that a program that uses pleach::compiled does not compile them again.
+std::shared_ptr<const any_policies> default_policies();
 
 template <class... Policies>
 std::shared_ptr<const any_policies> erase_policies(Policies... each) {
@@ -102,7 +100,7 @@ class campaign_base {
   [[nodiscard]] pleach::summary summary() const;
 
  protected:
-  campaign_base(team specialists, campaign_options options,
+  campaign_base(team&& specialists, campaign_options&& options,
                 std::shared_ptr<const detail::any_policies> policies);
 
  private:
@@ -127,12 +125,24 @@ template <class Critic = default_critic, heuristic Heuristic = ucb_heuristic,
           class Priors = learned_priors>
 class campaign : public campaign_base {
  public:
-  explicit campaign(team specialists, campaign_options options = {}, Critic policy = {},
+  explicit campaign(team specialists, campaign_options options = {})
+      : campaign_base(std::move(specialists), std::move(options), plain_policies()) {}
+
+  explicit campaign(team specialists, campaign_options options, Critic policy,
                     Heuristic heuristic = {}, Rule rule = {}, Traversal pick = {},
                     Priors priors = {})
       : campaign_base(std::move(specialists), std::move(options),
                       detail::erase_policies(std::move(policy), std::move(heuristic),
                                              std::move(rule), std::move(pick), std::move(priors))) {
+  }
+
+ private:
+  static std::shared_ptr<const detail::any_policies> plain_policies() {
+    if constexpr (std::is_same_v<campaign, campaign<>>) {
+      return detail::default_policies();
+    } else {
+      return detail::erase_policies(Critic{}, Heuristic{}, Rule{}, Traversal{}, Priors{});
+    }
   }
 };
 

@@ -98,31 +98,11 @@ concept is_proposer = requires(S& s, const brief& b) {
 /// current state. An error from it comes back from `ask`, and changes nothing.
 class specialist {
  public:
-  specialist(proposals list)
-      : specialist([list = std::move(list)](const brief& /*unused*/) { return list; }) {}
+  specialist(proposals list);
 
   template <class S>
     requires(!std::same_as<S, specialist> && !std::same_as<S, proposals>)
-  specialist(S source) {
-    static_assert(detail::proposes<S> || detail::is_proposer<S>,
-                  "a specialist needs a member propose(const brief&) that returns proposals");
-    if constexpr (requires { source.baseline(); }) baseline_ = source.baseline();
-    if constexpr (requires(const action& a) { source.admit(a); }) {
-      admit_ = [source](const action& a) { return source.admit(a); };
-    }
-    // One function holds the source for both calls, so that a copy takes both along.
-    consult_ = [held = std::move(source)](
-                   const brief& b, const std::span<belief>* beliefs) mutable -> result<proposals> {
-      if (beliefs != nullptr) {
-        if constexpr (requires { held.refine(b, *beliefs); }) held.refine(b, *beliefs);
-      } else if constexpr (detail::proposes<S>) {
-        return held.propose(b);
-      } else if constexpr (detail::is_proposer<S>) {
-        return held(b);
-      }
-      return proposals{};
-    };
-  }
+  specialist(S source);
 
   result<proposals> propose(const brief& b) { return consult_(b, nullptr); }
   void refine(const brief& b, std::span<belief> beliefs) {
@@ -138,6 +118,29 @@ class specialist {
   std::optional<result<action>> baseline_;
 };
 
+template <class S>
+  requires(!std::same_as<S, specialist> && !std::same_as<S, proposals>)
+specialist::specialist(S source) {
+  static_assert(detail::proposes<S> || detail::is_proposer<S>,
+                "a specialist needs a member propose(const brief&) that returns proposals");
+  if constexpr (requires { source.baseline(); }) baseline_ = source.baseline();
+  if constexpr (requires(const action& a) { source.admit(a); }) {
+    admit_ = [source](const action& a) { return source.admit(a); };
+  }
+  // One function holds the source for both calls, so that a copy takes both along.
+  consult_ = [held = std::move(source)](
+                 const brief& b, const std::span<belief>* beliefs) mutable -> result<proposals> {
+    if (beliefs != nullptr) {
+      if constexpr (requires { held.refine(b, *beliefs); }) held.refine(b, *beliefs);
+    } else if constexpr (detail::proposes<S>) {
+      return held.propose(b);
+    } else if constexpr (detail::is_proposer<S>) {
+      return held(b);
+    }
+    return proposals{};
+  };
+}
+
 /// A campaign's specialists: one, a braced list, or a vector.
 struct team {
   std::vector<specialist> members;
@@ -147,16 +150,18 @@ struct team {
   template <class... Specialists>
     requires(!(std::same_as<Specialists, team> || ...))
   team(Specialists... each) {
-    (members.emplace_back(std::move(each)), ...);
+    (add(specialist(std::move(each))), ...);
   }
 
   /// What all members make of `a`, which holds all settings of its key.
-  result<action> admit(const action& a) const {
-    result<action> admitted = a;
-    for (auto member = members.begin(); admitted && member != members.end(); ++member)
-      admitted = member->admit(*admitted);
-    return admitted;
-  }
+  result<action> admit(const action& a) const;
+
+ private:
+  void add(specialist member);
 };
 
 }  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/search/detail/specialist.ipp>
+#endif

@@ -24,7 +24,8 @@ struct check_result {
   bool cut_off = false;  ///< The check was ended at the deadline that it was given.
 
   check_result() = default;
-  check_result(bool pass) : gate(gate_report{pass, pass ? "" : "the check failed"}) {}
+  check_result(bool pass)
+      : gate(gate_report{.pass = pass, .reason = pass ? "" : "the check failed"}) {}
   check_result(gate_report report) : gate(std::move(report)) {}
   check_result(pleach::failure crash) : failure(std::move(crash)) {}
 };

@@ -32,19 +32,10 @@ struct real_range {
 /// The search moves on *coordinates*: a position among the values, or a real parameter's value.
 class parameter {
  public:
-  parameter(std::string name, std::vector<value> values)
-      : name_(std::move(name)), values_(std::move(values)) {}
-  parameter(std::string name, std::initializer_list<value> values)
-      : name_(std::move(name)), values_(values) {}
-  parameter(std::string name, integer_range r)
-      : name_(std::move(name)),
-        form_(form::integers),
-        min_(static_cast<double>(r.min)),
-        max_(static_cast<double>(r.max)),
-        step_(static_cast<double>(r.step)),
-        log_(r.log) {}
-  parameter(std::string name, real_range r)
-      : name_(std::move(name)), form_(form::reals), min_(r.min), max_(r.max), log_(r.log) {}
+  parameter(std::string name, std::vector<value> values);
+  parameter(std::string name, std::initializer_list<value> values);
+  parameter(std::string name, integer_range r);
+  parameter(std::string name, real_range r);
 
   [[nodiscard]] const std::string& name() const noexcept { return name_; }
   /// Empty for a range.

@@ -30,8 +30,13 @@ class space {
  public:
   using predicate = std::function<bool(const configuration&)>;
 
-  space(std::initializer_list<parameter> parameters) : parameters_(parameters) {}
-  explicit space(std::vector<parameter> parameters) : parameters_(std::move(parameters)) {}
+  space(std::initializer_list<parameter> parameters);
+  explicit space(std::vector<parameter> parameters);
+  space(const space& other);
+  space(space&& other) noexcept;
+  space& operator=(const space& other);
+  space& operator=(space&& other) noexcept;
+  ~space();
 
   space& add(parameter more);
 
@@ -45,7 +50,7 @@ class space {
   /// Makes a parameter active only when `holds`. Conditions are applied in the order given, so
   /// give a parameter's own condition before any that reads it.
   space& activate(std::string_view name, predicate holds) {
-    return condition(name, {std::move(holds), {}, {}});
+    return condition(name, {.holds = std::move(holds), .reads = {}, .text = {}});
   }
 
   /// The same from a Python expression, which is false where a parameter that it names is inactive.

@@ -24,7 +24,7 @@ class space_search {
   using filter = std::function<bool(const configuration&)>;
 
   /// Raises if the space is not valid: see `space::validate`.
-  explicit space_search(pleach::space s, std::vector<hint> hints = {}, surrogate model = {});
+  explicit space_search(pleach::space s, std::vector<hint> hints = {}, surrogate guide = {});
 
   /// The next configuration, or none when all are used. It depends only on the arguments and on
   /// what was told. `pending` are those under way, and `allowed` can rule out others.

@@ -37,9 +37,9 @@ struct forecast {
 /// Gives a forecast for each candidate, in order, from the results so far. At least one of those
 /// has a level. It keeps no state, so that a campaign can resume.
 template <class Model>
-concept surrogate_model = requires(const Model& model, std::span<const tried_point> tried,
+concept surrogate_model = requires(const Model& given, std::span<const tried_point> tried,
                                    std::span<const configuration> candidates) {
-  { model.predict(tried, candidates) } -> std::convertible_to<std::vector<forecast>>;
+  { given.predict(tried, candidates) } -> std::convertible_to<std::vector<forecast>>;
 };
 
 /// Holds any `surrogate_model`; by default, it stands for pleach's Gaussian process. After a few
@@ -50,21 +50,21 @@ class surrogate {
 
   template <class Model>
     requires(!std::same_as<Model, surrogate>)
-  surrogate(Model model) {
+  surrogate(Model given) {
     static_assert(surrogate_model<Model>,
                   "a surrogate needs a member vector<forecast> predict(span<const tried_point>, "
                   "span<const configuration>) const");
     if constexpr (surrogate_model<Model>)
-      predict_ = std::bind_front(&call<Model>, std::move(model));
+      predict_ = std::bind_front(&call<Model>, std::move(given));
   }
 
  private:
   friend class detail::point_search;
 
   template <class Model>
-  static std::vector<forecast> call(const Model& model, std::span<const tried_point> tried,
+  static std::vector<forecast> call(const Model& given, std::span<const tried_point> tried,
                                     std::span<const configuration> candidates) {
-    return model.predict(tried, candidates);
+    return given.predict(tried, candidates);
   }
 
   std::function<std::vector<forecast>(std::span<const tried_point>, std::span<const configuration>)>

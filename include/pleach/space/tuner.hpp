@@ -56,6 +56,10 @@ class tuner {
   detail::boxed<detail::space_tuner> tuner_;
 };
 
+#ifdef PLEACH_COMPILED
+extern template specialist::specialist(tuner);
+#endif
+
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

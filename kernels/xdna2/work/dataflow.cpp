@@ -78,7 +78,10 @@ class dataflow final : public backend {
       for (std::size_t j = 0; j < n; j += t.n) {
         sums.clear();
         for (std::size_t p = 0; p < k; p += t.k_l1) {
-          if (p % t.k_l2 == 0) a2.fetch(a, k, i, p), b2.fetch(b, n, p, j);
+          if (p % t.k_l2 == 0) {
+            a2.fetch(a, k, i, p);
+            b2.fetch(b, n, p, j);
+          }
           a2.to_blocks(p % t.k_l2, t.m, t.k_l1, a1);
           b2.to_blocks(p % t.k_l2 * t.n, t.k_l1, t.n, b1);
           gemm_tile(a1.data, b1.data, sums.data, narrow(t.m), narrow(t.n));
@@ -96,7 +99,9 @@ class dataflow final : public backend {
     const target x1 = tile.allocate<bfloat16>(k), w1 = tile.allocate<bfloat16>(t.m_input * k),
                  y1 = tile.allocate<bfloat16>(32);
     const auto sums = tile.allocate<float>(32);
-    x1.clear(), w1.clear(), sums.clear();
+    x1.clear();
+    w1.clear();
+    sums.clear();
     dma(x, x1, x.size);
     for (std::size_t i = 0; i < y.size; i += t.m) {
       const std::size_t count = std::min(t.m, y.size - i);
@@ -179,7 +184,8 @@ class dataflow final : public backend {
     const target a1 = tile.allocate<bfloat16>(length), b1 = tile.allocate<bfloat16>(length);
     for (std::size_t at = 0; at < y.size; at += length) {
       const std::size_t count = std::min(length, y.size - at);
-      dma(a.from(at), a1, count), dma(b.from(at), b1, count);
+      dma(a.from(at), a1, count);
+      dma(b.from(at), b1, count);
       kernel(a1.data, b1.data, a1.data, narrow(count));
       dma(a1, y.from(at), count);
     }

@@ -13,17 +13,24 @@ extern "C" void gemm_tile(const bfloat16* a, const bfloat16* b, float* c, unsign
     for (unsigned j = 0; j < n; j += 16) {
       float* const upper = c + (i * n + j * 8);
       float* const lower = upper + std::size_t{8} * n;
-      product c00(aie::load_v<64>(upper)), c01(aie::load_v<64>(upper + 64));
-      product c10(aie::load_v<64>(lower)), c11(aie::load_v<64>(lower + 64));
+      product c00(aie::load_v<64>(upper));
+      c01(aie::load_v<64>(upper + 64));
+      product c10(aie::load_v<64>(lower));
+      c11(aie::load_v<64>(lower + 64));
       for (unsigned k = 0; k < tile_k; k += 8) {
         const auto a0 = aie::load_v<64>(a + (i * tile_k + k * 8));
         const auto a1 = aie::load_v<64>(a + ((i + 8) * tile_k + k * 8));
         const auto b0 = aie::load_v<64>(b + (k * n + j * 8));
         const auto b1 = aie::load_v<64>(b + (k * n + j * 8 + 64));
-        c00.mac(a0, b0), c01.mac(a0, b1), c10.mac(a1, b0), c11.mac(a1, b1);
+        c00.mac(a0, b0);
+        c01.mac(a0, b1);
+        c10.mac(a1, b0);
+        c11.mac(a1, b1);
       }
-      aie::store_v(upper, c00.to_vector<float>()), aie::store_v(upper + 64, c01.to_vector<float>());
-      aie::store_v(lower, c10.to_vector<float>()), aie::store_v(lower + 64, c11.to_vector<float>());
+      aie::store_v(upper, c00.to_vector<float>());
+      aie::store_v(upper + 64, c01.to_vector<float>());
+      aie::store_v(lower, c10.to_vector<float>());
+      aie::store_v(lower + 64, c11.to_vector<float>());
     }
   }
 }

@@ -57,8 +57,11 @@ class chat_client {
     body.merge_patch(extra_);
     if (!key_.empty())
       headers.push_back((anthropic() ? "x-api-key: " : "Authorization: Bearer ") + key_);
-    return {options_.url + (anthropic() ? "/messages" : "/chat/completions"), dump(body),
-            std::move(headers), options_.timeout_s, [this] { return options_.host.cancelled(); }};
+    return {.url = options_.url + (anthropic() ? "/messages" : "/chat/completions"),
+            .body = dump(body),
+            .headers = std::move(headers),
+            .timeout_s = options_.timeout_s,
+            .cancelled = [this] { return options_.host.cancelled(); }};
   }
 
   static double retry_after(const http_response& r) {
@@ -73,14 +76,15 @@ class chat_client {
 
   [[nodiscard]] attempt<reply> once(const http_request& request) const {
     const auto r = http_exchange(request);
-    if (!r) return {r.error(), true};
+    if (!r) return {.outcome = r.error(), .may_pass = true};
     if (r->status == 200) {
       const auto document = parse_json(r->body);
       auto read = document ? guarded([&] {
         return anthropic() ? read_message(field(*document)) : read_completion(field(*document));
       })
                            : document.error();
-      return {std::move(read), true};  // a proxy's error page may come with status 200
+      return {.outcome = std::move(read),
+              .may_pass = true};  // a proxy's error page may come with status 200
     }
     const std::string body = secrets::all().redact(r->body);
     const auto says = [text = lower(body)](std::initializer_list<const char*> marks) {
@@ -89,13 +93,13 @@ class chat_client {
     };
     const std::string message = fmt::format("HTTP status {}: {}", r->status, clip(body, 300));
     if (r->status == 413 || (r->status == 400 && says({"context", "too long"})))
-      return {reply{message, reply_status::rejected}};
+      return {.outcome = reply{.text = message, .status = reply_status::rejected}};
     if (r->status == 400 && says({"content_filter", "content_policy", "invalid_prompt"}))
-      return {reply{message, reply_status::refused}};
+      return {.outcome = reply{.text = message, .status = reply_status::refused}};
     const bool out_of_money = says({"insufficient_quota", "spend_limit", "credit_balance"});
     const bool may_pass = r->status == 408 || r->status == 409 || r->status >= 500 ||
                           (r->status == 429 && !out_of_money);
-    return {error{message}, may_pass, retry_after(*r)};
+    return {.outcome = error{message}, .may_pass = may_pass, .wait_s = retry_after(*r)};
   }
 
   static std::uint64_t tokens(const field& document, std::initializer_list<const char*> keys) {

@@ -18,7 +18,7 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
                                   const prompt& p) {
   const auto scratch = scratch_folder::make();
   const result<> ready = scratch ? write_changes(scratch->path(), {}, p.files) : scratch.error();
-  if (!ready) return {ready.error()};
+  if (!ready) return {.outcome = ready.error()};
   process_options how{.dir = scratch->path(),
                       .env = env,
                       .timeout_s = options.timeout_s,
@@ -28,11 +28,11 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
   how.env["PWD"] = how.dir.string();
   const process_result ran = run_process(options.command, how);
   if (ran.failure && ran.failure->timed_out)
-    return {reply{ran.failure->message, reply_status::cut_off}};
+    return {.outcome = reply{.text = ran.failure->message, .status = reply_status::cut_off}};
   if (ran.failure)
-    return {error{ran.failure->message + ": " + clip(trim(ran.failure->log), 300)}.at(
+    return {.outcome = error{ran.failure->message + ": " + clip(trim(ran.failure->log), 300)}.at(
                 options.command[0]),
-            !ran.failure->message.starts_with("cannot start")};
+            .may_pass = !ran.failure->message.starts_with("cannot start")};
 
   // Tools leave all sorts of things behind, so a new file counts only if it is like an old one.
   std::vector<std::string> kinds;
@@ -45,8 +45,9 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
   // What it printed may hold diffs of its own, so with edits only its first line stays.
   const std::string text =
       diff.empty() ? ran.out : std::string(split(trim(ran.out), '\n')[0]) + "\n" + diff;
-  return {reply{secrets::all().redact(text),
-                ran.out_cut && diff.empty() ? reply_status::cut_off : reply_status::complete}};
+  return {.outcome = reply{.text = secrets::all().redact(text),
+                           .status = ran.out_cut && diff.empty() ? reply_status::cut_off
+                                                                 : reply_status::complete}};
 }
 
 }  // namespace detail

@@ -17,18 +17,20 @@ PLEACH_DETAIL_INLINE std::optional<explanation> model_advisor::diagnose(
       "implementation", "dependency", "resources", "unsupported", "wrong_target", "communication"};
   const diagnosis by_rule = root_cause{}.classify(f);
   if (!model || by_rule.cause != cause::unknown) return std::nullopt;
-  const auto said = model({detail::fill(prompts.advisor, "classes", detail::join(classes, ", ")),
-                           detail::section("Change", failed.action().text()) +
-                               detail::section("Log", f.message + "\n" + f.log),
-                           0,
-                           {},
-                           prompt_role::advisor});
+  const auto said =
+      model({.system = detail::fill(prompts.advisor, "classes", detail::join(classes, ", ")),
+             .user = detail::section("Change", failed.action().text()) +
+                     detail::section("Log", f.message + "\n" + f.log),
+             .seed = 0,
+             .files = {},
+             .role = prompt_role::advisor});
   if (!said || said->status != reply_status::complete) return std::nullopt;
   const std::string_view line = detail::split(detail::trim(said->text), '\n')[0];
   const std::string word = detail::lower(line.substr(0, line.find(':')));
   if (std::find(classes.begin(), classes.end(), word) == classes.end()) return std::nullopt;
-  return explanation{{detail::from_name<cause>(word).value_or(cause::unknown),
-                      "a model suggests " + std::string(line), by_rule.signature}};
+  return explanation{.diagnosis = {.cause = detail::from_name<cause>(word).value_or(cause::unknown),
+                                   .finding = "a model suggests " + std::string(line),
+                                   .signature = by_rule.signature}};
 }
 
 }  // namespace pleach

@@ -20,7 +20,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
   f.expect(f->is_object(), "an object");
   for (const char* key : {"key_variable", "timeout_s", "patience_s", "description"})
     lasting.erase(key);
-  model_spec m{dump(lasting)};
+  model_spec m{.identity = dump(lasting)};
   const auto common = [&](auto& options) {
     f.read("key_variable", options.key_variable);
     read_positive(f, "timeout_s", options.timeout_s);

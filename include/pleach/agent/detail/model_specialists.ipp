@@ -19,15 +19,18 @@
 namespace pleach {
 
 PLEACH_DETAIL_INLINE std::vector<domain> built_in_domains() {
-  return {{"kernel", "the inner loops: memory access, tiling, vectorisation and fusion."},
-          {"framework", "the code around the kernels: batching, caching, copies and allocation."},
-          {"compiler", "what helps the compiler: aliasing, alignment, inlining and constants."},
-          {"communication",
-           "collectives and transfers, and their overlap with computation.",
-           {"*ccl*", "*all*reduce*", "*all*gather*", "*memcpy*"}},
-          {"dispatch",
-           "which kernel is launched for a shape, and the cost of launching.",
-           {"*launch*", "*dispatch*", "*graph*"}}};
+  return {{.name = "kernel",
+           .mandate = "the inner loops: memory access, tiling, vectorisation and fusion."},
+          {.name = "framework",
+           .mandate = "the code around the kernels: batching, caching, copies and allocation."},
+          {.name = "compiler",
+           .mandate = "what helps the compiler: aliasing, alignment, inlining and constants."},
+          {.name = "communication",
+           .mandate = "collectives and transfers, and their overlap with computation.",
+           .bottlenecks = {"*ccl*", "*all*reduce*", "*all*gather*", "*memcpy*"}},
+          {.name = "dispatch",
+           .mandate = "which kernel is launched for a shape, and the cost of launching.",
+           .bottlenecks = {"*launch*", "*dispatch*", "*graph*"}}};
 }
 
 PLEACH_DETAIL_INLINE result<proposals> model_specialists::propose(const brief& b) {
@@ -66,8 +69,10 @@ PLEACH_DETAIL_INLINE std::vector<model_specialists::assignment> model_specialist
       if (named ? !names_it(d) : !d.bottlenecks.empty() && !p.empty()) continue;
       const auto after = std::find_if(ranked.begin(), ranked.end(),
                                       [&](const auto& r) { return r.first < weight; });
-      ranked.insert(after,
-                    {weight, {&d, p.empty() ? std::vector<std::string>{} : std::vector{b.name}}});
+      ranked.insert(
+          after, {weight,
+                  {.field = &d,
+                   .bottlenecks = p.empty() ? std::vector<std::string>{} : std::vector{b.name}}});
       weight /= 2;
     }
   }
@@ -156,9 +161,11 @@ PLEACH_DETAIL_INLINE result<> model_specialists::attempt(const brief& b, const s
                                                          const assignment& a, std::uint64_t seed,
                                                          work& out) const {
   const std::string user = context + detail::section("Work on", detail::join(a.bottlenecks, ", "));
-  prompt p{detail::fill(options_.prompts.specialist, "mandate", a.field->mandate) + "\n\n" +
-               options_.prompts.patch_form,
-           user, seed, files};
+  prompt p{.system = detail::fill(options_.prompts.specialist, "mandate", a.field->mandate) +
+                     "\n\n" + options_.prompts.patch_form,
+           .user = user,
+           .seed = seed,
+           .files = files};
   for (std::size_t tries = 0; tries <= options_.repairs; ++tries) {
     p.seed = seed + tries;
     const auto said = coder_(p);
@@ -171,7 +178,7 @@ PLEACH_DETAIL_INLINE result<> model_specialists::attempt(const brief& b, const s
       const action change =
           source_tree::change(a.field->name, summary_of(said->text), files, *patched);
       const node* twin = twin_of(change, b.tree);
-      if (twin == nullptr) out.offer = {change, a.bottlenecks};
+      if (twin == nullptr) out.offer = {.action = change, .bottlenecks = a.bottlenecks};
       fault = twin != nullptr ? fmt::format("the patch repeats trial {}", twin->id)
                               : fault_of(b.state.with(change));
     } else if (said->status == reply_status::complete) {

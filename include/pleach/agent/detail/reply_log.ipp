@@ -73,8 +73,9 @@ PLEACH_DETAIL_INLINE result<model> recorded_model(const std::filesystem::path& p
       recording& r = all.emplace_back();
       f.read("when", r.when);
       if (!r.when)
-        r.asked = {f["system"].as<std::string>(), f["user"].as<std::string>(),
-                   f["seed"].as<std::uint64_t>()};
+        r.asked = {.system = f["system"].as<std::string>(),
+                   .user = f["user"].as<std::string>(),
+                   .seed = f["seed"].as<std::uint64_t>()};
       detail::decode(r.when ? f : f["result"], r.said);
     });
   });
@@ -85,7 +86,7 @@ PLEACH_DETAIL_INLINE result<model> recorded_model(const std::filesystem::path& p
           r.asked.seed == p.seed && r.asked.user == p.user && r.asked.system == p.system;
       if (r.when ? (p.system + p.user).find(*r.when) != std::string::npos : same) return r.said;
     }
-    return reply{"no recorded reply fits the prompt", reply_status::rejected};
+    return reply{.text = "no recorded reply fits the prompt", .status = reply_status::rejected};
   });
 }
 

@@ -58,10 +58,10 @@ PLEACH_DETAIL_INLINE action source_tree::change(std::string kind, std::string_vi
                                                 const source_files& before,
                                                 const source_files& after) {
   const std::string diff = unified_diff(before, after);
-  return {std::move(kind),
-          fmt::format("{} #{}", detail::clip(summary, 60),
-                      detail::hex_text(detail::hash_text(diff)).substr(0, 6)),
-          {{"diff", diff}}};
+  return {.kind = std::move(kind),
+          .key = fmt::format("{} #{}", detail::clip(summary, 60),
+                             detail::hex_text(detail::hash_text(diff)).substr(0, 6)),
+          .payload = {{"diff", diff}}};
 }
 
 PLEACH_DETAIL_INLINE const value* source_tree::diff_of(const action& a) {

@@ -31,7 +31,7 @@ class attribution_builder {
              .shapley = std::vector<term>(n_)} {
     for (std::size_t i = 0; i < n_; ++i) {
       for (std::size_t j = i + 1; j < n_; ++j)
-        out_.pairs.push_back({i, j, mobius_of(only(i) | only(j), tests(2))});
+        out_.pairs.push_back({.i = i, .j = j, .sigma = mobius_of(only(i) | only(j), tests(2))});
     }
   }
 
@@ -103,7 +103,8 @@ class attribution_builder {
     const double count =
         options_.simultaneous ? static_cast<double>(wanted.size() * options_.games) : 1;
     for (const coalition members : wanted) {
-      if (const term m = mobius_of(members, count)) out_.mobius.push_back({members, *m});
+      if (const term m = mobius_of(members, count))
+        out_.mobius.push_back({.members = members, .coefficient = *m});
     }
     return std::move(out_);
   }

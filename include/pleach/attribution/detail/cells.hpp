@@ -28,7 +28,7 @@ class spread_sum {
     doubt_ = std::hypot(doubt_, part.variance / std::sqrt(part.freedom));
   }
   [[nodiscard]] spread total() const {
-    return {variance_, doubt_ > 0 ? std::pow(variance_ / doubt_, 2) : 1};
+    return {.variance = variance_, .freedom = doubt_ > 0 ? std::pow(variance_ / doubt_, 2) : 1};
   }
 
  private:
@@ -38,10 +38,10 @@ class spread_sum {
 
 /// A 95% interval that holds together with those of `tests` - 1 others.
 inline estimate with_interval(double value, const std::optional<spread>& s, double tests) {
-  if (!s) return {value};
+  if (!s) return {.value = value};
   const auto freedom = static_cast<std::size_t>(std::clamp(s->freedom + 1e-6, 1.0, 1e6));
   const double reach = student_quantile(0.025 / tests, freedom) * std::sqrt(s->variance);
-  return {value, value - reach, value + reach};
+  return {.value = value, .low = value - reach, .high = value + reach};
 }
 
 struct cell {
@@ -107,13 +107,15 @@ class cells {
       if (c.units == 1) {
         lone += w * w;
       } else if (!shared_units) {
-        sum.add({w * w * at_least_chance(c.variance, c.units) / c.units, c.units - 1});
+        sum.add({.variance = w * w * at_least_chance(c.variance, c.units) / c.units,
+                 .freedom = c.units - 1});
       }
     }
     // A cell with one unit borrows the variance of the others.
     if (lone > 0)
-      sum.add({lone * at_least_chance(pooled_squares_ / pooled_freedom_, pooled_freedom_ + 1),
-               pooled_freedom_});
+      sum.add({.variance =
+                   lone * at_least_chance(pooled_squares_ / pooled_freedom_, pooled_freedom_ + 1),
+               .freedom = pooled_freedom_});
     if (shared_units) sum.add(between_units(weights));
     return sum.total();
   }
@@ -152,9 +154,12 @@ class cells {
         for (; i < sorted.size() && sorted[i].members == members && sorted[i].unit == unit; ++i)
           within.add(sorted[i].value);
         over_units.add(within.mean);
-        entries_.push_back({cells_.size(), unit, within.mean});
+        entries_.push_back({.cell = cells_.size(), .unit = unit, .value = within.mean});
       }
-      cells_.push_back({members, over_units.mean, over_units.count, over_units.variance()});
+      cells_.push_back({.members = members,
+                        .mean = over_units.mean,
+                        .units = over_units.count,
+                        .variance = over_units.variance()});
       pooled_squares_ += over_units.squares;
       pooled_freedom_ += over_units.count - 1;
     }
@@ -181,7 +186,10 @@ class cells {
     std::vector<double> pulls;
     spread s;
     for (const auto& pull : by_unit) {
-      if (pull) pulls.push_back(*pull), s.variance += *pull * *pull;
+      if (pull) {
+        pulls.push_back(*pull);
+        s.variance += *pull * *pull;
+      }
     }
     if (pulls.empty()) return s;
     s.freedom = static_cast<double>(pulls.size() - 1);

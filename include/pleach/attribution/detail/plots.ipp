@@ -30,7 +30,9 @@ inline double label_room(std::span<const std::string> names) {
 }
 
 inline void include_term(axis& values, const term& t) {
-  if (t) values.include(t->low.value_or(t->value)), values.include(t->high.value_or(t->value));
+  if (!t) return;
+  values.include(t->low.value_or(t->value));
+  values.include(t->high.value_or(t->value));
 }
 
 inline bool has_intervals(const attribution& a) {

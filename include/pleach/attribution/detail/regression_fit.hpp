@@ -22,7 +22,7 @@ struct regression_fit {
     });
     std::vector<double> importance(players, 1);
     for (const std::size_t order : {1U, 2U}) {
-      part p{data, players, order, paired};
+      part p{.data = data, .players = players, .order = order, .paired = paired};
       fit(p, importance, emit);
     }
   }
@@ -122,12 +122,12 @@ struct regression_fit {
       // Where a few rows make most of the variance, it is poorly known, and the interval widens.
       spread_sum sum;
       for (std::size_t r = 0; r < inner.size(); ++r)
-        sum.add({std::pow(w.data()[inner[r]] * errors.data()[r], 2), 1});
+        sum.add({.variance = std::pow(w.data()[inner[r]] * errors.data()[r], 2), .freedom = 1});
       const spread s = sum.total();
-      found.push_back({players, cell_weights(p, w)});
+      found.push_back({.players = players, .weights = cell_weights(p, w)});
       if (freedom >= 1)
-        found.back().sampling = {unseen_part(p.data, p.players) * s.variance,
-                                 std::min(freedom, s.freedom)};
+        found.back().sampling = {.variance = unseen_part(p.data, p.players) * s.variance,
+                                 .freedom = std::min(freedom, s.freedom)};
     }
     if (shrink && freedom >= 1) shrink_together(p.data, found);
     for (const sampled_term& t : found) emit(t);

@@ -34,10 +34,11 @@ PLEACH_DETAIL_INLINE void sample_reuse::contrast(const detail::cells& data, std:
   for (const detail::moments& g : std::span(groups).first(i == j ? 2 : 4)) {
     if (g.count == 0) return;  // undefined, which is not 0
     known = known && g.count > 1;
-    if (known) error.add({unseen * g.variance() / g.count, g.count - 1});
+    if (known) error.add({.variance = unseen * g.variance() / g.count, .freedom = g.count - 1});
   }
-  detail::sampled_term t{
-      only(i) | only(j), {}, known ? std::optional(error.total()) : std::nullopt};
+  detail::sampled_term t{.players = only(i) | only(j),
+                         .weights = {},
+                         .sampling = known ? std::optional(error.total()) : std::nullopt};
   for (const detail::cell& c : data.all())
     t.weights.push_back(detail::parity(t.players, c.members) / group_of(c).count);
   emit(t);

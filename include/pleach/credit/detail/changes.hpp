@@ -21,15 +21,15 @@ class change_set {
         changes_.push_back(a);
         continue;
       }
-      action start{a.kind, a.key, best_.original().settings(a.key)};
+      action start{.kind = a.kind, .key = a.key, .payload = best_.original().settings(a.key)};
       const action before = start;
-      const action after{a.kind, a.key, best_.settings(a.key)};
+      const action after{.kind = a.kind, .key = a.key, .payload = best_.settings(a.key)};
       for (const setting& s : a.payload) {
         const value* old = before.payload.find(s.name);
         if (old != nullptr && old->is_none() && stays_inactive(before, s)) {
           start.payload.set(s.name, s.value);
         } else if (old == nullptr || !s.value.is_none() || !stays_inactive(after, {s.name, *old})) {
-          changes_.push_back({a.kind, a.key, {s}});
+          changes_.push_back({.kind = a.kind, .key = a.key, .payload = {s}});
         }
       }
       starts_.push_back(std::move(start));

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <functional>
 #include <optional>
+#include <pleach/attribution/game_sampler.hpp>
+#include <pleach/attribution/regression.hpp>
 #include <pleach/credit/credit.hpp>
 #include <pleach/credit/detail/credit_builder.hpp>
 #include <pleach/detail/linkage.hpp>

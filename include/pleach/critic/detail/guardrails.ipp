@@ -66,7 +66,8 @@ PLEACH_DETAIL_INLINE ruling plausibility_guard::review(const trial_evidence& e) 
 
   std::vector<sample_pair> walls;
   for (const sample_pair& p : e.audit) {
-    walls.push_back({std::max(p.reference_wall_s, 1e-9), std::max(p.candidate_wall_s, 1e-9)});
+    walls.push_back({.reference = std::max(p.reference_wall_s, 1e-9),
+                     .candidate = std::max(p.candidate_wall_s, 1e-9)});
   }
   const estimate seen = speedup_of(walls, goal::min);
   if (seen.above(min_wall_speedup)) return ruling::approve();

@@ -26,13 +26,15 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_machine_faults(const situ
   if (faults == 0) return std::nullopt;
   for (const node_id last : s.tree.recent(1)) {
     if (s.tree[last].diagnosis.cause == cause::hardware)
-      return request{remedy::stop, s.tree[last].diagnosis.finding};
+      return request{.remedy = remedy::stop, .reason = s.tree[last].diagnosis.finding};
   }
   const std::string reason = "machine faults in a row: " + std::to_string(faults);
-  if (faults >= max_machine_faults) return request{remedy::stop, reason};
+  if (faults >= max_machine_faults) return request{.remedy = remedy::stop, .reason = reason};
   if (s.vitals.pauses > 0) return std::nullopt;
-  return request{
-      remedy::pause, reason, {}, first_pause_s * std::exp2(static_cast<double>(faults - 1))};
+  return request{.remedy = remedy::pause,
+                 .reason = reason,
+                 .nodes = {},
+                 .seconds = first_pause_s * std::exp2(static_cast<double>(faults - 1))};
 }
 
 PLEACH_DETAIL_INLINE std::optional<request> health::on_flaky_state(const tree& t) const {
@@ -46,7 +48,11 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_flaky_state(const tree& t
     const std::string reason = "state " + std::to_string(id) + " failed in " +
                                std::to_string(t[id].faults) + " of " + std::to_string(t[id].runs) +
                                " jobs";
-    return request{remedy::roll_back, reason, {id}, 0, suspects(t, t[id], reason)};
+    return request{.remedy = remedy::roll_back,
+                   .reason = reason,
+                   .nodes = {id},
+                   .seconds = 0,
+                   .constraint = suspects(t, t[id], reason)};
   }
   return std::nullopt;
 }
@@ -92,7 +98,8 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_failures(const situation&
     const diagnosis& latest = s.tree[since.back()].diagnosis;
     alike = alike && n.diagnosis.cause == latest.cause && n.diagnosis.signature == latest.signature;
     if (++failures >= suspicious_failures * (alike ? 1 : 2)) {
-      return request{remedy::recheck, std::to_string(failures) + " trials in a row failed"};
+      return request{.remedy = remedy::recheck,
+                     .reason = std::to_string(failures) + " trials in a row failed"};
     }
   }
   return std::nullopt;
@@ -107,13 +114,15 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_crash_rate(const situatio
   });
   if (static_cast<double>(crashes) <= max_crash_rate * static_cast<double>(crash_window))
     return std::nullopt;
-  return request{remedy::stop, std::to_string(crashes) + " of the last " +
-                                   std::to_string(crash_window) + " trials crashed"};
+  return request{.remedy = remedy::stop,
+                 .reason = std::to_string(crashes) + " of the last " +
+                           std::to_string(crash_window) + " trials crashed"};
 }
 
 PLEACH_DETAIL_INLINE std::optional<request> health::on_stall(const situation& s) const {
   if (s.silent_s <= std::max(stall_s, 100 * s.vitals.longest_job_s)) return std::nullopt;
-  return request{remedy::stop, "no job has ended for " + detail::short_text(s.silent_s, 6) + " s"};
+  return request{.remedy = remedy::stop,
+                 .reason = "no job has ended for " + detail::short_text(s.silent_s, 6) + " s"};
 }
 
 PLEACH_DETAIL_INLINE std::vector<request> machine_watch::inspect(const situation& s) const {
@@ -127,7 +136,10 @@ PLEACH_DETAIL_INLINE std::vector<request> machine_watch::inspect(const situation
   if (now.free_disk_mb && *now.free_disk_mb < min_disk_mb)
     trouble = "free disk is down to " + detail::short_text(*now.free_disk_mb) + " MiB";
   if (trouble.empty()) return {};
-  return {{s.vitals.pauses < max_pauses ? remedy::pause : remedy::stop, trouble, {}, pause_s}};
+  return {{.remedy = s.vitals.pauses < max_pauses ? remedy::pause : remedy::stop,
+           .reason = trouble,
+           .nodes = {},
+           .seconds = pause_s}};
 }
 
 }  // namespace pleach

@@ -25,17 +25,20 @@ PLEACH_DETAIL_INLINE std::vector<request> introspection::inspect(const situation
     if (auto why = spoiled ? "the machine failed during its trial" : what_changed(n, s)) {
       if (!spoiled && s.tree.current_state().has_parameters(n.action().key))
         keys.insert(n.action().key);
-      requests.push_back({remedy::revive, n.action().text() + " returns: " + *why, {n.id}});
+      requests.push_back({.remedy = remedy::revive,
+                          .reason = n.action().text() + " returns: " + *why,
+                          .nodes = {n.id}});
     }
   }
   if (const auto id = best_orphan(s.tree)) {
-    requests.push_back({remedy::revive,
-                        s.tree[*id].action().text() +
-                            " returns: it was measured against a state that was given up",
-                        {*id}});
+    requests.push_back({.remedy = remedy::revive,
+                        .reason = s.tree[*id].action().text() +
+                                  " returns: it was measured against a state that was given up",
+                        .nodes = {*id}});
   }
   if (s.exhausted)
-    requests.push_back({remedy::lift, "only what provisional constraints forbid is left"});
+    requests.push_back(
+        {.remedy = remedy::lift, .reason = "only what provisional constraints forbid is left"});
   return requests;
 }
 

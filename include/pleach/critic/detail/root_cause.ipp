@@ -29,7 +29,7 @@ PLEACH_DETAIL_INLINE diagnosis root_cause::classify(const failure& f) const {
 PLEACH_DETAIL_INLINE std::optional<explanation> root_cause::diagnose(const failure& f,
                                                                      const node& failed,
                                                                      const tree& t) const {
-  explanation found{classify(f)};
+  explanation found{.diagnosis = classify(f)};
   if (failed.status == node_status::running)
     found.constraint = dead_ends(found.diagnosis, failed, t);
   return found;
@@ -69,7 +69,7 @@ PLEACH_DETAIL_INLINE diagnosis root_cause::explain(cause why, const std::string&
     if (word.find_first_of("0123456789/") == std::string_view::npos)
       signature = detail::hash_text(word, signature);
   }
-  return {why, advice + detail::clip(line, 200), signature};
+  return {.cause = why, .finding = advice + detail::clip(line, 200), .signature = signature};
 }
 
 }  // namespace pleach

@@ -73,7 +73,8 @@ class server {
     stopping_ = true;
     process_result ran = run_.get();
     if (!ran.failure)
-      ran.failure = failure{"it ended with exit status 0", supervisor::excerpt(ran.out, ran.err)};
+      ran.failure = failure{.message = "it ended with exit status 0",
+                            .log = supervisor::excerpt(ran.out, ran.err)};
     if (ran.failure->message == "cancelled") ran.failure.reset();
     return ran;
   }

@@ -40,7 +40,13 @@ PLEACH_DETAIL_INLINE result<slurm> slurm::open(const std::filesystem::path& fold
 PLEACH_DETAIL_INLINE void slurm::submit(const job& work) {
   tidy();
   // A resumed campaign may know more, and so ask for the same job on other terms.
-  const job lasting{work.id, work.kind, work.node, work.subject, work.reference, {}, work.seed};
+  const job lasting{.id = work.id,
+                    .kind = work.kind,
+                    .node = work.node,
+                    .subject = work.subject,
+                    .reference = work.reference,
+                    .plan = {},
+                    .seed = work.seed};
   const std::string name =
       prefix_ +
       detail::hex_text(detail::hash_text(detail::dump({detail::encode(lasting), options_.worker})));
@@ -69,7 +75,7 @@ PLEACH_DETAIL_INLINE std::optional<finished_job> slurm::collect() {
   }
   for (auto t = out_.begin(); t != out_.end(); ++t) {
     if (!t->lost && !has_result(*t)) continue;
-    finished_job done{t->id, result_of(*t)};
+    finished_job done{.id = t->id, .result = result_of(*t)};
     handed_ = t->name;
     spent_.insert(t->slurm_id);
     out_.erase(t);
@@ -128,7 +134,9 @@ PLEACH_DETAIL_INLINE void slurm::note_loss(ticket& t) const {
                                   [&](const detail::slurm_job& j) { return j.id == t.slurm_id; });
   if (t.lost || (found != seen_.end() && !found->ended())) return;
   const detail::slurm_job last =
-      found != seen_.end() ? *found : detail::slurm_job{t.slurm_id, t.name, "unknown"};
+      found != seen_.end()
+          ? *found
+          : detail::slurm_job{.id = t.slurm_id, .name = t.name, .state = "unknown"};
   if (!t.ended_at) t.ended_at = looked_at_;
   const bool may_appear = last.state == "COMPLETED" || found == seen_.end();
   if (!may_appear || looked_at_ - *t.ended_at >= options_.file_wait_s) t.lost = last.loss();

@@ -50,8 +50,11 @@ class supervisor {
     while (::waitpid(child_.pid, &status, 0) < 0 && errno == EINTR) {
     }
 
-    process_result r{ended ? ended : failure_of(status), out_.text(), err_.text(), out_.cut(),
-                     wall_s};
+    process_result r{.failure = ended ? ended : failure_of(status),
+                     .out = out_.text(),
+                     .err = err_.text(),
+                     .out_cut = out_.cut(),
+                     .wall_s = wall_s};
     if (r.failure) r.failure->log = excerpt(r.out, r.err);
     return r;
   }
@@ -111,8 +114,9 @@ class supervisor {
 
   /// Reads what the pipes hold, and returns whether there was anything.
   bool pump(bool wait) {
-    std::array<pollfd, 3> ready{
-        {{child_.out.get(), POLLIN, 0}, {child_.err.get(), POLLIN, 0}, {exit_.get(), POLLIN, 0}}};
+    std::array<pollfd, 3> ready{{{.fd = child_.out.get(), .events = POLLIN, .revents = 0},
+                                 {.fd = child_.err.get(), .events = POLLIN, .revents = 0},
+                                 {.fd = exit_.get(), .events = POLLIN, .revents = 0}}};
     if (::poll(ready.data(), ready.size(), !wait ? 0 : exit_ ? 25 : 1) <= 0) return false;
     if (ready[0].revents != 0) take(child_.out, out_);
     if (ready[1].revents != 0) take(child_.err, err_);

@@ -60,7 +60,10 @@ PLEACH_DETAIL_INLINE double layer_gate::compare(std::span<const float> actual,
     if (r.reason.empty()) r.reason = what + ": " + why;
   };
   const auto found = agreement_of(actual, reference);
-  if (!found) return fault(found.error().message), -1;
+  if (!found) {
+    fault(found.error().message);
+    return -1;
+  }
   const auto norm = [](std::span<const float> x) {
     return std::sqrt(std::inner_product(x.begin(), x.end(), x.begin(), 0.0));
   };

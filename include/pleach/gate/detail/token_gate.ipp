@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/detail/statistics.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <string>
 

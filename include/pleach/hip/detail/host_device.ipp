@@ -34,12 +34,13 @@ PLEACH_DETAIL_INLINE result<host_device> host_device::open(host_device_options o
 PLEACH_DETAIL_INLINE std::optional<failure> host_device::prepare(const kernel_source& source,
                                                                  const geometry& g) {
   if (g.threads() == 0 || g.threads() > 1024)
-    return failure{"out of resources: a block has 1 to 1024 threads"};
+    return failure{.message = "out of resources: a block has 1 to 1024 threads"};
   const auto [at, added] = programs_.try_emplace(source.hash());
   program& p = at->second;
   if (added) {
     const compiled_kernel real = options_.compile ? options_.compile(source) : compiled_kernel{};
-    p = {real.failure, real.resources.value_or(resources{.wave_size = options_.wave_size})};
+    p = {.failure = real.failure,
+         .needs = real.resources.value_or(resources{.wave_size = options_.wave_size})};
   }
   if (auto refused = p.failure ? p.failure : options_.limits.check(p.needs, g)) return refused;
   if (!std::exchange(p.built, true)) p.failure = build(source, p.needs.wave_size);
@@ -48,7 +49,7 @@ PLEACH_DETAIL_INLINE std::optional<failure> host_device::prepare(const kernel_so
 
 PLEACH_DETAIL_INLINE launch_result host_device::run(const kernel_source& source, const geometry& g,
                                                     std::vector<argument>& arguments) {
-  if (auto refused = prepare(source, g)) return {std::move(refused)};
+  if (auto refused = prepare(source, g)) return {.failure = std::move(refused)};
   const resources& needs = programs_.at(source.hash()).needs;
   std::string input;
   const auto put = [&](auto x) { input.append(reinterpret_cast<const char*>(&x), sizeof x); };
@@ -75,8 +76,8 @@ PLEACH_DETAIL_INLINE launch_result host_device::run(const kernel_source& source,
                                  {.timeout_s = options_.timeout_s, .input = std::move(input)});
     const auto read = pleach::detail::read_bytes(out, 1U << 14U);
     if (ran.failure || !read)
-      return {ran.failure.value_or(
-          failure{.message = "the host gave no result", .machine_fault = true})};
+      return {.failure = ran.failure.value_or(
+                  failure{.message = "the host gave no result", .machine_fault = true})};
     answer_bytes_ += (answer = *read).size();
   }
   counts c{};

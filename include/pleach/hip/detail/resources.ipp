@@ -36,7 +36,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> resource_limits::check(const resourc
                        : r.occupancy(g.threads()) < min_occupancy ? "the least occupancy"
                                                                   : nullptr;
   if (broken == nullptr) return std::nullopt;
-  return failure{fmt::format("out of resources: it breaks {}, with {}", broken, r.text())};
+  return failure{.message =
+                     fmt::format("out of resources: it breaks {}, with {}", broken, r.text())};
 }
 
 namespace detail {
@@ -51,13 +52,13 @@ PLEACH_DETAIL_INLINE std::optional<resources> resources_in(std::string_view code
   for (const auto& k : note["amdhsa.kernels"]) {
     const auto count = [&](const char* key) { return k.value(key, std::size_t{0}); };
     if (k.value(".name", "") != kernel) continue;
-    return resources{count(".vgpr_count"),
-                     count(".sgpr_count"),
-                     count(".group_segment_fixed_size"),
-                     count(".private_segment_fixed_size"),
-                     count(".vgpr_spill_count"),
-                     count(".wavefront_size"),
-                     count(".max_flat_workgroup_size")};
+    return resources{.vector_registers = count(".vgpr_count"),
+                     .scalar_registers = count(".sgpr_count"),
+                     .lds_bytes = count(".group_segment_fixed_size"),
+                     .scratch_bytes = count(".private_segment_fixed_size"),
+                     .spills = count(".vgpr_spill_count"),
+                     .wave_size = count(".wavefront_size"),
+                     .max_threads = count(".max_flat_workgroup_size")};
   }
   return std::nullopt;
 }

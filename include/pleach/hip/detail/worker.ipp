@@ -51,10 +51,11 @@ PLEACH_DETAIL_INLINE hip::launch_result launch_in_worker(const std::vector<std::
               : write_packed(folder->path() / "launch",
                              {source.name, source.text, source.headers, encode(source.defines),
                               g.grid, g.block, pack(arguments)});
-  if (!sent) return {failure{.message = sent.error().message, .machine_fault = true}};
+  if (!sent) return {.failure = failure{.message = sent.error().message, .machine_fault = true}};
   std::vector<std::string> argv = command;
   argv.push_back(folder->path() / "launch");
-  if (auto failed = run_process(argv, {.timeout_s = timeout_s}).failure) return {std::move(failed)};
+  if (auto failed = run_process(argv, {.timeout_s = timeout_s}).failure)
+    return {.failure = std::move(failed)};
   const auto answer = read_packed(argv.back());
   hip::launch_result out;
   const result<> read = !answer ? answer.error() : guarded([&] {
@@ -65,8 +66,8 @@ PLEACH_DETAIL_INLINE hip::launch_result launch_in_worker(const std::vector<std::
     arguments = unpack(*f["arguments"]);
   });
   return read ? out
-              : hip::launch_result{
-                    failure{.message = "the worker gave no result", .machine_fault = true}};
+              : hip::launch_result{.failure = failure{.message = "the worker gave no result",
+                                                      .machine_fault = true}};
 }
 
 PLEACH_DETAIL_INLINE result<> serve_launch_file(const std::filesystem::path& path,
@@ -74,7 +75,7 @@ PLEACH_DETAIL_INLINE result<> serve_launch_file(const std::filesystem::path& pat
   const auto asked = read_packed(path);
   PLEACH_DETAIL_TRY(asked);
   const auto answer = guarded([&] {
-    hip::kernel_source source{asked->at(0), asked->at(1), asked->at(2)};
+    hip::kernel_source source{.name = asked->at(0), .text = asked->at(1), .headers = asked->at(2)};
     decode(field(asked->at(3)), source.defines);
     std::vector<hip::argument> arguments = unpack(asked->at(6));
     const hip::launch_result r = launch(source, {asked->at(4), asked->at(5)}, arguments);

@@ -203,16 +203,16 @@ inline result<game_table> game_table_of(const table& t) {
   PLEACH_DETAIL_TRY(groups);
   if (groups->labels.size() > 10'000) return error{"it has more than 10,000 groups"};
 
-  game_table out{std::vector(std::max<std::size_t>(1, groups->labels.size()),
-                             observed_game{coalitions->players}),
-                 groups->labels};
+  game_table out{.games = std::vector(std::max<std::size_t>(1, groups->labels.size()),
+                                      observed_game{.players = coalitions->players}),
+                 .groups = groups->labels};
   const std::size_t value_column = t.column("value").value_or(0);
   for (std::size_t i = 0; i < t.rows().size(); ++i) {
     const auto value = value_cell(t, t.rows()[i], value_column);
     PLEACH_DETAIL_TRY(value);
     const auto unit = units->rows.empty() ? std::nullopt : std::optional(units->rows[i]);
     out.games[groups->rows.empty() ? 0 : groups->rows[i]].observations.push_back(
-        {coalitions->rows[i], *value, unit});
+        {.members = coalitions->rows[i], .value = *value, .unit = unit});
   }
   warn_of_strays(out, coalitions->rows);
   if (std::any_of(out.games.begin(), out.games.end(), has_partial_units)) {

@@ -40,10 +40,10 @@ inline result<npy_header> parse_npy_header(std::string text) {
       (type.substr(1) != "f2" && type.substr(1) != "f4" && type.substr(1) != "f8"))
     return error{"its type " + quote(type) + " is not f16, f32 or f64"};
   if (text.find("'shape':(") == std::string::npos) return error{"its header has no shape"};
-  npy_header h{{},
-               static_cast<std::size_t>(type[2] - '0'),
-               type[0] == '>',
-               between("'fortran_order':", ',').starts_with("True")};
+  npy_header h{.shape = {},
+               .item_bytes = static_cast<std::size_t>(type[2] - '0'),
+               .big_endian = type[0] == '>',
+               .fortran = between("'fortran_order':", ',').starts_with("True")};
   for (const std::string_view size : split(between("'shape':(", ')'), ',')) {
     const auto n = parse_number<std::size_t>(size.substr(0, size.find('L')));
     if (!size.empty() && (!n || h.shape.size() == 64)) return error{"its shape is damaged"};
@@ -86,7 +86,7 @@ PLEACH_DETAIL_INLINE result<npy_array> read_npy(std::istream& in) {
     return error{fmt::format("it is cut short: its shape needs {} bytes, and it has {}",
                              count * h->item_bytes, data->size())};
 
-  npy_array out{h->shape, std::vector<double>(count)};
+  npy_array out{.shape = h->shape, .values = std::vector<double>(count)};
   for (std::size_t i = 0; i < count; ++i) {
     std::size_t place = h->fortran ? 0 : i;
     for (std::size_t d = 0, rest = i; h->fortran && d < h->shape.size(); rest /= h->shape[d++])

@@ -80,7 +80,7 @@ PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,
   }
   const auto figure = detail::figure_of(*rows, wanted.name);
   PLEACH_DETAIL_TRY(figure);
-  sample s{*figure, wanted.origin, detail::join(workload, " ")};
+  sample s{.figure = *figure, .origin = wanted.origin, .workload = detail::join(workload, " ")};
   for (const std::string& name : wanted.metrics) {
     if (const auto x = detail::figure_of(*rows, name)) s.metrics[name] = *x;
   }

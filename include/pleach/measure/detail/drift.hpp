@@ -80,7 +80,11 @@ inline double likeliest_drift_rate(std::span<std::vector<drift_point>> places) {
     double rate;
     double log_prior;  ///< Until the data say otherwise, a machine drifts a little.
   };
-  constexpr std::array<choice, 5> choices{{{0, -0.5}, {0.004, 0}, {0.02, 0}, {0.15, -2}, {2, -4}}};
+  constexpr std::array<choice, 5> choices{{{.rate = 0, .log_prior = -0.5},
+                                           {.rate = 0.004, .log_prior = 0},
+                                           {.rate = 0.02, .log_prior = 0},
+                                           {.rate = 0.15, .log_prior = -2},
+                                           {.rate = 2, .log_prior = -4}}};
   double best_rate = 0;
   double best_merit = 0;
   for (const choice& c : choices) {

@@ -27,7 +27,8 @@ inline std::optional<breach> worst_breach(std::span<const metric_limit> limits,
   constexpr double far_out = 1e3;  // how much further out says nothing more
   std::optional<breach> worst;
   const auto note = [&](std::string reason, double excess) {
-    if (!worst || excess > worst->excess) worst = {std::move(reason), std::min(excess, far_out)};
+    if (!worst || excess > worst->excess)
+      worst = {.reason = std::move(reason), .excess = std::min(excess, far_out)};
   };
   for (const metric_limit& limit : limits) {
     const auto at = found.find(limit.name);

@@ -84,7 +84,9 @@ inline estimate as_speedup(const location& at) {
   const double reach = student_quantile(0.025, at.freedom) * at.error;
   // Two wild pairs can give a bound that overflows, and such a bound says nothing.
   if (reach > 100) return {.value = std::exp(at.centre)};
-  return {std::exp(at.centre), std::exp(at.centre - reach), std::exp(at.centre + reach)};
+  return {.value = std::exp(at.centre),
+          .low = std::exp(at.centre - reach),
+          .high = std::exp(at.centre + reach)};
 }
 
 /// The median of one side, such as `&sample_pair::candidate`. `pairs` must not be empty.

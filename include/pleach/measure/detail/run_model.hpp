@@ -45,9 +45,18 @@ class run_model {
     place_now& here = places_[place];
     now_ += gap;
     level -= here.steps;
-    window_.push_back({id, place, level, now_, here.drift, s.runs == 0});
+    window_.push_back({.id = id,
+                       .place = place,
+                       .level = level,
+                       .at = now_,
+                       .drift = here.drift,
+                       .first = s.runs == 0});
     if (s.runs > (cold_ ? 1 : 0)) {
-      const step_watch::repeat seen{id, now_, level, s.level + here.drift, of_reference};
+      const step_watch::repeat seen{.id = id,
+                                    .at = now_,
+                                    .level = level,
+                                    .expected = s.level + here.drift,
+                                    .of_reference = of_reference};
       if (const auto step = here.watch.see(seen, noise_)) take_out(*step, place);
     }
     if (s.runs++ == 0) {
@@ -185,7 +194,7 @@ class run_model {
     for (run& r : window_) {
       if (r.place != place) continue;
       runs.push_back(&r);
-      witnesses.push_back({r.id, r.at, r.level});
+      witnesses.push_back({.id = r.id, .at = r.at, .level = r.level});
     }
     for (std::size_t i = first_after(step, witnesses); i < runs.size(); ++i)
       runs[i]->level -= step.size;
@@ -271,7 +280,8 @@ class run_model {
     std::vector<std::vector<drift_point>> places(places_.size());
     for (const run& r : window_) {
       const standing& s = states_[r.id];
-      places[r.place].push_back({r.at, r.level - s.level, s.runs > 1 && !r.slow});
+      places[r.place].push_back(
+          {.at = r.at, .residual = r.level - s.level, .observed = s.runs > 1 && !r.slow});
     }
     if (choose_rate) drift_rate_ = likeliest_drift_rate(places);
     for (std::vector<drift_point>& points : places) smooth_drift(points, drift_rate_);

@@ -55,7 +55,8 @@ inline two_groups part_in_two(std::vector<double> levels) {
   below.add(levels[0]);
   for (std::size_t i = 2; i + 2 <= levels.size(); ++i) {
     below.add(levels[i - 1]);
-    const two_groups parted{below, from[i], (levels[i - 1] + levels[i]) / 2};
+    const two_groups parted{
+        .slow = below, .fast = from[i], .border = (levels[i - 1] + levels[i]) / 2};
     if (!best || parted.squares() < best->squares()) best = parted;
   }
   return *best;

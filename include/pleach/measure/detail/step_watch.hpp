@@ -58,7 +58,7 @@ class step_watch {
       wanted_ = noise.has_two_speeds() ? 10 : 4;
     }
     if (!run.of_reference) return std::nullopt;
-    streak_ = {run.id, run.expected, limit};
+    streak_ = {.id = run.id, .expected = run.expected, .limit = limit};
     return lengthen_streak(run.level - run.expected);
   }
 
@@ -78,8 +78,10 @@ class step_watch {
   std::optional<speed_step> lengthen_streak(double surprise) {
     streak_->surprises.add(surprise);
     if (streak_->surprises.count < wanted_) return std::nullopt;
-    const speed_step found{streak_->surprises.mean, *doubt_since_, streak_->expected,
-                           streak_->limit};
+    const speed_step found{.size = streak_->surprises.mean,
+                           .shown_at = *doubt_since_,
+                           .reference = streak_->expected,
+                           .noise = streak_->limit};
     *this = {};
     return found;
   }

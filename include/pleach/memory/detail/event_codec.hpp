@@ -223,7 +223,7 @@ event decode_event(const field& record) {
     record["record"].fail("no event is named " + dump(*record["record"]));
   } else {
     if (*record["record"] != event_names[Index]) return decode_event<Index + 1>(record);
-    event e{record["at_s"].as<double>()};
+    event e{.at_s = record["at_s"].as<double>()};
     decode(record, e.body.emplace<Index>());
     return e;
   }

@@ -121,8 +121,10 @@ PLEACH_DETAIL_INLINE result<journal> journal::open_file(const std::filesystem::p
     PLEACH_DETAIL_TRY(file->append(detail::journal_header() + "\n", options.sync));
   if (found->lacks_newline) PLEACH_DETAIL_TRY(file->append("\n", options.sync));
   journal log;
-  log.shared_ =
-      std::make_shared<shared>(shared{path, std::move(*file), options, std::move(found->context)});
+  log.shared_ = std::make_shared<shared>(shared{.path = path,
+                                                .file = std::move(*file),
+                                                .options = options,
+                                                .context = std::move(found->context)});
   return log;
 }
 

@@ -72,7 +72,8 @@ inline answer campaign_answer(const ledger& book, const std::optional<credit>& e
   const summary s = summarise(book);
   const std::string unfinished = unfinished_text(book);
   const bool running = !unfinished.empty();
-  answer out{headline_of(s, running), book.baseline ? std::string(name(s.origin)) : ""};
+  answer out{.headline = headline_of(s, running),
+             .origin = book.baseline ? std::string(name(s.origin)) : ""};
   if (running) out.warnings.push_back(unfinished);
   if (!s.note.empty()) out.warnings.push_back("Note: " + clip(s.note, 2000));
   if (s.best && !s.checked) out.warnings.emplace_back("Correctness was not checked.");

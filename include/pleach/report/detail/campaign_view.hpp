@@ -115,7 +115,7 @@ inline result<view> campaign_view(const std::filesystem::path& dir) {
   std::vector<std::string> warnings;
   const std::optional<credit> earned = credit_for(s, dir, warnings);
   const std::vector<std::string> changes = changes_of(book.tree);
-  view out{"campaign", campaign_answer(book, earned, dir)};
+  view out{.kind = "campaign", .answer = campaign_answer(book, earned, dir)};
   if (history.abridged)
     warnings.emplace_back("To keep this page small, later samples are left out.");
   out.answer.warnings.insert(out.answer.warnings.end(), warnings.begin(), warnings.end());

@@ -21,7 +21,8 @@ inline std::string factor_of(const term& t) {
   const auto raised = [](std::optional<double> x) {
     return x ? std::optional(std::exp(std::min(*x, 20.0))) : x;
   };
-  return speedup_text({std::exp(t->value), raised(t->low), raised(t->high)});
+  return speedup_text(
+      {.value = std::exp(t->value), .low = raised(t->low), .high = raised(t->high)});
 }
 
 inline std::string pairs_text(const credit& c) {

@@ -59,7 +59,7 @@ inline answer pipeline_answer(const pipeline_record& r) {
 inline result<view> pipeline_view(const std::filesystem::path& dir) {
   auto record = read_pipeline(dir);
   PLEACH_DETAIL_TRY(record);
-  view out{"pipeline", pipeline_answer(*record)};
+  view out{.kind = "pipeline", .answer = pipeline_answer(*record)};
   out.csv = "stage,status,figure,value,origin,symptom\n";
   allowance texts;
   for (stage_record& s : record->stages) {

@@ -104,7 +104,7 @@ inline answer study_answer(const field& study) {
       rung == "fast"   ? fmt::format("get over {:.3g}x faster", study["fast"].as<double>())
       : rung == "pass" ? "pass"
                        : "compile";
-  answer out{study_headline(players, worths), text_in(study, "origin")};
+  answer out{.headline = study_headline(players, worths), .origin = text_in(study, "origin")};
   if (rung != "fast")
     out.warnings.emplace_back("No program got fast, with all feedback or with none.");
   if (game["units"].as<double>() < 2)
@@ -175,7 +175,7 @@ inline result<> add_progress(const std::filesystem::path& dir, view& out) {
 }
 
 inline result<view> study_view(const std::filesystem::path& dir) {
-  view out{"study", {"No result yet"}};
+  view out{.kind = "study", .answer = {.headline = "No result yet"}};
   std::error_code ignored;
   const std::filesystem::path path = dir / "study.json";
   const bool has_result = std::filesystem::exists(path, ignored);

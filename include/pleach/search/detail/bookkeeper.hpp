@@ -50,7 +50,7 @@ class bookkeeper {
   void on(const events::proposed& e) {
     book_.phase = phase::asking;
     for (const proposal& p : e.accepted) {
-      book_.frontier.add({p, e.specialist});
+      book_.frontier.add({.offer = p, .specialist = e.specialist});
       if (book_.first_key.empty()) book_.first_key = p.action.key;
       book_.several_keys = book_.several_keys || p.action.key != book_.first_key;
     }
@@ -94,7 +94,7 @@ class bookkeeper {
       joint.along = terms.along;
       joint.bottlenecks.clear();
       const double width = std::log(terms.lead.high.value_or(1) / terms.lead.low.value_or(1));
-      notes.implied = {std::log(terms.lead.value), width / 4};
+      notes.implied = {.gain = std::log(terms.lead.value), .error = width / 4};
     }
     rebase(id);
     if (terms.kind == job_kind::confirm) notes.first = {remembered_pair(id, terms.against)};
@@ -134,11 +134,11 @@ class bookkeeper {
         queue(job_kind::survey, tree_.current());
         break;
       case remedy::roll_back:
-        condemn(r.nodes[0], {cause::unstable, r.reason});
+        condemn(r.nodes[0], {.cause = cause::unstable, .finding = r.reason});
         if (r.constraint) tree_.publish(*r.constraint);
         break;
       case remedy::revive:
-        for (const node_id id : r.nodes) book_.frontier.add({tree_[id].proposal});
+        for (const node_id id : r.nodes) book_.frontier.add({.offer = tree_[id].proposal});
         break;
       case remedy::lift: tree_.lift([](const constraint& c) { return c.provisional; }); break;
     }
@@ -160,8 +160,9 @@ class bookkeeper {
       case outcome::crashed: close(e, done); break;
       case outcome::condemned:
         queue(done.kind, done.node, 0, done.again);
-        condemn(d.blamed.value_or(done.node),
-                {cause::unstable, d.diagnosis.finding, d.diagnosis.signature});
+        condemn(d.blamed.value_or(done.node), {.cause = cause::unstable,
+                                               .finding = d.diagnosis.finding,
+                                               .signature = d.diagnosis.signature});
         break;
       case outcome::abandoned:
         queue(done.kind, done.node, 0, done.again);  // for a resume
@@ -240,8 +241,8 @@ class bookkeeper {
 
   /// Stands for a trial's single runs where the critic expects pairs.
   [[nodiscard]] sample_pair remembered_pair(node_id id, node_id reference) const {
-    return {figure_of(evidence_.runs().forecast(reference, 0), book_.start->goal),
-            figure_of(evidence_.runs().forecast(id, 0), book_.start->goal)};
+    return {.reference = figure_of(evidence_.runs().forecast(reference, 0), book_.start->goal),
+            .candidate = figure_of(evidence_.runs().forecast(id, 0), book_.start->goal)};
   }
 
   void remember(const events::told& e, node_id reference) {
@@ -252,7 +253,7 @@ class bookkeeper {
     auto& known = book_.kept[reference].known;
     const auto at = known.find(e.result.place);
     if (e.kind != job_kind::screen || at == known.end()) {
-      known[e.result.place] = {median_of(e.result.pairs, &sample_pair::reference)};
+      known[e.result.place] = {.figure = median_of(e.result.pairs, &sample_pair::reference)};
     } else if (++at->second.uses >= known_figure::max_uses) {
       known.erase(at);
     }
@@ -260,7 +261,10 @@ class bookkeeper {
 
   void note(const events::told& e, const machine_noise& noise) {
     if (e.kind == job_kind::final) {
-      book_.measured = {e.node, e.result.pairs, e.decision.diagnosis.finding, noise};
+      book_.measured = {.node = e.node,
+                        .pairs = e.result.pairs,
+                        .breach = e.decision.diagnosis.finding,
+                        .noise = noise};
       tree_.edit(e.node).metrics = e.result.metrics;
       return;
     }
@@ -354,7 +358,9 @@ class bookkeeper {
       book_.frontier.leave_behind(tree_.current());
       // The parent's profile stands in until the new one is told.
       const double figure = median_of(e.result.pairs, &sample_pair::candidate);
-      book_.kept[e.node] = {book_.profile(), figure, {{e.result.place, {figure}}}};
+      book_.kept[e.node] = {.profile = book_.profile(),
+                            .figure = figure,
+                            .known = {{e.result.place, {.figure = figure}}}};
       arrive();
       queue(job_kind::profile, e.node);
     }
@@ -433,7 +439,8 @@ class bookkeeper {
         is_trial(kind) ? book_.trials[id].jobs++ : tree_[id].faults + attempts;
     const std::uint64_t seed = combine(combine(book_.start ? book_.start->seed : 0, id),
                                        combine(static_cast<std::uint64_t>(kind), place));
-    book_.jobs[book_.next_job++] = {kind, id, seed, attempts, std::move(again)};
+    book_.jobs[book_.next_job++] = {
+        .kind = kind, .node = id, .seed = seed, .attempts = attempts, .again = std::move(again)};
   }
 
   ledger& book_;

@@ -9,10 +9,9 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE std::shared_ptr<const detail::any_policies> detail::erase_policies(
-    default_critic policy, ucb_heuristic heuristic, sequential_rule rule, depth_first pick,
-    learned_priors priors) {
-  return erase_policies<>(std::move(policy), heuristic, rule, pick, priors);
+PLEACH_DETAIL_INLINE std::shared_ptr<const detail::any_policies> detail::default_policies() {
+  return erase_policies(default_critic{}, ucb_heuristic{}, sequential_rule{}, depth_first{},
+                        learned_priors{});
 }
 
 PLEACH_DETAIL_INLINE result<step> campaign_base::ask() { return engine_->ask(); }
@@ -54,7 +53,7 @@ PLEACH_DETAIL_INLINE const campaign_options& campaign_base::options() const noex
 PLEACH_DETAIL_INLINE pleach::summary campaign_base::summary() const { return engine_->summary(); }
 
 PLEACH_DETAIL_INLINE campaign_base::campaign_base(
-    team specialists, campaign_options options,
+    team&& specialists, campaign_options&& options,
     std::shared_ptr<const detail::any_policies> policies)
     : engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
 

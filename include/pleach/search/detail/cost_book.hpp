@@ -70,7 +70,8 @@ class cost_book {
     return id < times_.size() ? times_[id].mean_s : 0;
   }
   [[nodiscard]] work_costs of(node_id best) const {
-    return {prepare_s.get(), run_s(best), run_s(tree::root)};
+    return {
+        .prepare_s = prepare_s.get(), .run_s = run_s(best), .baseline_run_s = run_s(tree::root)};
   }
   /// The longest that a run of it took, by the clock that a deadline applies to.
   [[nodiscard]] double longest_s(node_id id) const {

@@ -77,7 +77,13 @@ class engine {
       const auto handed = out_.find(id);
       const comparison_plan plan =
           handed != out_.end() ? handed->second : timetable(book_, options_).plan(work);
-      decision d = judge{book_, options_, *policies_, work, told, plan}.decide();
+      decision d = judge{.book = book_,
+                         .options = options_,
+                         .policies = *policies_,
+                         .work = work,
+                         .told = told,
+                         .plan = plan}
+                       .decide();
       PLEACH_DETAIL_TRY(
           commit(stamp(events::told{id, work.kind, work.node, std::move(told), std::move(d)})));
     }
@@ -193,12 +199,12 @@ class engine {
 
   std::optional<events::requested> hear_critic(bool exhausted) const {
     const bool searching = book_.stop == stop_reason::unfinished && !awaits_profile();
-    const situation now{book_.tree,
-                        book_.profile(),
-                        book_.vitals,
-                        out_.empty() ? 0 : elapsed() - heard_at_,
-                        searching && book_.phase == phase::arrived,
-                        exhausted};
+    const situation now{.tree = book_.tree,
+                        .profile = book_.profile(),
+                        .vitals = book_.vitals,
+                        .silent_s = out_.empty() ? 0 : elapsed() - heard_at_,
+                        .arrived = searching && book_.phase == phase::arrived,
+                        .exhausted = exhausted};
     for (request& r : policies_->inspect(now)) {
       if (auto granted = grant(book_, options_, std::move(r))) return granted;
     }

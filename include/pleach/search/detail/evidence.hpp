@@ -56,8 +56,10 @@ class evidence {
 
   /// A contender's gain over the current state by its own runs, with the error of its own side.
   [[nodiscard]] gain_estimate lead_of(const contender& c, const tree& t) const {
-    if (c.stale || c.implied) return {c.over_parent.gain - c.overtaken, c.over_parent.error};
-    return {runs_.of(c.node).level - runs_.of(t.current()).level, runs_.error_of(c.node)};
+    if (c.stale || c.implied)
+      return {.gain = c.over_parent.gain - c.overtaken, .error = c.over_parent.error};
+    return {.gain = runs_.of(c.node).level - runs_.of(t.current()).level,
+            .error = runs_.error_of(c.node)};
   }
 
   /// The largest lead under the key of `n`, or 0.
@@ -79,22 +81,26 @@ class evidence {
     if (runs_.starts_cold() && own.size() > 1) own.erase(own.begin());
     const double sigma = noise().deviation;
     const auto summed = [&](const std::vector<double>& levels) {
-      return gain_estimate{median(levels), sigma / std::sqrt(static_cast<double>(levels.size()))};
+      return gain_estimate{.gain = median(levels),
+                           .error = sigma / std::sqrt(static_cast<double>(levels.size()))};
     };
     const std::size_t place = place_of(r.place);
-    gain_estimate bar{runs_.forecast(reference, place),
-                      std::hypot(runs_.error_of(reference), sigma / 2)};
+    gain_estimate bar{.gain = runs_.forecast(reference, place),
+                      .error = std::hypot(runs_.error_of(reference), sigma / 2)};
     if (!beside.empty()) bar = place < places_.size() ? summed(beside).with(bar) : summed(beside);
     gain_estimate found = summed(own);
-    if (runs_.of(id).runs > 0) found = found.with({runs_.forecast(id, place), runs_.error_of(id)});
-    return {found.gain - bar.gain, std::hypot(found.error, bar.error)};
+    if (runs_.of(id).runs > 0)
+      found = found.with({.gain = runs_.forecast(id, place), .error = runs_.error_of(id)});
+    return {.gain = found.gain - bar.gain, .error = std::hypot(found.error, bar.error)};
   }
 
   [[nodiscard]] estimate interval_of(const gain_estimate& g) const {
     // Student's 97.5% point, to within 5%, without the search for it.
     const double few = 1 / static_cast<double>(std::max<std::size_t>(noise().freedom, 1));
     const double reach = std::min((1.96 + few * (2.4 + few * (1 + few * 7.4))) * g.error, 100.0);
-    return {std::exp(g.gain), std::exp(g.gain - reach), std::exp(g.gain + reach)};
+    return {.value = std::exp(g.gain),
+            .low = std::exp(g.gain - reach),
+            .high = std::exp(g.gain + reach)};
   }
 
   /// `a` has become part of a bundle.
@@ -217,15 +223,20 @@ class evidence {
       for (contender& c : rivals) revise(c, t, false);
     }
     const node_id now = t.current();
-    if (differs({slip_of(now), runs_.error_of(now)}, current_published_)) read_current(t);
+    if (differs({.gain = slip_of(now), .error = runs_.error_of(now)}, current_published_))
+      read_current(t);
   }
 
   void read_current(tree& t) {
     const node_id now = t.current();
-    const gain_estimate own{slip_of(now), runs_.error_of(now)};
+    const gain_estimate own{.gain = slip_of(now), .error = runs_.error_of(now)};
     current_published_ = own;
-    t.read(
-        {now, now, own.gain, static_cast<float>(own.error), 1, static_cast<float>(t[now].excess)});
+    t.read({.node = now,
+            .parent = now,
+            .gain = own.gain,
+            .error = static_cast<float>(own.error),
+            .share = 1,
+            .excess = static_cast<float>(t[now].excess)});
   }
 
   /// `kept` has become the current state.
@@ -291,8 +302,8 @@ class evidence {
 
   void revise(contender& c, tree& t, bool always) {
     node& n = t.edit(c.node);
-    const gain_estimate measured{runs_.of(n.id).level - runs_.of(n.parent).level,
-                                 runs_.error_of(n.id)};
+    const gain_estimate measured{.gain = runs_.of(n.id).level - runs_.of(n.parent).level,
+                                 .error = runs_.error_of(n.id)};
     // Only measurement counts: what the runs contradict is not believed.
     if (c.implied && std::abs(c.implied->gain - measured.gain) >
                          6 * std::hypot(measured.error, noise().deviation) +
@@ -305,12 +316,12 @@ class evidence {
     if (n.share == 1) told.gain += slip_of(n.parent);
     if (!always && !differs(told, c.published)) return;
     c.published = told;
-    reading found{n.id,
-                  n.parent,
-                  told.gain,
-                  static_cast<float>(told.error),
-                  static_cast<float>(n.share),
-                  static_cast<float>(n.excess)};
+    reading found{.node = n.id,
+                  .parent = n.parent,
+                  .gain = told.gain,
+                  .error = static_cast<float>(told.error),
+                  .share = static_cast<float>(n.share),
+                  .excess = static_cast<float>(n.excess)};
     if (c.parts) {
       found.gain = c.parts->own.gain;
       found.error = static_cast<float>(c.parts->own.error);
@@ -321,7 +332,8 @@ class evidence {
     if (c.parts ? always : n.proposal.along.empty()) t.read(found);
     if (n.status != node_status::reverted) return;
     const double parent_error = c.implied ? 0 : runs_.error_of(n.parent);
-    n.speedup = interval_of({c.over_parent.gain, std::hypot(c.over_parent.error, parent_error)});
+    n.speedup = interval_of(
+        {.gain = c.over_parent.gain, .error = std::hypot(c.over_parent.error, parent_error)});
   }
 
   /// `kept` has raised the bar for the other contenders of its key. Returns by how much: by `gain`,

@@ -19,8 +19,10 @@ PLEACH_DETAIL_INLINE std::vector<front_point> pareto_front(const tree& t,
     const auto reported = [&](const metric_limit& l) { return n.metrics.contains(l.name); };
     if ((!sound && n.id != tree::root) || !std::all_of(limits.begin(), limits.end(), reported))
       continue;
-    all.push_back({n.id, sound ? std::exp(t[n.parent].level) * n.speedup->value : 1, n.metrics,
-                   !detail::worst_breach(limits, n.metrics)});
+    all.push_back({.node = n.id,
+                   .speedup = sound ? std::exp(t[n.parent].level) * n.speedup->value : 1,
+                   .metrics = n.metrics,
+                   .within_limits = !detail::worst_breach(limits, n.metrics)});
   }
   std::sort(all.begin(), all.end(), [](const front_point& a, const front_point& b) {
     return a.speedup != b.speedup ? a.speedup > b.speedup : a.node < b.node;

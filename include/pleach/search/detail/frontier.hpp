@@ -47,7 +47,7 @@ class frontier {
   void leave_behind(node_id node) {
     for (entry& e : open_) {
       if (ever_left_.insert(e.offer.action.hash()).second)
-        behind_.push_back({node, std::move(e.offer)});
+        behind_.push_back({.node = node, .offer = std::move(e.offer)});
     }
     clear();
   }
@@ -67,7 +67,7 @@ class frontier {
   void go_back(const events::returned& way, const tree& t) {
     std::erase_if(behind_, [&](const left& l) { return l.node == way.node || !t.on_path(l.node); });
     clear();
-    for (const proposal& p : way.open) add({p});
+    for (const proposal& p : way.open) add({.offer = p});
   }
 
  private:

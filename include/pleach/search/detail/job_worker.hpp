@@ -102,7 +102,10 @@ struct job_worker {
         return std::nullopt;
       }
       if (!taken.failure) {
-        out.runs.push_back({taken.figure, *taken.wall_s, around.now() - start, of_reference});
+        out.runs.push_back({.figure = taken.figure,
+                            .wall_s = *taken.wall_s,
+                            .cost_s = around.now() - start,
+                            .of_reference = of_reference});
         if (!of_reference) out.conditions = {.origin = taken.origin, .workload = taken.workload};
         return taken;
       }
@@ -188,7 +191,7 @@ struct job_worker {
       const auto taken = sample_of(work.subject, work.seed + i);
       if (!taken) return;
       others.add(taken->metrics);
-      out.pairs.push_back({*reference, taken->figure});
+      out.pairs.push_back({.reference = *reference, .candidate = taken->figure});
       const double part = screened_part(out.pairs, work.plan);
       if (part < clear_miss || part > clear_hit) break;
     }

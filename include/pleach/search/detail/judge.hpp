@@ -44,7 +44,9 @@ inline result<> validate(const job_result& r, job_kind kind) {
 inline explanation explain(const any_policies& policies, const failure& f, const node& failed,
                            const tree& t) {
   explanation found = policies.diagnose(f, failed, t)
-                          .value_or(explanation{{cause::unknown, f.message, hash_text(f.message)}});
+                          .value_or(explanation{.diagnosis = {.cause = cause::unknown,
+                                                              .finding = f.message,
+                                                              .signature = hash_text(f.message)}});
   if (f.machine_fault && !blames_machine(found.diagnosis.cause))
     found.diagnosis.cause = cause::machine;
   found.diagnosis.finding = clip(found.diagnosis.finding, max_finding);
@@ -85,8 +87,11 @@ struct judge {
     if (subject().parent != book.tree.current()) return on_stale();
     if (!compared) return {.outcome = outcome::advanced, .next = job_kind::compare};
     if (!would_keep) return {.outcome = outcome::advanced, .next = job_kind::confirm};
-    if (doubts) return {outcome::advanced, job_kind::audit, {cause::none, r.reason}};
-    return {.outcome = outcome::kept, .diagnosis = {cause::faster}, .speedup = speedup()};
+    if (doubts)
+      return {.outcome = outcome::advanced,
+              .next = job_kind::audit,
+              .diagnosis = {.cause = cause::none, .finding = r.reason}};
+    return {.outcome = outcome::kept, .diagnosis = {.cause = cause::faster}, .speedup = speedup()};
   }
 
  private:
@@ -133,7 +138,9 @@ struct judge {
     const std::string finding = "it failed " + std::to_string(told.failed_runs) +
                                 " runs, which is far more often than the baseline";
     return decision{.outcome = outcome::crashed,
-                    .diagnosis = {cause::unstable, finding, hash_text("it fails often")}};
+                    .diagnosis = {.cause = cause::unstable,
+                                  .finding = finding,
+                                  .signature = hash_text("it fails often")}};
   }
 
   /// A screen's runs prove nothing. The trial ends here, unless it is so far ahead that its test is
@@ -143,8 +150,8 @@ struct judge {
         book.evidence.foresee(told, subject().id, subject().parent, options.goal);
     const estimate seen = book.evidence.interval_of(g);
     const double reference = book.evidence.runs().of(subject().parent).level;
-    const std::array pair{sample_pair{figure_of(reference, options.goal),
-                                      figure_of(reference + g.gain, options.goal)}};
+    const std::array pair{sample_pair{.reference = figure_of(reference, options.goal),
+                                      .candidate = figure_of(reference + g.gain, options.goal)}};
     if (const ruling r = policies.review(gather(false, pair)); r.says == ruling::type::reject)
       return revert(cause::vetoed, r.reason);
     if (const auto broken = worst_breach(options.limits, told.metrics)) {
@@ -167,7 +174,7 @@ struct judge {
 
   [[nodiscard]] bool is_due(const gain_estimate& g) const {
     const timetable times(book, options);
-    const claim c{subject().id, subject().parent, g.gain};
+    const claim c{.node = subject().id, .against = subject().parent, .gain = g.gain};
     const bool leads = g.gain > book.evidence.best_lead(subject(), book.tree);
     return subject().status == node_status::running && subject().parent == book.tree.current() &&
            book.tree.forbidding(subject().action()) == nullptr && leads &&
@@ -179,7 +186,7 @@ struct judge {
   static decision revert(cause why, const std::string& finding,
                          std::optional<estimate> speedup = {}) {
     return {.outcome = outcome::reverted,
-            .diagnosis = {why, clip(finding, max_finding)},
+            .diagnosis = {.cause = why, .finding = clip(finding, max_finding)},
             .speedup = speedup};
   }
 
@@ -262,7 +269,8 @@ struct judge {
     }
     const auto broken = worst_breach(options.limits, told.metrics);
     if (!broken || work.kind == job_kind::profile) return {};
-    return {.diagnosis = {cause::over_limit, broken->reason}, .excess = broken->excess};
+    return {.diagnosis = {.cause = cause::over_limit, .finding = broken->reason},
+            .excess = broken->excess};
   }
 
   [[nodiscard]] decision on_failure(const failure& f) const {

@@ -120,15 +120,18 @@ PLEACH_DETAIL_INLINE knowledge_entry distil(const campaign_base& search, knowled
   constexpr std::size_t max_failures = 100;
   const tree& t = search.tree();
   const auto outcome = search.summary();
-  knowledge_entry entry{std::move(key), outcome.origin, outcome.speedup.value};
+  knowledge_entry entry{
+      .key = std::move(key), .origin = outcome.origin, .speedup = outcome.speedup.value};
 
   std::map<std::string, recipe_step> steps;  // a key's last action stands for all its keeps
   for (node_id id = t.best(); id != tree::root; id = t[id].parent) {
     recipe_step& step =
-        steps.try_emplace(t[id].action().key, recipe_step{t[id].proposal}).first->second;
-    step.speedup *= t[id].speedup.value_or(estimate{1}).value;
+        steps.try_emplace(t[id].action().key, recipe_step{.proposal = t[id].proposal})
+            .first->second;
+    step.speedup *= t[id].speedup.value_or(estimate{.value = 1}).value;
     step.proposal.along.clear();  // each is a step of its own
-    for (const action& a : t[id].proposal.along) steps.try_emplace(a.key, recipe_step{{a}});
+    for (const action& a : t[id].proposal.along)
+      steps.try_emplace(a.key, recipe_step{.proposal = {.action = a}});
   }
   const state best = t.state_of(t.best());
   for (const action& a : best.actions()) {
@@ -148,8 +151,11 @@ PLEACH_DETAIL_INLINE knowledge_entry distil(const campaign_base& search, knowled
     if (same != entry.failures.end()) {
       ++same->count;
     } else if (entry.failures.size() < max_failures) {
-      entry.failures.push_back(
-          {{n.action().kind, n.action().key, best.expanded(n.action())}, n.diagnosis, 1});
+      entry.failures.push_back({.action = {.kind = n.action().kind,
+                                           .key = n.action().key,
+                                           .payload = best.expanded(n.action())},
+                                .diagnosis = n.diagnosis,
+                                .count = 1});
     }
   }
   for (const std::string& kind : kinds) entry.priors.push_back(search.experience().belief(kind));

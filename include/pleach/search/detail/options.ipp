@@ -9,8 +9,15 @@
 namespace pleach {
 
 PLEACH_DETAIL_INLINE comparison_plan measurement_options::plan(job_kind kind, goal aim) const {
-  comparison_plan p{aim,      warmup, min_pairs, max_pairs,  alpha,
-                    min_gain, false,  retries,   screen_gain};
+  comparison_plan p{.goal = aim,
+                    .warmup = warmup,
+                    .min_pairs = min_pairs,
+                    .max_pairs = max_pairs,
+                    .alpha = alpha,
+                    .min_gain = min_gain,
+                    .fixed = false,
+                    .retries = retries,
+                    .screen_gain = screen_gain};
   // A lucky screen is then refuted in a few pairs.
   p.min_gain = std::max(min_gain, screen_gain / 2);
   if (kind == job_kind::confirm) {

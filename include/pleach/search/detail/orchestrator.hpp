@@ -51,7 +51,9 @@ inline result<> same_campaign(const events::started& stored, const events::start
 inline result<> still_admitted(const tree& t, const team& specialists) {
   for (const state& kept : {t.state_of(t.best()), t.current_state()}) {
     for (const action& a : kept.actions()) {
-      if (const auto admitted = specialists.admit({a.kind, a.key, kept.expanded(a)}); !admitted)
+      if (const auto admitted =
+              specialists.admit({.kind = a.kind, .key = a.key, .payload = kept.expanded(a)});
+          !admitted)
         return admitted.error().at("the stored campaign kept " + a.text() +
                                    ", which is now refused");
     }
@@ -126,16 +128,18 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
   if (index == members.size()) return std::nullopt;
 
   const std::vector<constraint> constraints = t.constraints();
-  brief told{t,
-             t.current_state(),
-             book.profile(),
-             constraints,
-             book.refused,
-             combine(combine(seed, index), t.trials()),
-             book.evidence.effects_at(t.current())};
+  brief told{.tree = t,
+             .state = t.current_state(),
+             .profile = book.profile(),
+             .constraints = constraints,
+             .refused = book.refused,
+             .seed = combine(combine(seed, index), t.trials()),
+             .effects = book.evidence.effects_at(t.current())};
   for (const contender* c : book.evidence.blocked(t)) {
     if (!c->stale)
-      told.blocked.push_back({t[c->node].action(), evidence::unblocked_gain(*c), c->parts->others});
+      told.blocked.push_back({.action = t[c->node].action(),
+                              .gain = evidence::unblocked_gain(*c),
+                              .effects = c->parts->others});
   }
   auto offers = members[index].propose(told);
   if (!offers) return offers.error().at("specialist " + std::to_string(index + 1));
@@ -154,18 +158,21 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
       reason = "it is open already";
     }
     if (!reason)
-      reason = objection(specialists,
-                         {p.action.kind, p.action.key, t.current_state().expanded(p.action)});
+      reason = objection(specialists, {.kind = p.action.kind,
+                                       .key = p.action.key,
+                                       .payload = t.current_state().expanded(p.action)});
     for (action& other : p.along) {
       other = t.current_state().reduced(other);
       if (!reason)
-        reason = objection(specialists, {other.kind, other.key, t.current_state().expanded(other)});
+        reason = objection(
+            specialists,
+            {.kind = other.kind, .key = other.key, .payload = t.current_state().expanded(other)});
     }
     if (!reason) reason = policies.refuse(p, t);
     if (!reason) {
       sorted.accepted.push_back(std::move(p));
     } else if (listed.insert(p.action.hash()).second) {
-      sorted.refused.push_back({std::move(p.action), std::move(*reason)});
+      sorted.refused.push_back({.action = std::move(p.action), .reason = std::move(*reason)});
     }
   }
   return sorted;
@@ -207,8 +214,11 @@ inline std::optional<choice> choose(const ledger& book, const campaign_options& 
   };
   const std::size_t best = score_all(rounded, candidates).value_or(0);
   const double score = rounded(candidates[best].estimate, candidates[best].context);
-  return choice{{book.tree.size(), *actions[best], candidates[best], is_finite(score) ? score : 0},
-                unscaled[best].estimate.gain * survival(unscaled[best].estimate)};
+  return choice{.event = {.node = book.tree.size(),
+                          .action = *actions[best],
+                          .terms = candidates[best],
+                          .score = is_finite(score) ? score : 0},
+                .gain = unscaled[best].estimate.gain * survival(unscaled[best].estimate)};
 }
 
 /// The return to the ancestor that the traversal picks, if any.
@@ -262,7 +272,7 @@ inline std::optional<events::requested> grant(const ledger& book, const campaign
     }
   }
   if (!sensible) return std::nullopt;
-  return events::requested{std::move(r), cost};
+  return events::requested{.request = std::move(r), .cost = cost};
 }
 
 }  // namespace pleach::detail

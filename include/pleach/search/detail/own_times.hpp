@@ -22,7 +22,8 @@ struct gain_estimate {
   [[nodiscard]] gain_estimate with(const gain_estimate& other) const {
     const double sum = error * error + other.error * other.error;
     if (sum == 0) return *this;
-    return {gain + (other.gain - gain) * error * error / sum, error * other.error / std::sqrt(sum)};
+    return {.gain = gain + (other.gain - gain) * error * error / sum,
+            .error = error * other.error / std::sqrt(sum)};
   }
 };
 
@@ -70,7 +71,7 @@ inline std::optional<change_in_parts> read_parts(const profile& before, const pr
   const double noise = growths.size() < 3 ? run_noise : 1.4826 * median(distances);
   const double own_after = after.share_of(own) * std::exp(-common);
   double time = 1 + own_after - own_share;
-  change_in_parts found{.own = {std::log(own_share / own_after), 1.5 * noise}};
+  change_in_parts found{.own = {.gain = std::log(own_share / own_after), .error = 1.5 * noise}};
   for (std::size_t i = 0; i < growths.size(); ++i) {
     if (distances[i] <= std::max(4 * noise, 1e-6)) continue;
     const double added = others[i]->share * std::expm1(growths[i] - common);
@@ -78,7 +79,7 @@ inline std::optional<change_in_parts> read_parts(const profile& before, const pr
     found.harm += std::max(added, 0.0);
     found.others[others[i]->name] = growths[i] - common;
   }
-  found.whole = {-std::log(time), found.own.error * own_after / time};
+  found.whole = {.gain = -std::log(time), .error = found.own.error * own_after / time};
   return found;
 }
 

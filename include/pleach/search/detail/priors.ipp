@@ -34,7 +34,7 @@ PLEACH_DETAIL_INLINE prior default_prior(std::string_view kind) {
 PLEACH_DETAIL_INLINE void experience::learn(const node& n) {
   if (blames_machine(n.diagnosis.cause) || n.diagnosis.cause == cause::superseded) return;
   const std::string& kind = n.action().kind;
-  record& r = kinds_.try_emplace(kind, record{default_prior(kind)}).first->second;
+  record& r = kinds_.try_emplace(kind, record{.belief = default_prior(kind)}).first->second;
   r.trials += 1;
   trials_ += 1;
   if (n.cost_s > 0) {
@@ -56,7 +56,7 @@ PLEACH_DETAIL_INLINE void experience::learn(const node& n) {
 PLEACH_DETAIL_INLINE void experience::learn_gain(const node& n) {
   const std::string& kind = n.action().kind;
   const double saved = n.status == node_status::kept ? 1 - 1 / n.speedup->value : 0;
-  record& r = kinds_.try_emplace(kind, record{default_prior(kind)}).first->second;
+  record& r = kinds_.try_emplace(kind, record{.belief = default_prior(kind)}).first->second;
   r.gains.add(std::clamp(saved / std::max(n.share, least_share), 0.0, 1.0));
 }
 
@@ -69,13 +69,18 @@ PLEACH_DETAIL_INLINE score_terms experience::expect(const proposal& offer, doubl
   }
   prior p = refined(r);
   if (offer.expected_gain) p.gain = std::min(*offer.expected_gain, 1.0);
-  return {{std::max(share, least_share) * p.gain, p.cost, p.accuracy_risk, p.crash_risk},
-          {urgency, static_cast<std::size_t>(trials_), static_cast<std::size_t>(r.trials)}};
+  return {.estimate = {.gain = std::max(share, least_share) * p.gain,
+                       .cost = p.cost,
+                       .accuracy_risk = p.accuracy_risk,
+                       .crash_risk = p.crash_risk},
+          .context = {.urgency = urgency,
+                      .total_trials = static_cast<std::size_t>(trials_),
+                      .category_trials = static_cast<std::size_t>(r.trials)}};
 }
 
 PLEACH_DETAIL_INLINE experience::record experience::find(const std::string& kind) const {
   const auto found = kinds_.find(kind);
-  return found != kinds_.end() ? found->second : record{default_prior(kind)};
+  return found != kinds_.end() ? found->second : record{.belief = default_prior(kind)};
 }
 
 PLEACH_DETAIL_INLINE prior experience::refined(const record& r) {

@@ -20,7 +20,7 @@ inline bool is_clear(double gain, double error, const machine_noise& noise, doub
 /// they were tested against, and need not prove a lead over them that the noise would hide.
 inline claim claim_of(const ledger& book, const timetable& times, node_id id, double lead) {
   const tree& t = book.tree;
-  const claim direct{id, t.current(), lead};
+  const claim direct{.node = id, .against = t.current(), .gain = lead};
   const std::string& key = t[id].action().key;
   const auto replaced = [&](node_id kept) {
     return kept != tree::root && t[kept].action().key == key && t[kept].proposal.along.empty();
@@ -74,7 +74,7 @@ class race {
         times_(book, options),
         standings_(standings_reader(book, options, specialists).read()),
         least_gain_(std::log1p(options.measurement.min_gain)) {
-    claim last{tree_.best(), tree_.best(), 1};
+    claim last{.node = tree_.best(), .against = tree_.best(), .gain = 1};
     if (!standings_.leaders.empty() && may_test(standings_.leaders[0])) {
       // A leader was picked for looking good, so its lead is likelier to shrink than to grow.
       last = claim_for(standings_.leaders[0]);
@@ -255,10 +255,11 @@ class race {
     rerun terms{.against = tree_.current()};
     gain_estimate sum;
     for (const entrant& e : members) {
-      sum = {sum.gain + e.gain, std::hypot(sum.error, e.error)};
+      sum = {.gain = sum.gain + e.gain, .error = std::hypot(sum.error, e.error)};
       if (&e != &members.back()) terms.along.push_back(tree_[e.who->node].action());
     }
-    const claim whole{members.back().who->node, tree_.current(), sum.gain};
+    const claim whole{
+        .node = members.back().who->node, .against = tree_.current(), .gain = sum.gain};
     if (sum.gain < least_gain_ || (tuned_only && is_slight(whole))) return std::nullopt;
     terms.lead = interval_of(sum);
     return std::pair(*again(whole.node, std::move(terms)), whole);
@@ -267,9 +268,9 @@ class race {
   [[nodiscard]] bool all_allow(const std::vector<entrant>& members, const state& joint) const {
     std::vector<belief> beliefs;
     beliefs.reserve(members.size());
-    for (const entrant& e : members) beliefs.push_back({e.who->node});
+    for (const entrant& e : members) beliefs.push_back({.node = e.who->node});
     for (specialist& member : specialists_.members)
-      member.refine({tree_, joint, book_.profile()}, beliefs);
+      member.refine({.tree = tree_, .state = joint, .profile = book_.profile()}, beliefs);
     return std::all_of(beliefs.begin(), beliefs.end(),
                        [](const belief& b) { return b.gain > ruled_out; });
   }
@@ -285,7 +286,9 @@ class race {
   }
 
   static estimate interval_of(const gain_estimate& g) {
-    return {std::exp(g.gain), std::exp(g.gain - 1.96 * g.error), std::exp(g.gain + 1.96 * g.error)};
+    return {.value = std::exp(g.gain),
+            .low = std::exp(g.gain - 1.96 * g.error),
+            .high = std::exp(g.gain + 1.96 * g.error)};
   }
 
   /// A state that has changed since it ran must pass its check first.
@@ -293,12 +296,13 @@ class race {
     if (e.who->stale) return more_runs_of(e);
     return again(e.who->node, {.kind = job_kind::confirm,
                                .against = claim_for(e).against,
-                               .lead = interval_of({e.gain, e.error}),
+                               .lead = interval_of({.gain = e.gain, .error = e.error}),
                                .last_chance = last_chance});
   }
 
   [[nodiscard]] move more_runs_of(const entrant& e) const {
-    return again(e.who->node, {.against = tree_.current(), .lead = interval_of({e.gain, e.error})});
+    return again(e.who->node, {.against = tree_.current(),
+                               .lead = interval_of({.gain = e.gain, .error = e.error})});
   }
 
   [[nodiscard]] move again(node_id id, rerun terms) const {

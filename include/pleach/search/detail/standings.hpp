@@ -59,13 +59,13 @@ class standings_reader {
     beliefs_.clear();
     for (const contender& c : rivals) {
       const gain_estimate own = book_.evidence.lead_of(c, tree_);
-      beliefs_.push_back({c.node, own.gain, own.error});
+      beliefs_.push_back({.node = c.node, .gain = own.gain, .error = own.error});
     }
     const bool profiled = std::any_of(rivals.begin(), rivals.end(),
                                       [](const contender& c) { return c.implied.has_value(); });
     const double incumbent_error = profiled ? 0 : model.error_of(tree_.current());
     if (tuned) {
-      const brief b{tree_, tree_.current_state(), book_.profile()};
+      const brief b{.tree = tree_, .state = tree_.current_state(), .profile = book_.profile()};
       for (specialist& member : specialists_.members) member.refine(b, beliefs_);
     }
 

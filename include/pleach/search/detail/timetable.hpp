@@ -99,7 +99,13 @@ class timetable {
 
   [[nodiscard]] job job_for(job_id id, const pending_job& work) const {
     const tree& t = book_.tree;
-    job made{id, work.kind, work.node, t.state_of(work.node), {}, plan(work), work.seed};
+    job made{.id = id,
+             .kind = work.kind,
+             .node = work.node,
+             .subject = t.state_of(work.node),
+             .reference = {},
+             .plan = plan(work),
+             .seed = work.seed};
     made.runs = runs(work);
     if (work.kind == job_kind::screen) made.known = figures_of(t[work.node].parent);
     if (work.kind >= job_kind::screen) made.reference = t.state_of(reference_of(work));
@@ -213,7 +219,8 @@ class timetable {
     const run_model& model = book_.evidence.runs();
     const double gain = std::log(work.again->lead.value) + model.of(book_.tree.current()).level -
                         model.of(reference).level;
-    const double needed = pairs_needed({work.node, reference, gain}, true);
+    const double needed =
+        pairs_needed({.node = work.node, .against = reference, .gain = gain}, true);
     const double first_look = std::min(needed, static_cast<double>(p.max_pairs)) / 2;
     p.min_pairs = std::clamp(even_above(first_look), p.min_pairs, p.max_pairs);
     const double looks = 1 + static_cast<double>(p.max_pairs - p.min_pairs) / 2;

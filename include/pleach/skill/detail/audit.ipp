@@ -34,7 +34,7 @@ inline constexpr document_format findings_format{"pleach-findings"};
 inline stage_evidence audit(const stage_input& in, const audit_options& options) {
   const auto folder = scratch_folder::make().value();
   write_document(folder.path() / "artefacts.json", artefacts_format,
-                 artefacts{in.files, in.settings})
+                 artefacts{.files = in.files, .settings = in.settings})
       .value();
   std::vector<std::string> argv = options.command;
   argv.push_back(folder.path());
@@ -72,7 +72,8 @@ PLEACH_DETAIL_INLINE result<int> audit_folder(
   const auto given = read_document<artefacts>(folder / "artefacts.json", artefacts_format);
   PLEACH_DETAIL_TRY(given);
   const stage_evidence found =
-      evaluate(stage_input{given->files, given->settings, {}}, hash_text(dump(encode(*given))));
+      evaluate(stage_input{.files = given->files, .settings = given->settings, .claims = {}},
+               hash_text(dump(encode(*given))));
   PLEACH_DETAIL_TRY(write_document(folder / "findings.json", findings_format, found));
   return found.pass ? 0 : 1;
 }
@@ -80,8 +81,9 @@ PLEACH_DETAIL_INLINE result<int> audit_folder(
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE stage audit_stage(audit_options options) {
-  return {"independent audit",
-          [held = std::move(options)](const stage_input& in) { return detail::audit(in, held); }};
+  return {.name = "independent audit", .run = [held = std::move(options)](const stage_input& in) {
+            return detail::audit(in, held);
+          }};
 }
 
 }  // namespace pleach

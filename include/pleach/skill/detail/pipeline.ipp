@@ -91,7 +91,7 @@ class pipeline_runner {
                            (stages_[i].reads_workspace ? listing(files_) : ""),
                        hash);
       if (r.hash != hex_text(hash) || !r.evidence || !r.evidence->pass) first = std::min(first, i);
-      if (i >= first) r = {stages_[i].name, hex_text(hash)};
+      if (i >= first) r = {.name = stages_[i].name, .hash = hex_text(hash)};
       if (r.evidence) hash = combine(hash, r.evidence->settings.hash());
     }
     return first;
@@ -106,7 +106,7 @@ class pipeline_runner {
     }
     stage_evidence e;
     try {
-      e = stages_[index].run({files, settings, claims});
+      e = stages_[index].run({.files = files, .settings = settings, .claims = claims});
     } catch (const std::exception& thrown) {
       e.symptom = thrown.what();
     }
@@ -129,11 +129,11 @@ class pipeline_runner {
     if (!teaches || issue.fix.empty()) return {};
     const std::string pattern = symptom_pattern(issue.symptom);
     return write_skill(skills_dir_,
-                       {"learned-" + hex_text(hash_text(pattern + issue.fix)).substr(0, 8),
-                        fmt::format("Use when the gate of {} says: {}", issue.stage,
-                                    split(issue.symptom, '\n')[0]),
-                        {pattern},
-                        {issue.fix}});
+                       {.name = "learned-" + hex_text(hash_text(pattern + issue.fix)).substr(0, 8),
+                        .description = fmt::format("Use when the gate of {} says: {}", issue.stage,
+                                                   split(issue.symptom, '\n')[0]),
+                        .symptoms = {pattern},
+                        .remedies = {issue.fix}});
   }
 
   result<> learn_from_person(const std::string& stage_name) {
@@ -162,7 +162,12 @@ class pipeline_runner {
     const std::string symptom = record_.stages[i].evidence->symptom;
     options_.say("    " + std::string(split(symptom, '\n')[0]));
     if (open_issue(stages_[i].name) == nullptr)
-      record_.issues.push_back({stages_[i].name, symptom, {}, {}, {}, files_});
+      record_.issues.push_back({.stage = stages_[i].name,
+                                .symptom = symptom,
+                                .tried = {},
+                                .fixed_by = {},
+                                .fix = {},
+                                .files = files_});
     pipeline_issue& issue = *open_issue(stages_[i].name);
     issue.tried.clear();
     std::string known;
@@ -181,7 +186,10 @@ class pipeline_runner {
                                section("Skills", known) +
                                section("Tried", join(issue.tried, "\n")) + listing(files_);
       const auto said = options_.specialist(
-          {options_.prompts.repairer + "\n\n" + options_.prompts.patch_form, user, k, files_});
+          {.system = options_.prompts.repairer + "\n\n" + options_.prompts.patch_form,
+           .user = user,
+           .seed = k,
+           .files = files_});
       PLEACH_DETAIL_TRY(said);
       const auto changed = said->status == reply_status::complete
                                ? apply_patch(files_, said->text)

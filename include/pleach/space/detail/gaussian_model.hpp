@@ -102,7 +102,7 @@ class gaussian_model {
   /// Call after each point is added to `seen`. A result may be revised later, but what shapes the
   /// model is noted now, as it stands.
   void note(std::span<const result_at> seen) {
-    noted_.push_back({seen.size() - 1, seen.back()});
+    noted_.push_back({.index = seen.size() - 1, .then = seen.back()});
     if (seen.size() < next_refit_) return;
     constexpr double failed = -1e9;  // below any level
     constexpr double recent = 1e10;  // lifts even a failure above all that are older
@@ -113,7 +113,7 @@ class gaussian_model {
     std::vector<std::size_t> chosen = ranking(merit, max_active);
     std::sort(chosen.begin(), chosen.end());
     noted_.clear();
-    for (const std::size_t i : chosen) noted_.push_back({i, seen[i]});
+    for (const std::size_t i : chosen) noted_.push_back({.index = i, .then = seen[i]});
     to_fit_ = noted_.size();
     next_refit_ = next_refit(seen.size());
     taken_ = 0;
@@ -262,7 +262,7 @@ class gaussian_model {
       best = std::max(best, m.level.value_or(best));
       worst = std::min(worst, m.level.value_or(worst));
     }
-    scale_ = {best, 1, power_for(results, best, worst)};
+    scale_ = {.best = best, .unit = 1, .power = power_for(results, best, worst)};
     // Where nothing else varies, a failure must still look worse than a success.
     const double failed = worst < best ? scale_.of(worst) : 0;
     warped_.clear();
@@ -298,7 +298,7 @@ class gaussian_model {
         // Real spaces have needles, so a result that is far from its neighbours' stands.
         variance = std::max(variance, surprise * surprise / 2 - m.error * m.error);
         const double pull = m.error * m.error / (m.error * m.error + variance);
-        m = {*m.level - pull * surprise, m.error * std::sqrt(1 - pull)};
+        m = {.level = *m.level - pull * surprise, .error = m.error * std::sqrt(1 - pull)};
       }
     }
     const auto best = std::max_element(

@@ -13,6 +13,23 @@
 
 namespace pleach {
 
+PLEACH_DETAIL_INLINE parameter::parameter(std::string name, std::vector<value> values)
+    : name_(std::move(name)), values_(std::move(values)) {}
+
+PLEACH_DETAIL_INLINE parameter::parameter(std::string name, std::initializer_list<value> values)
+    : name_(std::move(name)), values_(values) {}
+
+PLEACH_DETAIL_INLINE parameter::parameter(std::string name, integer_range r)
+    : name_(std::move(name)),
+      form_(form::integers),
+      min_(static_cast<double>(r.min)),
+      max_(static_cast<double>(r.max)),
+      step_(static_cast<double>(r.step)),
+      log_(r.log) {}
+
+PLEACH_DETAIL_INLINE parameter::parameter(std::string name, real_range r)
+    : name_(std::move(name)), form_(form::reals), min_(r.min), max_(r.max), log_(r.log) {}
+
 PLEACH_DETAIL_INLINE double parameter::count() const {
   return form_ == form::list ? static_cast<double>(values_.size())
                              : std::floor((max_ - min_) / step_) + 1;

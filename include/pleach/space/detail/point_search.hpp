@@ -39,7 +39,10 @@ class point_search {
       if (auto p = space_.encode(c)) under_way.push_back(std::move(*p));
     }
     const std::size_t begun = seen_.size() + under_way.size();
-    round r{random_source(seed, begun), under_way, allowed, strategy::surrogate};
+    round r{.random = random_source(seed, begun),
+            .under_way = under_way,
+            .allowed = allowed,
+            .by = strategy::surrogate};
     if (model_.has_hints() && begun < hinted_points) {
       r.by = strategy::hints;
     } else if (leaders_.empty() || (!model_.has_hints() && begun < random_points)) {
@@ -75,7 +78,9 @@ class point_search {
     const measured_level m = index ? believed(*index) : measured_level{};
     if (!m.level) return std::nullopt;
     const double reach = 1.96 * m.error;
-    return estimate{std::exp(*m.level), std::exp(*m.level - reach), std::exp(*m.level + reach)};
+    return estimate{.value = std::exp(*m.level),
+                    .low = std::exp(*m.level - reach),
+                    .high = std::exp(*m.level + reach)};
   }
 
   /// What is left to gain after n trials is taken as 5 / n of the best result's lead over the
@@ -183,7 +188,7 @@ class point_search {
 
   static measured_level level_of(std::optional<double> performance, double error) {
     if (!performance || !is_positive(*performance)) return {};
-    return {std::log(*performance), is_positive(error) ? error : 0};
+    return {.level = std::log(*performance), .error = is_positive(error) ? error : 0};
   }
 
   [[nodiscard]] bool is_open(const point& p, std::uint64_t hash, const round& r) const {

@@ -66,7 +66,9 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
       for (std::size_t k = 0; k < joint.size(); ++k)
         joint[k] -= plain[k] + steps[*i][k] + steps[*j][k];
       shares.push_back(std::pow(root_mean_square(joint), 2) / (4 * variance));
-      found.push_back({found[*i].parameter, found[*j].parameter, shares.back()});
+      found.push_back({.parameter = found[*i].parameter,
+                       .partner = found[*j].parameter,
+                       .share = shares.back()});
     }
   }
   std::vector<importance> ranked;

@@ -14,14 +14,27 @@
 
 namespace pleach {
 
+PLEACH_DETAIL_INLINE space::space(std::initializer_list<parameter> parameters)
+    : parameters_(parameters) {}
+PLEACH_DETAIL_INLINE space::space(std::vector<parameter> parameters)
+    : parameters_(std::move(parameters)) {}
+
+// Out of line, since a program that uses pleach::compiled would spend much of its time on them.
+PLEACH_DETAIL_INLINE space::space(const space& other) = default;
+PLEACH_DETAIL_INLINE space::space(space&& other) noexcept = default;
+PLEACH_DETAIL_INLINE space& space::operator=(const space& other) = default;
+PLEACH_DETAIL_INLINE space& space::operator=(space&& other) noexcept = default;
+PLEACH_DETAIL_INLINE space::~space() = default;
+
 PLEACH_DETAIL_INLINE space& space::add(parameter more) {
   parameters_.push_back(std::move(more));
   return *this;
 }
 
 PLEACH_DETAIL_INLINE space& space::require(predicate holds) {
-  constraints_.push_back(
-      {std::move(holds), {}, "number " + std::to_string(constraints_.size() + 1)});
+  constraints_.push_back({.holds = std::move(holds),
+                          .reads = {},
+                          .text = "number " + std::to_string(constraints_.size() + 1)});
   return *this;
 }
 
@@ -197,12 +210,13 @@ PLEACH_DETAIL_INLINE std::optional<space::rule> space::compile(const std::string
   const std::string place = role + detail::quote(text);
   const auto parsed = detail::expression::parse(text);
   if (!parsed) return refuse(parsed.error().at(place));
-  rule r{[e = *parsed](const configuration& c) {
-           const auto v = e(c);
-           return v && detail::truthy(*v);
-         },
-         {},
-         detail::quote(text)};
+  rule r{.holds =
+             [e = *parsed](const configuration& c) {
+               const auto v = e(c);
+               return v && detail::truthy(*v);
+             },
+         .reads = {},
+         .text = detail::quote(text)};
   for (const std::string& name : parsed->names()) {
     const auto index = index_of(name);
     if (!index) return refuse({place + ": no parameter is named " + detail::quote(name)});

@@ -12,8 +12,8 @@
 namespace pleach {
 
 PLEACH_DETAIL_INLINE space_search::space_search(pleach::space s, std::vector<hint> hints,
-                                                surrogate model)
-    : search_(std::in_place, std::move(s), std::move(hints), std::move(model)) {}
+                                                surrogate guide)
+    : search_(std::in_place, std::move(s), std::move(hints), std::move(guide)) {}
 
 PLEACH_DETAIL_INLINE std::optional<configuration> space_search::ask(
     std::uint64_t seed, std::span<const configuration> pending, const filter& allowed) {

@@ -33,14 +33,14 @@ class space_tuner {
       if (const auto given = space_.complete(options_.start[i], *start); !given)
         return given.error().at("tuner " + quote(key_) + ": start " + std::to_string(i + 1));
     }
-    return action{options_.kind, key_, std::move(*start)};
+    return action{.kind = options_.kind, .key = key_, .payload = std::move(*start)};
   }
 
   result<action> admit(const action& a) const {
     if (a.key != key_) return a;
     auto held = space_.complete(a.payload);
     PLEACH_DETAIL_TRY(held);
-    return action{a.kind, a.key, std::move(*held)};
+    return action{.kind = a.kind, .key = a.key, .payload = std::move(*held)};
   }
 
   result<proposals> propose(const brief& b) {
@@ -59,7 +59,7 @@ class space_tuner {
       if (b.tree[id].action().key == key_) pending.push_back(b.state.expanded(b.tree[id].action()));
     }
     const auto allowed = [&](const configuration& c) {
-      const action a = b.state.reduced({options_.kind, key_, c});
+      const action a = b.state.reduced({.kind = options_.kind, .key = key_, .payload = c});
       const bool is_new = b.tree.trials_of(a).empty() ||
                           (search_->is_stale(c) && !b.tree.has_tried(from.hash_with(a)));
       return is_new && b.tree.forbidding(a) == nullptr && b.state.hash_with(a) != b.state.hash() &&
@@ -70,11 +70,15 @@ class space_tuner {
     for (const configuration& given : options_.start) {
       auto whole = space_.complete(given, b.state.original().settings(key_));
       if (whole && !search_->index_of(*whole) && allowed(*whole))
-        return proposals{{{options_.kind, key_, std::move(*whole)}, options_.bottlenecks, {}, 1}};
+        return proposals{
+            {.action = {.kind = options_.kind, .key = key_, .payload = std::move(*whole)},
+             .bottlenecks = options_.bottlenecks,
+             .claimed_speedup = {},
+             .expected_gain = 1}};
     }
     auto next = search_->ask(b.seed, pending, allowed);
     if (!next) return proposals{};
-    proposal offer{.action = {options_.kind, key_, std::move(*next)},
+    proposal offer{.action = {.kind = options_.kind, .key = key_, .payload = std::move(*next)},
                    .bottlenecks = options_.bottlenecks,
                    .expected_gain = search_->expected_gain()};
     if (blocked != nullptr) {
@@ -102,7 +106,9 @@ class space_tuner {
         const measured_level own = search_->believed(index->second);
         const double left = share * std::exp(bar_level - own.level.value_or(bar_level));
         if (own.level)
-          each = {n.id, -std::log(1 - share + left), own.error * left / (1 - share + left)};
+          each = {.node = n.id,
+                  .gain = -std::log(1 - share + left),
+                  .error = own.error * left / (1 - share + left)};
       }
       const bool matters = each.gain + 4 * each.error >= 0;
       if (matters && options_.allows && !options_.allows(b.state.with(n.action())))
@@ -117,14 +123,14 @@ class space_tuner {
   /// The gain of the bottlenecks alone, by Amdahl's law. Unlike the whole program's, it stays the
   /// same while other parts get faster.
   static measured_level own_gain(const reading& r) {
-    if (r.share == 1 || r.context) return {r.gain, r.error};
+    if (r.share == 1 || r.context) return {.level = r.gain, .error = r.error};
     const double share = std::max<double>(r.share, least_share);
     const double time = std::exp(-*r.gain);
     const double left = (time - (1 - share)) / share;
     // A gain beyond what the profile allows goes on rising, but stays finite.
     constexpr double knee = 0.02;
     const double speedup = left > knee ? 1 / left : (2 * knee - left) / (knee * knee);
-    return {std::log(speedup), std::min(r.error * time / share * speedup, 1.0)};
+    return {.level = std::log(speedup), .error = std::min(r.error * time / share * speedup, 1.0)};
   }
 
   /// The largest gain elsewhere that waits for this tuner to undo its harm.
@@ -154,8 +160,8 @@ class space_tuner {
       const double error = of_baseline && options_.bottlenecks.empty() ? readings[0].error : 0;
       const configuration first = t.state_of(tree::root).settings(key_);
       const double worth = -2 * std::log(t[tree::root].excess);
-      bases_[tree::root] = {
-          search_.emplace(space_, options_.hints, options_.surrogate).store(first, {worth, error})};
+      bases_[tree::root] = {.index = search_.emplace(space_, options_.hints, options_.surrogate)
+                                         .store(first, {.level = worth, .error = error})};
     }
     for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
   }
@@ -168,7 +174,8 @@ class space_tuner {
     if (r.node == r.parent) {
       // A new figure for the whole program says nothing of one small part.
       if (is_whole_ && replaced.index && r.excess == 1)
-        search_->store(*replaced.index, {replaced.worth + r.gain.value_or(0), r.error});
+        search_->store(*replaced.index,
+                       {.level = replaced.worth + r.gain.value_or(0), .error = r.error});
       return;
     }
     if (n.action().key != key_) return;
@@ -239,5 +246,9 @@ PLEACH_DETAIL_INLINE result<proposals> tuner::propose(const brief& b) { return t
 PLEACH_DETAIL_INLINE void tuner::refine(const brief& b, std::span<belief> beliefs) {
   tuner_->refine(b, beliefs);
 }
+
+#ifdef PLEACH_COMPILED
+template specialist::specialist(tuner);
+#endif
 
 }  // namespace pleach

@@ -42,7 +42,7 @@ inline tool_spec read_tool(const std::string& name, const field& f) {
         });
     return text;
   };
-  tool_spec tool{name, read_command(f.find("command"), word)};
+  tool_spec tool{.name = name, .command = read_command(f.find("command"), word)};
   f.read("keep", tool.keep);
   if (f.find("compiler")) tool.compiler = read_command(f.find("compiler"), word);
   return tool;
@@ -56,11 +56,13 @@ inline domain read_domain(const field& f) {
     f.expect(false, "kernel, framework, compiler, communication, dispatch or an object");
   }
   f.allow({"name", "mandate", "bottlenecks"});
-  return {f["name"].as<std::string>(), f["mandate"].as<std::string>(), read_bottlenecks(f)};
+  return {.name = f["name"].as<std::string>(),
+          .mandate = f["mandate"].as<std::string>(),
+          .bottlenecks = read_bottlenecks(f)};
 }
 
 inline agents_spec read_agents(const field& top, const std::filesystem::path& folder) {
-  agents_spec a{read_model(top["model"], folder)};
+  agents_spec a{.coder = read_model(top["model"], folder)};
   const auto f = top.find("agents");
   if (!f) return a;
   f->allow({"domains", "at_once", "rounds", "repairs", "max_tokens", "advise", "prompts", "tools",

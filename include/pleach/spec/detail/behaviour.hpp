@@ -53,7 +53,7 @@ inline result<token_trace> ask_for_tokens(const step_runner& steps, const std::s
 inline std::optional<failure> observe(const step_runner& steps, behaviour& out) {
   const command_set& c = steps.commands();
   if (!c.outputs.empty()) {
-    const process_result ran = steps.report("outputs", {c.outputs}).ran;
+    const process_result ran = steps.report("outputs", {.command = c.outputs}).ran;
     if (ran.failure) return ran.failure;
     if (ran.out_cut) return failure{.message = "outputs: it printed more than 64 MiB"};
     out.outputs = numbers_in(ran.out);

@@ -116,7 +116,7 @@ class command_reader {
 
   reporting_command reporting(const field& f) {
     static_cast<void>(f["command"]);
-    return {command(f, "command"), file(f)};
+    return {.command = command(f, "command"), .file = file(f)};
   }
 
   environment_template environment(const field& owner) {
@@ -155,7 +155,8 @@ class command_reader {
     if (!f) return;
     auto before = std::exchange(used_, {});
     if ((*f)->is_object()) f->allow({"command", "file"});
-    c_.profile = (*f)->is_object() ? reporting(*f) : reporting_command{command(top_, "profile")};
+    c_.profile =
+        (*f)->is_object() ? reporting(*f) : reporting_command{.command = command(top_, "profile")};
     c_.profile_needs_server = used_.contains("port");
     used_.merge(before);
   }
@@ -170,7 +171,7 @@ class command_reader {
     const auto f = top_.find("serve");
     if (!f) return;
     f->allow({"command", "ready", "timeout_s", "grace_s", "warmup", "runs"});
-    serve_spec& s = c_.serve.emplace(serve_spec{reporting(*f).command});
+    serve_spec& s = c_.serve.emplace(serve_spec{.command = reporting(*f).command});
     if (const auto ready = f->find("ready"); ready && (*ready)->is_string()) {
       s.ready_path = url_path(*ready);
     } else {
@@ -221,8 +222,10 @@ class command_reader {
     const auto f = top_.find("accuracy");
     if (!f) return;
     f->allow({"command", "file", "name", "tolerance", "goal"});
-    accuracy_spec& a = c_.accuracy.emplace(accuracy_spec{
-        reporting(*f), (*f)["name"].as<std::string>(), (*f)["tolerance"].as<double>()});
+    accuracy_spec& a =
+        c_.accuracy.emplace(accuracy_spec{.source = reporting(*f),
+                                          .name = (*f)["name"].as<std::string>(),
+                                          .tolerance = (*f)["tolerance"].as<double>()});
     read_bounds(*f, {{"tolerance", &a.tolerance}});
     f->read("goal", a.goal);
   }

@@ -116,7 +116,7 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s
   // A subset of the best state's changes can break a constraint that spans groups.
   if (source().groups.size() > 1) {
     if (const auto valid = source().space.complete(s.settings()); !valid)
-      return failure{valid.error().message};
+      return failure{.message = valid.error().message};
   }
   if (commands().build.empty() && !commands().names_dir && !commands().edits) return std::nullopt;
   // A build sees a changed file, but not a changed parameter, so only patches share a folder.
@@ -131,7 +131,7 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s
         if (fresh && commands().copies())
           detail::copy_sources(source().sources, shared_->run_dir, folder);
         if (const auto edited = write_sources(s, folder, fresh); !edited)
-          return failure{edited.error().at("build").message};
+          return failure{.message = edited.error().at("build").message};
         if (commands().build.empty()) return std::nullopt;
         const detail::step_runner steps = runner(s);
         process_options how = steps.options();

@@ -70,7 +70,7 @@ inline std::optional<failure> try_baseline(const spec& source, const command_tar
   r.checked = checked.gate.has_value();
   if (checked.failure) return checked.failure;
   if (checked.gate && !checked.gate->pass)
-    return failure{"it fails its check: " + checked.gate->reason};
+    return failure{.message = "it fails its check: " + checked.gate->reason};
   moments figures;
   metric_medians others;
   auto run = [&](std::uint64_t seed) { return target.measure(baseline, seed); };
@@ -86,7 +86,7 @@ inline std::optional<failure> try_baseline(const spec& source, const command_tar
   r.noise = std::sqrt(figures.variance()) / figures.mean;
   r.metrics = others.get();
   const auto found = target.profile(baseline);
-  if (!found) return failure{found.error().message};
+  if (!found) return failure{.message = found.error().message};
   for (const parameter_group& g : source.groups)
     r.shares[g.name] = found->share_of(g.options.bottlenecks);
   for (std::string& line : unmatched_bottlenecks(source, *found))

@@ -91,7 +91,7 @@ class spec_reader {
     auto part = out_.space.part(names);
     if (!part) place.fail(part.error().message);
     for (const std::string& each : names) options.baseline.set(each, out_.baseline[each]);
-    out_.groups.push_back({name, std::move(*part), std::move(options)});
+    out_.groups.push_back({.name = name, .space = std::move(*part), .options = std::move(options)});
   }
 
   void read_groups() {
@@ -100,7 +100,8 @@ class spec_reader {
     const auto listed = top_.find("groups");
     if (!listed) {
       if (!rest.empty())
-        out_.groups.push_back({spec::key, out_.space, {.baseline = out_.baseline}});
+        out_.groups.push_back(
+            {.name = spec::key, .space = out_.space, .options = {.baseline = out_.baseline}});
       return;
     }
     for (const auto& [name, f] : listed->members()) {
@@ -190,7 +191,7 @@ class spec_reader {
     if (!top_.find("metric")) listed->fail("they are read beside 'metric', which is missing");
     for (const auto& [name, f] : listed->members()) {
       f.allow({"max", "min"});
-      metric_limit& limit = out_.options.limits.emplace_back(metric_limit{name});
+      metric_limit& limit = out_.options.limits.emplace_back(metric_limit{.name = name});
       f.read("max", limit.max);
       f.read("min", limit.min);
       out_.commands.metric.metrics.push_back(name);

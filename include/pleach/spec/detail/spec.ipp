@@ -53,7 +53,7 @@ PLEACH_DETAIL_INLINE specialist spec::starts() const {
   for (const configuration& whole : groups.size() > 1 ? start : std::vector<configuration>{}) {
     std::vector<action>& parts = wanted.emplace_back();
     for (const detail::parameter_group& g : groups) {
-      action& part = parts.emplace_back(action{"start", g.name});
+      action& part = parts.emplace_back(action{.kind = "start", .key = g.name});
       for (const parameter& p : g.space.parameters()) part.payload.set(p.name(), whole[p.name()]);
     }
   }

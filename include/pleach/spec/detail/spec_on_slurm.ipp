@@ -32,7 +32,7 @@ PLEACH_DETAIL_INLINE result<slurm> open_slurm(const spec& source,
   for (const char* key : {"max_trials", "max_time_s", "target", "plateau", "credit", "warm",
                           "slurm", "model", "agents", "start"})
     lasting.erase(key);
-  const frozen_spec frozen{source.folder.string(), dump(lasting)};
+  const frozen_spec frozen{.folder = source.folder.string(), .text = dump(lasting)};
   const std::filesystem::path folder = full_path(run_dir) / "slurm";
   const std::filesystem::path file =
       folder / (hex_text(hash_text(frozen.folder + frozen.text)) + ".json");

@@ -81,7 +81,8 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   const auto coder = std::make_shared<model>();  // connected once the folder is ours
   model_advisor advisor;
   if (source.agents && source.agents->advise)
-    advisor = {[coder](const prompt& p) { return (*coder)(p); }, source.agents->options.prompts};
+    advisor = {.model = [coder](const prompt& p) { return (*coder)(p); },
+               .prompts = source.agents->options.prompts};
   campaign_type search(source.tuners(), source.options,
                        critic{advisor, detail::critic_for(source, run_dir)});
   search.add(*known);

@@ -53,7 +53,7 @@ struct step_report {
 
   /// For output that makes no sense.
   [[nodiscard]] failure complaint(const std::string& step, const error& why) const {
-    return {why.at(step).message, supervisor::excerpt(ran.out, ran.err)};
+    return {.message = why.at(step).message, .log = supervisor::excerpt(ran.out, ran.err)};
   }
 };
 

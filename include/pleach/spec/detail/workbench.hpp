@@ -38,7 +38,7 @@ class workbench {
       PLEACH_DETAIL_TRY(plain);
       auto sanitized = command_target::open(checked, dir / (std::to_string(i) + "-sanitized"));
       PLEACH_DETAIL_TRY(sanitized);
-      bench->places_.push_back({std::move(*plain), std::move(*sanitized)});
+      bench->places_.push_back({.plain = std::move(*plain), .sanitized = std::move(*sanitized)});
     }
     return bench;
   }
@@ -86,7 +86,7 @@ class workbench {
         return text;
       });
     };
-    return {t.name, report, std::move(keep)};
+    return {.name = t.name, .report = report, .keep = std::move(keep)};
   }
 
  private:
@@ -105,9 +105,10 @@ class workbench {
 
   [[nodiscard]] state state_of(const source_files& files) const {
     const source_files& original = source_.editable->original();
-    const state baseline(source_.baseline.empty()
-                             ? std::vector<action>{}
-                             : std::vector<action>{{"", spec::key, source_.baseline}});
+    const state baseline(
+        source_.baseline.empty()
+            ? std::vector<action>{}
+            : std::vector<action>{{.kind = "", .key = spec::key, .payload = source_.baseline}});
     return changed_paths(original, files).empty()
                ? baseline
                : baseline.with(source_tree::change("", "program", original, files));
@@ -124,9 +125,9 @@ class workbench {
     const auto once = [&]() -> attempt<job_result> {
       job_result done =
           machine_.take(what, [&](std::size_t /*slot*/) { return perform(target, work, around); });
-      if (around.cancelled()) return {error{"cancelled"}};
+      if (around.cancelled()) return {.outcome = error{"cancelled"}};
       const auto diagnose = [](const failure& f) { return root_cause{}.classify(f); };
-      if (is_verdict(done, diagnose)) return {std::move(done)};
+      if (is_verdict(done, diagnose)) return {.outcome = std::move(done)};
       const std::string whose = done.reference_failed ? "the reference failed: " : "";
       return {.outcome = error{whose + done.failure->message}, .may_pass = true};
     };

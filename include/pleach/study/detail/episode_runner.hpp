@@ -59,7 +59,8 @@ class episode_runner {
     std::vector<episode> all;
     for (std::size_t p = 0; p < programs_.size(); ++p) {
       for (std::size_t r = 0; r < options_.repeats; ++r) {
-        for (const treatment& t : treatments) all.push_back({p, r, t});
+        for (const treatment& t : treatments)
+          all.push_back({.program = p, .repeat = r, .treatment = t});
       }
     }
     return all;
@@ -91,12 +92,12 @@ class episode_runner {
       const std::string raw = clip(*whole, 16'000);
       std::string& summary = out.summaries.emplace_back();
       if (has_player(schedule_.summarised, out.reports.size())) {
-        const auto said =
-            ask_model(models_[schedule_.summariser].model, {options_.prompts.summariser,
-                                                            section("Feedback: " + tool.name, raw),
-                                                            options_.seed,
-                                                            {},
-                                                            prompt_role::summariser});
+        const auto said = ask_model(models_[schedule_.summariser].model,
+                                    {.system = options_.prompts.summariser,
+                                     .user = section("Feedback: " + tool.name, raw),
+                                     .seed = options_.seed,
+                                     .files = {},
+                                     .role = prompt_role::summariser});
         PLEACH_DETAIL_TRY(said);
         count(said->status);
         if (said->status == reply_status::complete || said->status == reply_status::cut_off)

@@ -16,8 +16,8 @@ namespace pleach {
 
 PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, const model& agent,
                                                             const generator_options& options) {
-  trajectory out{options.population > 1 ? "a population" : "hill climbing",
-                 {{"0", 0, 1, w.baseline}}};
+  trajectory out{.format = options.population > 1 ? "a population" : "hill climbing",
+                 .programs = {{.id = "0", .generation = 0, .score = 1, .files = w.baseline}}};
   std::vector<program> parents = out.programs;
   for (std::size_t g = 1; g <= options.generations; ++g) {
     std::vector<program> children(options.children);
@@ -35,7 +35,11 @@ PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, c
           detail::write_code(agent, w, parent.files, w.baseline,
                              detail::section("Plan", plan->text), options.prompts, random.bits());
       PLEACH_DETAIL_TRY(made);
-      children[i] = {fmt::format("{}.{}", g, i), g, {}, std::move(made->files), parent.id};
+      children[i] = {.id = fmt::format("{}.{}", g, i),
+                     .generation = g,
+                     .score = {},
+                     .files = std::move(made->files),
+                     .parent = parent.id};
       if (made->evaluation.rung == rung::pass) children[i].score = made->evaluation.speedup;
       return {};
     };

@@ -23,11 +23,12 @@ inline result<code_sample> write_code(const model& coder, const workload& w,
                                       const source_files& files, const source_files& reference,
                                       const std::string& guidance, const prompt_texts& prompts,
                                       std::uint64_t seed) {
-  const auto said =
-      ask_model(coder, {prompts.coder + "\n\n" + prompts.patch_form,
-                        section("Task", w.task) + listing(files) + guidance, seed, files});
+  const auto said = ask_model(coder, {.system = prompts.coder + "\n\n" + prompts.patch_form,
+                                      .user = section("Task", w.task) + listing(files) + guidance,
+                                      .seed = seed,
+                                      .files = files});
   PLEACH_DETAIL_TRY(said);
-  if (said->status != reply_status::complete) return code_sample{said->status};
+  if (said->status != reply_status::complete) return code_sample{.status = said->status};
   auto patched = apply_patch(files, said->text);
   if (!patched) return code_sample{.problem = patched.error().message};
   auto judged = w.evaluate(*patched, reference);
@@ -39,11 +40,11 @@ inline result<code_sample> write_code(const model& coder, const workload& w,
 inline result<reply> write_plan(const model& planner, const workload& w, const source_files& files,
                                 const std::string& feedback, const prompt_texts& prompts,
                                 std::uint64_t seed) {
-  return ask_model(planner, {prompts.planner,
-                             section("Task", w.task) + listing(files) + feedback,
-                             seed,
-                             {},
-                             prompt_role::planner});
+  return ask_model(planner, {.system = prompts.planner,
+                             .user = section("Task", w.task) + listing(files) + feedback,
+                             .seed = seed,
+                             .files = {},
+                             .role = prompt_role::planner});
 }
 
 }  // namespace pleach::detail

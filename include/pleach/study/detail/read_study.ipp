@@ -35,7 +35,7 @@ inline trajectory_spec read_trajectory_spec(const std::string& name, const field
                                      : parse_spec(dump(*given), folder);
   if (!workload) given.fail(workload.error().message);
   if (!workload->editable) given.fail("'source' is missing");
-  trajectory_spec t{name, std::move(*workload)};
+  trajectory_spec t{.name = name, .workload = std::move(*workload)};
   if (f.find("from").has_value() == f.find("generate").has_value())
     f.fail("give either 'from' or 'generate'");
   if (const auto from = f.find("from")) t.from = folder / from->as<std::string>();

@@ -33,7 +33,8 @@ inline result<trajectory> read_journal_trajectory(const std::filesystem::path& p
     PLEACH_DETAIL_TRY(guarded([&] { decode(field(*parsed)["sources"], original); }));
   const source_tree sources(original, [](const std::string& /*any*/) { return true; });
 
-  trajectory out{"a pleach journal", {{"0", 0, 1, original}}};
+  trajectory out{.format = "a pleach journal",
+                 .programs = {{.id = "0", .generation = 0, .score = 1, .files = original}}};
   const tree& t = book.tree;
   for (const node_id id : t.finished()) {
     const node& n = t[id];

@@ -113,15 +113,16 @@ inline result<schedule> schedule_of(const std::vector<feedback_tool>& tools,
     for (const coalition c : s.coalitions)
       s.treatments.insert({.planner = m, .coder = m, .tools = c});
     for (const study_condition c : conditions)
-      s.arms.push_back({models[m].name, c, treatment_of(c, m, all)});
+      s.arms.push_back(
+          {.model = models[m].name, .condition = c, .treatment = treatment_of(c, m, all)});
   }
   for (const auto& [from, to] : o.transfers) {
     const auto planner = index_of(from), coder = index_of(to);
     PLEACH_DETAIL_TRY(planner);
     PLEACH_DETAIL_TRY(coder);
-    s.arms.push_back({fmt::format("{}>{}", from, to),
-                      study_condition::p_f,
-                      {.planner = *planner, .coder = *coder, .tools = all}});
+    s.arms.push_back({.model = fmt::format("{}>{}", from, to),
+                      .condition = study_condition::p_f,
+                      .treatment = {.planner = *planner, .coder = *coder, .tools = all}});
   }
   for (const schedule::arm& a : s.arms) {
     s.treatments.insert(a.treatment);

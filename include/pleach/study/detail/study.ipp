@@ -36,7 +36,7 @@ class study_analysis {
 
   result<> run() && {
     for (const checkpoint& c : checkpoints_) {
-      for (const program& p : c.programs) out_.policy.programs.push_back({p.files});
+      for (const program& p : c.programs) out_.policy.programs.push_back({.files = p.files});
     }
     for (const rung metric : {rung::compiled, rung::pass, rung::fast}) {
       metric_ = metric;
@@ -69,11 +69,12 @@ class study_analysis {
 
   /// A difference is the value of the one player of a game, and so gets the same intervals.
   static estimate difference(const by_program& a, const by_program& b, bool paired) {
-    observed_game game{{"a"}};
+    observed_game game{.players = {"a"}};
     for (const by_program* side : {&b, &a}) {
       for (std::size_t p = 0; p < side->size(); ++p)
-        game.observations.push_back(
-            {side == &a ? 1U : 0U, (*side)[p], paired ? std::optional(p) : std::nullopt});
+        game.observations.push_back({.members = side == &a ? 1U : 0U,
+                                     .value = (*side)[p],
+                                     .unit = paired ? std::optional(p) : std::nullopt});
     }
     return attribute(game).value().banzhaf[0].value_or(estimate{});
   }
@@ -84,8 +85,10 @@ class study_analysis {
     for (const coalition members : schedule_.coalitions) {
       const by_program& shares = reached_.at({.planner = m, .coder = m, .tools = members});
       for (std::size_t p = 0; p < shares.size(); ++p) {
-        games[std::nullopt].observations.push_back({members, shares[p], p});
-        games[c.programs[p].generation].observations.push_back({members, shares[p], p});
+        games[std::nullopt].observations.push_back(
+            {.members = members, .value = shares[p], .unit = p});
+        games[c.programs[p].generation].observations.push_back(
+            {.members = members, .value = shares[p], .unit = p});
         for (std::size_t i = 0; i < worths.size(); ++i)
           worths[i][p] += 2 * parity(only(i), members) * shares[p] /
                           static_cast<double>(schedule_.coalitions.size());
@@ -95,14 +98,20 @@ class study_analysis {
       game.players = schedule_.players;
       auto terms = attribute(game);
       PLEACH_DETAIL_TRY(terms);
-      out_.games.push_back(
-          {c.name, models_[m].name, metric_, generation, std::move(game), std::move(*terms)});
+      out_.games.push_back({.trajectory = c.name,
+                            .model = models_[m].name,
+                            .metric = metric_,
+                            .generation = generation,
+                            .observed = std::move(game),
+                            .terms = std::move(*terms)});
     }
     for (std::size_t i = 0; i < worths.size(); ++i) {
       for (std::size_t p = 0; m == 0 && metric_ != rung::compiled && p < c.programs.size(); ++p)
         out_.policy.programs[first_program_ + p].worth[schedule_.players[i]] += worths[i][p] / 2;
       series_.push_back(
-          {{c.name, models_[m].name, schedule_.players[i]}, false, std::move(worths[i])});
+          {.side = {.trajectory = c.name, .model = models_[m].name, .of = schedule_.players[i]},
+           .is_share = false,
+           .values = std::move(worths[i])});
     }
     return {};
   }
@@ -115,8 +124,15 @@ class study_analysis {
         share.low = std::max(*share.low, 0.0);
         share.high = std::min(*share.high, 1.0);
       }
-      out_.shares.push_back({c.name, a.model, a.condition, metric_, share});
-      series_.push_back({{c.name, a.model, std::string(name(a.condition))}, true, shares});
+      out_.shares.push_back({.trajectory = c.name,
+                             .model = a.model,
+                             .condition = a.condition,
+                             .metric = metric_,
+                             .share = share});
+      series_.push_back(
+          {.side = {.trajectory = c.name, .model = a.model, .of = std::string(name(a.condition))},
+           .is_share = true,
+           .values = shares});
     }
   }
 
@@ -129,8 +145,10 @@ class study_analysis {
         if ((!alike && !(a->is_share && b->is_share)) ||
             int{!paired} + int{!alike} + int{a->side.model != b->side.model} != 1)
           continue;
-        out_.differences.push_back(
-            {a->side, b->side, metric_, difference(a->values, b->values, paired)});
+        out_.differences.push_back({.a = a->side,
+                                    .b = b->side,
+                                    .metric = metric_,
+                                    .difference = difference(a->values, b->values, paired)});
       }
     }
   }
@@ -187,7 +205,7 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
         out.origin = std::max(out.origin, each.evaluation.origin);
     }
     out.episodes.push_back(std::move(*episodes));
-    out.checkpoints.push_back({c.name, {}, c.programs});
+    out.checkpoints.push_back({.name = c.name, .workload = {}, .programs = c.programs});
   }
   PLEACH_DETAIL_TRY(detail::study_analysis(checkpoints, models, *s, options, out).run());
   return out;

@@ -51,10 +51,13 @@ inline result<evaluation> evaluate_on(workbench& bench, const source_files& file
   const campaign_options& o = bench.source().options;
   const auto r = bench.evaluate(files, reference, std::max(fast - 1, 0.0));
   PLEACH_DETAIL_TRY(r);
-  if (r->failure && r->failure->message.starts_with("build: ")) return evaluation{rung::fail};
+  if (r->failure && r->failure->message.starts_with("build: "))
+    return evaluation{.rung = rung::fail};
   if (r->failure || r->pairs.empty() || worst_breach(o.limits, r->metrics))
-    return evaluation{rung::compiled};
-  return evaluation{rung::pass, speedup_of(r->pairs, o.goal).value, r->conditions.origin};
+    return evaluation{.rung = rung::compiled};
+  return evaluation{.rung = rung::pass,
+                    .speedup = speedup_of(r->pairs, o.goal).value,
+                    .origin = r->conditions.origin};
 }
 
 }  // namespace detail
@@ -64,8 +67,8 @@ PLEACH_DETAIL_INLINE result<std::size_t> max_model_calls(const study_spec& s) {
   std::vector<named_model> models;
   tools.reserve(tools.size() + s.tools.size());
   models.reserve(s.models.size());
-  for (const detail::tool_spec& t : s.tools) tools.push_back({t.name});
-  for (const auto& [name, unused] : s.models) models.push_back({name});
+  for (const detail::tool_spec& t : s.tools) tools.push_back({.name = t.name});
+  for (const auto& [name, unused] : s.models) models.push_back({.name = name});
   const auto each = detail::calls_per_program(tools, models, s.options);
   PLEACH_DETAIL_TRY(each);
   std::size_t calls = 0;
@@ -101,7 +104,7 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
   for (const auto& [name, m] : run.source_.models) {
     auto connected = detail::connect(m, *log, around);
     if (!connected) return connected.error().at(name);
-    run.models_.push_back({name, std::move(*connected)});
+    run.models_.push_back({.name = name, .model = std::move(*connected)});
   }
   for (detail::trajectory_spec& t : run.source_.trajectories) t.workload.options.host = around;
   return run;
@@ -136,7 +139,7 @@ PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
     const detail::trajectory_spec& t) const {
   const auto bench = detail::workbench::open(t.workload, dir_ / "builds" / t.name);
   PLEACH_DETAIL_TRY(bench);
-  workload w{t.workload.task, t.workload.editable->original()};
+  workload w{.task = t.workload.task, .baseline = t.workload.editable->original()};
   detail::json identity{t.workload.text, w.baseline};
   for (const std::string& path : t.workload.commands.protected_paths)
     identity.push_back(detail::hash_contents(t.workload.sources / path, detail::full_path(dir_)));
@@ -159,12 +162,12 @@ PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
   };
   for (const detail::tool_spec& each : source_.tools)
     add(detail::workbench::tool(*bench, each), each);
-  for (const feedback_tool& each : source_.added_tools) add(each, {each.name});
+  for (const feedback_tool& each : source_.added_tools) add(each, {.name = each.name});
   // Not through the cache, which would remember a failure that the user then mends.
   const auto own = detail::evaluate_on(**bench, w.baseline, w.baseline, source_.options.fast);
   PLEACH_DETAIL_TRY(own);
   if (own->rung == rung::pass) return w;
-  const auto why = detail::workbench::tool(*bench, {"debugger"}).report(w.baseline);
+  const auto why = detail::workbench::tool(*bench, {.name = "debugger"}).report(w.baseline);
   return error{fmt::format("the baseline of {} fails: {}", t.name,
                            why ? detail::clip(*why, 1000) : why.error().message)};
 }
@@ -190,7 +193,7 @@ PLEACH_DETAIL_INLINE result<checkpoint> study_run::checkpoint_of(
       terms, {{"record", "programs"}, {"trajectory", t.name}}, make,
       [](const auto& all) { return !all.empty(); });
   PLEACH_DETAIL_TRY(programs);
-  return checkpoint{t.name, std::move(*w), std::move(*programs)};
+  return checkpoint{.name = t.name, .workload = std::move(*w), .programs = std::move(*programs)};
 }
 
 }  // namespace pleach

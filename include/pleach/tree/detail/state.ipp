@@ -41,7 +41,7 @@ PLEACH_DETAIL_INLINE state state::original() const {
 PLEACH_DETAIL_INLINE action state::reduced(const action& change) const {
   const action* base = find_in(baseline(), change.key);
   if (base == nullptr) return change;
-  action shortest{change.kind, change.key, {}};
+  action shortest{.kind = change.kind, .key = change.key, .payload = {}};
   for (const setting& s : change.payload) {
     if (!base->payload.holds(s)) shortest.payload.set(s.name, s.value);
   }

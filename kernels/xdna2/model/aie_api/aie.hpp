@@ -163,7 +163,10 @@ class mmul {
 
   void mac(const vector<A, 64>& a, const vector<B, 64>& b) {
     std::array<float, 64> left, right;  // both with a row for each k
-    for (unsigned i = 0; i < 64; ++i) left[i] = a.lanes[i % 8 * 8 + i / 8], right[i] = b.lanes[i];
+    for (unsigned i = 0; i < 64; ++i) {
+      left[i] = a.lanes[i % 8 * 8 + i / 8];
+      right[i] = b.lanes[i];
+    }
     xdna2::quantise_columns(left, model::state().rounding);
     xdna2::quantise_columns(right, model::state().rounding);
     std::array<float, 64> c = sum_.sums.lanes;

@@ -22,7 +22,7 @@ inline std::vector<json_slice> slices_of(std::string_view container) {
   std::size_t from = 1;
   const auto cut = [&](std::size_t to, bool whole) {
     const std::string_view text = trim(container.substr(from, to - from));
-    if (!text.empty()) slices.push_back({key, text, whole});
+    if (!text.empty()) slices.push_back({.key = key, .text = text, .whole = whole});
     key = {};
     from = to + 1;
   };

@@ -25,10 +25,11 @@ inline result<token_trace> read_completion_tokens(std::string_view body) {
     token_trace trace;
     if (const auto content = logprobs.find("content")) {
       for (const field& each : content->items()) {
-        token_step& step = trace.emplace_back(token_step{each["token"].as<std::string>()});
-        step.top.push_back({step.token, number(each["logprob"])});
+        token_step& step = trace.emplace_back(token_step{.token = each["token"].as<std::string>()});
+        step.top.push_back({.token = step.token, .logprob = number(each["logprob"])});
         for (const field& other : each["top_logprobs"].items())
-          step.top.push_back({other["token"].as<std::string>(), number(other["logprob"])});
+          step.top.push_back(
+              {.token = other["token"].as<std::string>(), .logprob = number(other["logprob"])});
       }
       return trace;
     }
@@ -38,9 +39,10 @@ inline result<token_trace> read_completion_tokens(std::string_view body) {
     if (chosen.size() != tokens.size() || tops.size() != tokens.size())
       logprobs.fail("its lists differ in length");
     for (std::size_t i = 0; i < tokens.size(); ++i) {
-      token_step& step = trace.emplace_back(token_step{tokens[i].as<std::string>()});
-      step.top.push_back({step.token, number(chosen[i])});
-      for (const auto& [token, f] : tops[i].members()) step.top.push_back({token, number(f)});
+      token_step& step = trace.emplace_back(token_step{.token = tokens[i].as<std::string>()});
+      step.top.push_back({.token = step.token, .logprob = number(chosen[i])});
+      for (const auto& [token, f] : tops[i].members())
+        step.top.push_back({.token = token, .logprob = number(f)});
     }
     return trace;
   });

@@ -54,7 +54,7 @@ class google_benchmark_reader {
   static result_table read(const field& benchmarks) {
     google_benchmark_reader reader;
     for (const field& run : benchmarks.items()) reader.take(run);
-    result_table table{"Google Benchmark", "real_time"};
+    result_table table{.format = "Google Benchmark", .figure = "real_time"};
     for (benchmark& b : reader.all_) {
       for (const auto& [key, values] : b.repeats.empty() ? b.aggregate : b.repeats)
         b.row.fields[key] = median(values);
@@ -95,7 +95,7 @@ class google_benchmark_reader {
     const std::string kind = aggregate_of(run, name);
     if (!kind.empty() && kind != "mean" && kind != "median") return;
     const auto [at, added] = index_.try_emplace(name, all_.size());
-    if (added) all_.push_back({{name, json::object()}});
+    if (added) all_.push_back({.row = {.name = name, .fields = json::object()}});
     benchmark& b = all_[at->second];
     for (const auto& [flag, message] :
          {std::pair{"error_occurred", "error_message"}, {"skipped", "skip_message"}}) {
@@ -125,7 +125,8 @@ inline result_row llama_bench_row(const field& run) {
   }
   std::uint64_t depth = 0;
   run.read("n_depth", depth);
-  return {join(parts, "+") + (depth > 0 ? " @ d" + std::to_string(depth) : ""), *run};
+  return {.name = join(parts, "+") + (depth > 0 ? " @ d" + std::to_string(depth) : ""),
+          .fields = *run};
 }
 
 /// A serving benchmark exits 0 whatever happens, and the requests that fail are the slow ones.
@@ -172,16 +173,17 @@ inline result<result_table> read_result_table(std::string_view text) {
     if (last.contains("context") && last.contains("benchmarks"))
       return google_benchmark_reader::read(field(last)["benchmarks"]);
     const auto is_llama = [](const json& j) { return j.contains("avg_ts") && j.contains("n_gen"); };
-    result_table table = is_llama(last) ? result_table{"llama-bench", "avg_ts"}
-                         : last.contains("output_throughput")
-                             ? result_table{"a serving benchmark", "output_throughput"}
-                             : result_table{"JSON"};
+    result_table table =
+        is_llama(last) ? result_table{.format = "llama-bench", .figure = "avg_ts"}
+        : last.contains("output_throughput")
+            ? result_table{.format = "a serving benchmark", .figure = "output_throughput"}
+            : result_table{.format = "JSON"};
     const bool named = is_llama(last);
     for (json& each : documents) {
       if (named && is_llama(each)) table.rows.push_back(llama_bench_row(field(each)));
       if (named) continue;
       std::string failure = serving_failure(each);
-      table.rows.push_back({"", std::move(each), std::move(failure)});
+      table.rows.push_back({.name = "", .fields = std::move(each), .failure = std::move(failure)});
     }
     return table;
   });

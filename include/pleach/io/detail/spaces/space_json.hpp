@@ -44,10 +44,14 @@ inline parameter read_range(const std::string& name, const field& f) {
   if (type == "real") {
     if (const auto step = f.find("step"))
       step->fail("a real range has no step; list the values instead");
-    return {name, real_range{f["min"].as<double>(), f["max"].as<double>(), log}};
+    return {name,
+            real_range{.min = f["min"].as<double>(), .max = f["max"].as<double>(), .log = log}};
   }
   if (type != "integer") f["type"].expect(false, R"("integer" or "real")");
-  integer_range range{f["min"].as<std::int64_t>(), f["max"].as<std::int64_t>(), 1, log};
+  integer_range range{.min = f["min"].as<std::int64_t>(),
+                      .max = f["max"].as<std::int64_t>(),
+                      .step = 1,
+                      .log = log};
   f.read("step", range.step);
   return {name, range};
 }
@@ -62,13 +66,13 @@ inline parameter read_parameter(const std::string& name, const field& f, spellin
   if (listed->is_object()) {
     for (const auto& [label, words] : listed.members()) {
       values.emplace_back(label);
-      spelt[name][label] = {words_of(words), true};
+      spelt[name][label] = {.words = words_of(words), .named = true};
     }
   } else {
     for (const field& item : listed.items()) {
       const std::vector<std::string> words = words_of(item);
       values.push_back(value_of(item));
-      if (item->is_array()) spelt[name][values.back().text()] = {words};
+      if (item->is_array()) spelt[name][values.back().text()] = {.words = words};
     }
   }
   return {name, std::move(values)};

@@ -32,7 +32,7 @@ class row_scanner {
   void skip_lines(std::size_t count) noexcept { line_ += count; }
 
   result<table_row> next() {
-    table_row row{line_, {}};
+    table_row row{.line = line_, .cells = {}};
     do {
       std::string cell;
       while (peek() == ' ') ++at_;
