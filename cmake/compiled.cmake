@@ -48,15 +48,17 @@ endif()
 
 pleach_part(search "^(core|tree|measure|gate|critic|search)/" pleach::core)
 pleach_part(space "^space/" pleach::pleach)
-pleach_part(attribution "^(attribution|credit)/" pleach::pleach)
+pleach_part(json "^io/detail/json\\." pleach::pleach)
 pleach_part(readers "^io/" pleach::pleach pleach::gzip)
 # With what a report needs to read a pipeline and to show a patch.
-pleach_part(records "^(memory|report)/|/(pipeline_record|source_tree|diff|patch|process|system_probe)\\."
+pleach_part(records
+  "^(memory|report)/|/(plots|text|pipeline_record|source_tree|diff|patch|process|system_probe)\\."
   pleach::pleach)
+pleach_part(attribution "^(attribution|credit)/" pleach::pleach)
 pleach_part(commands "." pleach::pleach pleach::tune)
 
 # These wait on disks and on other programs, and more optimisation would only multiply their time
 # to compile.
 pleach_optimise(-Og pleach_part_records pleach_part_commands)
 # These gain little from more.
-pleach_optimise(-O1 pleach_part_search pleach_part_readers)
+pleach_optimise(-O1 pleach_part_search pleach_part_json pleach_part_readers)

@@ -3,7 +3,7 @@ find_package(CLI11 CONFIG REQUIRED)
 # It links only the parts of pleach::compiled that it uses, so that a first look comes soon.
 add_executable(pleach-demo demo/main.cpp demo/yardstick.cpp)
 target_link_libraries(pleach-demo PRIVATE CLI11::CLI11
-  pleach_part_search pleach_part_space pleach_part_attribution pleach_part_records)
+  pleach_part_search pleach_part_space pleach_part_attribution pleach_part_json pleach_part_records)
 pleach_settings(pleach-demo NATIVE)
 
 pleach_program(pleach-quickstart quickstart.cpp)

@@ -29,6 +29,7 @@ struct search_context {
   std::size_t category_trials = 0;  ///< Trials so far in this action's category.
 };
 
+/// Scores an action. The one with the highest score is tried first.
 template <class H>
 concept heuristic = requires(const H& h, const action_estimate& a, const search_context& c) {
   { h(a, c) } -> std::convertible_to<double>;

@@ -10,9 +10,11 @@
 
 namespace pleach {
 
+/// The protocol that a server speaks.
 enum class chat_api : std::uint8_t { openai, anthropic };
 constexpr auto names_of(chat_api /*tag*/) { return std::array{"openai", "anthropic"}; }
 
+/// Where a model's server is, and how it is called.
 struct chat_model_options {
   chat_api api = chat_api::openai;
   std::string url{};  ///< The base, with its version: "http://127.0.0.1:8080/v1".

@@ -8,6 +8,7 @@
 
 namespace pleach {
 
+/// The command that stands for a model, and how long it may take.
 struct command_model_options {
   std::vector<std::string> command{};
   std::string key_variable{};  ///< An environment variable that only this command inherits.

@@ -11,6 +11,7 @@
 
 namespace pleach {
 
+/// Tells a model something about a program, as a compiler or a profiler does.
 struct feedback_tool {
   std::string name{};
   /// It is run on every program, failing ones too. It should report its own subject and no other

@@ -22,6 +22,7 @@ enum class prompt_role : std::uint8_t {
   advisor,     ///< It names the cause of a failure.
 };
 
+/// What a model is asked.
 struct prompt {
   std::string system{};  ///< The same for many calls, so that a provider can cache it.
   std::string user{};
@@ -31,6 +32,7 @@ struct prompt {
   prompt_role role = prompt_role::coder;  ///< For stand-ins; a real model reads it from `system`.
 };
 
+/// Whether a reply is whole, and if not, why.
 enum class reply_status : std::uint8_t {
   complete,
   cut_off,      ///< It reached a limit on its length.
@@ -42,6 +44,7 @@ constexpr auto names_of(reply_status /*tag*/) {
   return std::array{"complete", "cut_off", "refused", "rejected", "over_budget"};
 }
 
+/// What a model answered, and the tokens that the call cost.
 struct reply {
   std::string text{};
   reply_status status = reply_status::complete;

@@ -19,6 +19,7 @@
 
 namespace pleach {
 
+/// The field of one language-model specialist. `mandate` describes it in the prompt.
 struct domain {
   std::string name{};  ///< The kind of its actions.
   std::string mandate{};
@@ -26,8 +27,10 @@ struct domain {
   std::vector<std::string> bottlenecks{};
 };
 
+/// The fields that specialists have unless you name your own.
 std::vector<domain> built_in_domains();
 
+/// What language-model specialists are told, and how much they may do.
 struct agent_options {
   std::vector<domain> domains = built_in_domains();
   std::string task{};  ///< What the program is for, and anything else that a newcomer would need.

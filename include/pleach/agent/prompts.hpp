@@ -5,6 +5,7 @@
 
 namespace pleach {
 
+/// The texts that models are sent. A word in braces is filled in for each call.
 struct prompt_texts {
   std::string specialist = R"(You make programs faster without changing what they compute.
 Your field: {mandate}

@@ -12,6 +12,7 @@
 
 namespace pleach {
 
+/// A program's source files, which patches change.
 class source_tree {
  public:
   static constexpr std::size_t max_mb = 1;  ///< All of it goes into every prompt.

@@ -12,6 +12,7 @@
 
 namespace pleach {
 
+/// One outcome of an experiment, with these players switched on.
 struct observation {
   coalition members = 0;
   double value = 0;
@@ -20,11 +21,13 @@ struct observation {
   std::optional<std::size_t> unit{};
 };
 
+/// An experiment. A coalition may have been observed any number of times.
 struct observed_game {
   std::vector<std::string> players{};
   std::vector<observation> observations{};
 };
 
+/// How intervals are drawn, and which terms are given.
 struct attribution_options {
   /// Widens the intervals by Bonferroni's rule, so that all terms of one index hold together at
   /// 95%,
@@ -34,12 +37,14 @@ struct attribution_options {
   std::size_t mobius_order = 0;
 };
 
+/// Whether the terms come from every coalition, or from a sample of them.
 enum class attribution_method : std::uint8_t { exact, estimated };
 constexpr auto names_of(attribution_method /*tag*/) { return std::array{"exact", "estimated"}; }
 
 /// Absent where the data cannot give it.
 using term = std::optional<estimate>;
 
+/// How players `i` and `j` help or duplicate each other, by three indices.
 struct pair_terms {
   std::size_t i = 0;  ///< Below `j`.
   std::size_t j = 0;
@@ -48,6 +53,7 @@ struct pair_terms {
   term shapley_interaction{};
 };
 
+/// What a coalition adds beyond all that its smaller subsets explain.
 struct mobius_term {
   coalition members = 0;
   estimate coefficient{};

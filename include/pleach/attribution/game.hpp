@@ -16,13 +16,18 @@ namespace pleach {
 /// A set of players: player i is bit i.
 using coalition = std::uint64_t;
 
+/// A `coalition` has one bit for each.
 inline constexpr std::size_t max_players = 64;
-inline constexpr std::size_t max_exact_players = 30;  ///< Such a table takes 8 GiB.
+/// The most that a table of all coalitions may have. Such a table takes 8 GiB.
+inline constexpr std::size_t max_exact_players = 30;
 
+/// The coalition of one player.
 constexpr coalition only(std::size_t player) noexcept { return coalition{1} << player; }
+/// Whether `player` is in the coalition.
 constexpr bool has_player(coalition members, std::size_t player) noexcept {
   return (members & only(player)) != 0;
 }
+/// The coalition of all the players.
 constexpr coalition everyone(std::size_t players) noexcept {
   return players == 0 ? 0 : ~coalition{0} >> (max_players - players);
 }

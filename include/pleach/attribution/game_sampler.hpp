@@ -11,6 +11,7 @@
 
 namespace pleach {
 
+/// How many coalitions a `game_sampler` may ask for, and when it stops.
 struct game_sampler_options {
   std::size_t budget =
       1000;  ///< Distinct coalitions. One that covers the game gives exact results.

@@ -12,6 +12,7 @@
 
 namespace pleach {
 
+/// What `executor_violations` has an executor run.
 struct executor_cases {
   state baseline{};         ///< A state that works on the executor's target.
   double patience_s = 600;  ///< For one round of jobs to come back.

@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// What `target_violations` tries on a target.
 struct target_cases {
   state baseline{};   ///< For a tuner t, `state({t.baseline().value()})`.
   proposals sound{};  ///< Changes that work, each on top of the baseline.

@@ -11,6 +11,7 @@
 
 namespace pleach {
 
+/// A parameter with its value.
 struct setting {
   std::string name;
   pleach::value value;

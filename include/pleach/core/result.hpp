@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// Why a call could not do its work.
 struct error {
   std::string message;  ///< Names the place and the cause.
 

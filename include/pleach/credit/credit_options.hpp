@@ -20,6 +20,7 @@ enum class failed_subset : std::uint8_t {
 };
 constexpr auto names_of(failed_subset /*tag*/) { return std::array{"no_gain", "leave_out"}; }
 
+/// How much `measure_credit` may measure.
 struct credit_options {
   /// Distinct subsets to build and measure. One that covers all 2^n gives exact terms; otherwise it
   /// must be at least 4n + 4, and pair terms need about n^2 + 3n. By default 64, or 6n if more.

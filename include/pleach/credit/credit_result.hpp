@@ -9,6 +9,7 @@
 
 namespace pleach {
 
+/// One change of the best state, and whether that state needs it.
 struct kept_change {
   pleach::action action{};  ///< For a tuner, one parameter.
   /// The speed-up of the best state over the best state without this change; none if that fails.
@@ -17,6 +18,7 @@ struct kept_change {
   bool in_smallest = true;
 };
 
+/// What each change of a campaign's best state was worth.
 struct credit {
   std::vector<kept_change> changes{};
   /// Player i is `changes[i]`, and a coalition is worth the logarithm of its speed-up over the

@@ -20,6 +20,7 @@ struct vitals {
   double longest_job_s = 0;
 };
 
+/// What a policy's `inspect` is shown.
 struct situation {
   const pleach::tree& tree;
   const pleach::profile& profile;  ///< Of the current state.
@@ -29,6 +30,7 @@ struct situation {
   bool exhausted = false;  ///< Nothing is left to try at the current state.
 };
 
+/// What a `request` asks for.
 enum class remedy : std::uint8_t {
   pause,      ///< Hand out no job for `seconds`.
   stop,       ///< End the campaign now. It can be resumed.

@@ -35,6 +35,7 @@ struct trial_evidence {
   bool would_keep = false;               ///< The trial is kept if the critic approves now.
 };
 
+/// A policy's answer to a trial's evidence.
 struct ruling {
   /// In order of strength: where policies differ, the strongest holds.
   enum class type : std::uint8_t { approve, remeasure, reject };

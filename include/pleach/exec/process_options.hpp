@@ -14,6 +14,7 @@ namespace pleach {
 /// Changes to the inherited environment. A variable with no value is unset.
 using environment = std::map<std::string, std::optional<std::string>>;
 
+/// Where a process runs, and its limits.
 struct process_options {
   std::filesystem::path dir{};  ///< The working folder; empty for the caller's.
   environment env{};
@@ -30,6 +31,7 @@ struct process_options {
   std::string input{};            ///< What it reads from standard input.
 };
 
+/// How a process ended, and what it printed.
 struct process_result {
   std::optional<pleach::failure> failure{};  ///< None if it exited with status 0.
   std::string out{};

@@ -15,6 +15,7 @@
 
 namespace pleach {
 
+/// How jobs are submitted to a cluster.
 struct slurm_options {
   /// A program that calls `work_on` with the path that is added as its last argument.
   std::vector<std::string> worker{};

@@ -11,6 +11,7 @@
 
 namespace pleach {
 
+/// How close an output is to its reference, by several measures.
 struct agreement {
   double max_abs = 0;      ///< Largest |actual - reference|.
   double max_rel = 0;      ///< Largest |actual - reference| / |reference|, where that is not 0.

@@ -13,6 +13,7 @@
 
 namespace pleach {
 
+/// The gate's answer to one run of a kernel, and that run's time.
 struct kernel_run {
   gate_report report{};
   double seconds = 0;  ///< Of the kernel alone. It means nothing unless the report passes.

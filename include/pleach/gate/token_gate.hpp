@@ -18,6 +18,7 @@ struct moments;
 
 }  // namespace detail
 
+/// A token that a language model might say next, with the logarithm of its probability.
 struct token_choice {
   std::string token{};  ///< Its text, or its id as text.
   double logprob = 0;
@@ -29,6 +30,7 @@ struct token_step {
   std::vector<token_choice> top{};  ///< The likeliest few, the chosen one among them.
 };
 
+/// A language model's output, step by step.
 using token_trace = std::vector<token_step>;
 
 /// Compares two greedy continuations of one prompt.

@@ -23,6 +23,7 @@
 
 namespace pleach::hip {
 
+/// How a `gpu` launches and times kernels.
 struct gpu_options {
   hipStream_t stream = nullptr;  ///< The caller's. All copies and launches go through it.
   std::size_t warmup = 1;        ///< Launches before the timed one.

@@ -16,6 +16,7 @@
 
 namespace pleach::hip {
 
+/// Which GPU a `host_device` stands in for, and how it builds kernels.
 struct host_device_options {
   /// The real compiler, for errors, resources and the wave size. Without it nothing is pruned.
   compile_function compile{};

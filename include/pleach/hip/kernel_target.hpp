@@ -16,11 +16,13 @@
 
 namespace pleach::hip {
 
+/// The sizes of one problem, and how much its time counts.
 struct weighted_shape {
   configuration sizes{};
   double weight = 1;
 };
 
+/// A kernel to tune: its source, its parameters, how to launch it and what it must compute.
 struct kernel_spec {
   kernel_source source;
   pleach::space space;  ///< Each parameter becomes a macro.

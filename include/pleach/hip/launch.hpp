@@ -20,6 +20,7 @@
 
 namespace pleach::hip {
 
+/// All that the compiler needs to build one kernel.
 struct kernel_source {
   std::string name{};  ///< Of a function that is `extern "C" __global__`.
   std::string text{};  ///< It includes no HIP header: the compiler supplies them.
@@ -31,6 +32,7 @@ struct kernel_source {
   [[nodiscard]] std::uint64_t hash() const;
 };
 
+/// The blocks of a launch, and the threads of a block.
 struct geometry {
   std::array<unsigned, 3> grid{1, 1, 1};
   std::array<unsigned, 3> block{1, 1, 1};
@@ -44,6 +46,7 @@ struct geometry {
   }
 };
 
+/// The type of a buffer's numbers on the device.
 enum class element : std::uint8_t { f32, f16, bf16, i32 };
 
 /// A scalar, or a buffer as the kernel's own bytes.
@@ -77,6 +80,7 @@ struct argument {
   [[nodiscard]] std::vector<float> values() const;
 };
 
+/// The time of one launch, or why it failed.
 struct launch_result {
   std::optional<pleach::failure> failure{};
   double seconds = 0;

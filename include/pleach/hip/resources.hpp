@@ -11,6 +11,7 @@
 
 namespace pleach::hip {
 
+/// The registers and memory that a kernel uses, as the compiler reports them.
 struct resources {
   std::size_t vector_registers = 0;  ///< With the accumulation registers.
   std::size_t scalar_registers = 0;
@@ -27,6 +28,7 @@ struct resources {
   [[nodiscard]] std::string text() const;
 };
 
+/// A kernel beyond these is refused without being launched.
 struct resource_limits {
   std::size_t max_spills = 0;
   std::size_t min_occupancy = 1;
@@ -34,12 +36,14 @@ struct resource_limits {
   [[nodiscard]] std::optional<failure> check(const resources& r, const geometry& g) const;
 };
 
+/// A code object, or why there is none.
 struct compiled_kernel {
   std::optional<pleach::failure> failure{};
   std::string code{};
   std::optional<hip::resources> resources{};
 };
 
+/// Anything that compiles a kernel, such as a `compiler`.
 using compile_function = std::function<compiled_kernel(const kernel_source&)>;
 
 namespace detail {

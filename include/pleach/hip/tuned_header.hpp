@@ -8,6 +8,7 @@
 
 namespace pleach::hip {
 
+/// One kernel's best settings for each architecture and shape.
 struct tuned_kernel {
   struct winner {
     std::string architecture{};

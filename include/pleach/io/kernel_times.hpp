@@ -11,6 +11,7 @@
 
 namespace pleach {
 
+/// One kernel's row of a profile.
 struct kernel_time {
   std::string name{};
   /// Both are absent where the profiler gives only shares.
@@ -19,6 +20,7 @@ struct kernel_time {
   double share = 0;
 };
 
+/// What was read from a profiler's file.
 struct kernel_times {
   std::string format{};
   std::vector<kernel_time> kernels{};  ///< Largest first. The shares sum to 1.

@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// An array of any shape, with its elements widened to `double`.
 struct npy_array {
   std::vector<std::size_t> shape{};
   std::vector<double>

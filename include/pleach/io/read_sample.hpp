@@ -11,6 +11,7 @@
 
 namespace pleach {
 
+/// Which parts of a benchmark's output make a `sample`.
 struct sample_fields {
   std::string name{};  ///< The figure. Dots lead into nested objects.
   /// For a format that names its rows. With `*` for any text it may match several, and each

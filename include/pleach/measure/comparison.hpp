@@ -37,6 +37,7 @@ struct comparison_plan {
   result<> validate() const;
 };
 
+/// What a stopping rule says of the pairs so far. `undecided` asks for another.
 enum class verdict : std::uint8_t { undecided, better, not_better, inconclusive };
 constexpr auto names_of(verdict /*tag*/) {
   return std::array{"undecided", "better", "not_better", "inconclusive"};

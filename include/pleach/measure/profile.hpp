@@ -7,6 +7,7 @@
 
 namespace pleach {
 
+/// An entry of a profile, such as one kernel.
 struct bottleneck {
   std::string name;
   double share = 0;  ///< Of the program's time.

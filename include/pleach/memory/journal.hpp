@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// How carefully a `journal` writes.
 struct journal_options {
   /// Wait for the disk before a result is acted on. Without it the journal still survives the end
   /// of the process, but not the loss of power.

@@ -6,6 +6,7 @@
 
 namespace pleach {
 
+/// A table of what each change was worth, and a line on the pairs that interact.
 std::string credit_text(const credit& c);
 
 }  // namespace pleach

@@ -17,6 +17,7 @@ namespace pleach {
 /// are shown for each state.
 std::string tree_text(const tree& t, std::size_t max_lost = 3);
 
+/// A campaign's result in a few lines.
 std::string summary_text(const summary& s);
 
 /// The trade-off between speed and the limited metrics; empty if there is none to show.

@@ -33,6 +33,7 @@ constexpr auto names_of(outcome /*tag*/) {
                     "reverted", "crashed",  "condemned", "abandoned"};
 }
 
+/// What the campaign concluded from a job's result.
 struct decision {
   pleach::outcome outcome = outcome::noted;
   std::optional<job_kind> next{};
@@ -65,6 +66,7 @@ struct rerun {
 
 namespace events {
 
+/// The first event, with all that must stay the same across resumes.
 struct started {
   std::uint64_t seed = 0;
   pleach::goal goal = goal::min;
@@ -89,6 +91,7 @@ struct chosen {
   std::optional<rerun> again{};
 };
 
+/// A job's result came in.
 struct told {
   job_id job = 0;
   job_kind kind = job_kind::survey;
@@ -103,19 +106,23 @@ struct returned {
   std::vector<proposal> open{};
 };
 
+/// The campaign followed a request of the critic's.
 struct requested {
   pleach::request request{};
   request_cost cost{};
 };
 
+/// The search ended.
 struct stopped {
   stop_reason reason = stop_reason::unfinished;
 };
 
+/// A campaign that had stopped went on.
 struct resumed {};
 
 }  // namespace events
 
+/// One step of a campaign, as its journal stores it.
 struct event {
   double at_s = 0;  ///< The campaign's own time, which stands still while it is not running.
   std::variant<events::started, events::proposed, events::chosen, events::told, events::returned,

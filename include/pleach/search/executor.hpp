@@ -9,6 +9,7 @@
 
 namespace pleach {
 
+/// What an executor hands back.
 struct finished_job {
   job_id id = 0;
   job_result result{};

@@ -8,6 +8,7 @@
 
 namespace pleach {
 
+/// One state of the `pareto_front`.
 struct front_point {
   node_id node = 0;
   double speedup = 1;  ///< Over the baseline, from the search's own samples.

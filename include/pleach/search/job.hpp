@@ -16,8 +16,10 @@
 
 namespace pleach {
 
+/// Names a job within its campaign.
 using job_id = std::uint64_t;
 
+/// What a job is for.
 enum class job_kind : std::uint8_t {
   survey,   ///< Build, check, run and profile a state: the baseline, or one in doubt.
   profile,  ///< Profile a state that was just kept.
@@ -41,6 +43,7 @@ struct run_plan {
   std::optional<double> check_deadline_s{};  ///< and for its check.
 };
 
+/// One piece of work on the target. `perform` does it.
 struct job {
   job_id id = 0;
   job_kind kind = job_kind::survey;
@@ -57,6 +60,7 @@ struct job {
   std::function<verdict(std::span<const sample_pair>, const comparison_plan&)> custom_rule{};
 };
 
+/// All that a job found. Only the members that suit its kind are set.
 struct job_result {
   std::optional<pleach::failure> failure{};
   bool reference_failed = false;      ///< `failure` is the reference's, not the subject's.

@@ -28,11 +28,13 @@ double nearness(const knowledge_key& a, const knowledge_key& b);
 
 }  // namespace detail
 
+/// One change that an earlier campaign kept, and what it gained there.
 struct recipe_step {
   pleach::proposal proposal{};  ///< With all settings of its key, as another baseline may differ.
   double speedup = 1;
 };
 
+/// One way in which an earlier campaign's trials failed, and how often.
 struct known_failure {
   pleach::action action{};  ///< The first that failed so.
   pleach::diagnosis diagnosis{};

@@ -45,6 +45,7 @@ struct measurement_options {
   result<> validate() const;
 };
 
+/// A campaign's budget, its goal and its limits.
 struct campaign_options {
   std::size_t max_trials = 100;  ///< Counts candidates, not samples.
   /// The time for the whole campaign, which runs on across resumes. The search stops early enough

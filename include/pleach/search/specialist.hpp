@@ -60,6 +60,7 @@ struct brief {
   std::vector<blocked_gain> blocked{};
 };
 
+/// A specialist's answer. A fixed list is also a specialist by itself.
 using proposals = std::vector<proposal>;
 
 /// What a model makes of a trial: the logarithm of its speed-up over the current state.

@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// Why a campaign ended.
 enum class stop_reason : std::uint8_t {
   unfinished,
   // These end with a fresh measurement of the best state.
@@ -29,6 +30,7 @@ constexpr auto names_of(stop_reason /*tag*/) {
                     "exhausted",  "cancelled", "critic", "machine_fault", "baseline_failed"};
 }
 
+/// Whether a campaign that stops for this reason does without its final measurement.
 constexpr bool is_abrupt(stop_reason reason) noexcept { return reason >= stop_reason::cancelled; }
 
 /// What the steps of a trial have lately cost, in seconds.
@@ -38,6 +40,7 @@ struct work_costs {
   double baseline_run_s = 0;
 };
 
+/// What a campaign found.
 struct summary {
   stop_reason stop = stop_reason::unfinished;
   std::string note{};  ///< What else a reader must know, such as why the baseline failed.

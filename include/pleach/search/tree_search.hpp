@@ -18,6 +18,7 @@
 
 namespace pleach {
 
+/// A `tree_search`'s budget, and which way its figure should go.
 struct tree_search_options {
   std::size_t max_trials = 100;
   pleach::goal goal = goal::min;

@@ -13,6 +13,7 @@
 
 namespace pleach {
 
+/// How an audit's evaluator is started, and how closely it must agree.
 struct audit_options {
   /// A program that calls `audit_main` with the folder that is added as its last argument.
   std::vector<std::string> command{};

@@ -7,6 +7,7 @@
 
 namespace pleach {
 
+/// A known fault: how it shows, and what may mend it.
 struct debug_skill {
   std::string name{};  ///< Lower-case letters, digits and hyphens.
   std::string description{};

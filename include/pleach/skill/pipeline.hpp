@@ -15,6 +15,7 @@
 
 namespace pleach {
 
+/// What a pipeline starts from, and what may mend a stage that fails.
 struct pipeline_options {
   source_files workspace{};  ///< Written to RUN/work when the run begins, and never again.
   std::vector<debug_skill> skills{};

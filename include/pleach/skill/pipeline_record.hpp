@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// Where one stage stands.
 struct stage_record {
   std::string name{};
   std::string hash{};                        ///< Of all that the evidence rests on.
@@ -17,6 +18,7 @@ struct stage_record {
   double seconds = 0;
 };
 
+/// A gate that failed, and what was done about it.
 struct pipeline_issue {
   std::string stage{};
   std::string symptom{};
@@ -26,6 +28,7 @@ struct pipeline_issue {
   source_files files{};              ///< While it is open, the workspace as it failed.
 };
 
+/// All that a pipeline's runs have found.
 struct pipeline_record {
   std::vector<stage_record> stages{};
   std::vector<pipeline_issue> issues{};

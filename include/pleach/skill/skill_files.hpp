@@ -20,6 +20,7 @@ result<debug_skill> parse_skill(std::string text);
 /// Every FOLDER/NAME/SKILL.md, each of at most 4 MiB. A folder that is not there has none.
 result<std::vector<debug_skill>> read_skills(const std::filesystem::path& folder);
 
+/// Stores a skill below `folder`, in the form that `read_skills` reads.
 result<> write_skill(const std::filesystem::path& folder, const debug_skill& skill);
 
 }  // namespace pleach

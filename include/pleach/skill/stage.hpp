@@ -27,12 +27,14 @@ struct stage_evidence {
   pleach::origin origin = origin::measured;  ///< Of the figures and the speed-up.
 };
 
+/// What a stage is given.
 struct stage_input {
   const source_files& files;      ///< The workspace: what skills, models and people may edit.
   const configuration& settings;  ///< From the stages before.
   const metrics& claims;          ///< Likewise.
 };
 
+/// A step of a pipeline. The next one starts only when its evidence passes.
 struct stage {
   std::string name{};
   std::function<stage_evidence(const stage_input&)> run{};

@@ -21,6 +21,7 @@ struct integer_range {
   bool log = false;
 };
 
+/// The real numbers from `min` to `max`. With `log`, equal ratios count as equal steps.
 struct real_range {
   double min = 0;
   double max = 0;

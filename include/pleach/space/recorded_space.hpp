@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// One configuration of a recorded table, with its time.
 struct recorded_row {
   pleach::configuration configuration{};
   std::optional<double> time_ms{};  ///< None if it failed to compile or run.
@@ -43,6 +44,7 @@ class recorded_space {
   std::optional<double> best_ms_;
 };
 
+/// What one search of a recorded table tried.
 struct replay_run {
   std::vector<std::size_t> rows{};    ///< In the order evaluated.
   std::optional<std::size_t> best{};  ///< The fastest of them; none if all failed.

@@ -9,6 +9,7 @@
 
 namespace pleach {
 
+/// Where a `tuner` starts, and what it knows beforehand.
 struct tuner_options {
   /// The values before any change. Parameters that it leaves out take their first value; with no
   /// baseline at all, the first valid configuration is used.

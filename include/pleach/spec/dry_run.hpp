@@ -12,6 +12,7 @@
 
 namespace pleach {
 
+/// What running only the baseline showed of a spec.
 struct dry_run_report {
   std::optional<pleach::failure> failure{};     ///< Of the baseline, its check included.
   std::optional<std::size_t> configurations{};  ///< None if there are too many to list.

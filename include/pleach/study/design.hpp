@@ -17,14 +17,17 @@
 
 namespace pleach {
 
+/// How far a generated program got. Each rung includes those before it.
 enum class rung : std::uint8_t { fail, compiled, pass, fast };
 constexpr auto names_of(rung /*tag*/) { return std::array{"fail", "compiled", "pass", "fast"}; }
 
+/// How a tool's report reaches the planner.
 enum class feedback_form : std::uint8_t { off, raw, formatted, summarised };
 constexpr auto names_of(feedback_form /*tag*/) {
   return std::array{"off", "raw", "formatted", "summarised"};
 }
 
+/// What came of building, checking and timing one program.
 struct evaluation {
   pleach::rung rung = rung::fail;  ///< At most `pass`; the study says what is fast.
   double speedup = 0;              ///< Over the reference, if it passes.
@@ -48,6 +51,7 @@ struct checkpoint {
   std::vector<program> programs{};
 };
 
+/// A model, with the name that a study's tables give it.
 struct named_model {
   std::string name{};
   pleach::model model{};
@@ -60,6 +64,7 @@ constexpr auto names_of(study_condition /*tag*/) {
   return std::array{"P+F", "P+NF", "P+S", "NP+F", "NP+NF", "NP+S", "DP", "P+RF"};
 }
 
+/// How much a study samples, and what counts as fast.
 struct study_options {
   std::size_t samples = 5;  ///< Of the coder, for each plan. The best rung counts.
   std::size_t repeats = 1;  ///< Plans for each program and coalition.
@@ -85,6 +90,7 @@ struct study_options {
   }
 };
 
+/// One attempt of the coder's at a plan.
 struct code_sample {
   reply_status status = reply_status::complete;
   std::string problem{};  ///< Why its patch did not apply.

@@ -19,6 +19,7 @@ struct episode {
   pleach::rung rung = rung::fail;  ///< The best of the samples.
 };
 
+/// The calls to models, by how they ended.
 using call_counts = std::map<reply_status, std::size_t>;
 
 }  // namespace pleach

@@ -9,6 +9,7 @@
 
 namespace pleach {
 
+/// The size of an evolution that makes a trajectory.
 struct generator_options {
   std::size_t generations = 3;
   std::size_t children = 4;  ///< In each generation. Each costs a plan and one sample.

@@ -21,6 +21,7 @@ struct study_game {
   attribution terms{};
 };
 
+/// The part of the episodes under one condition that reached a rung.
 struct study_share {
   std::string trajectory{};
   std::string model{};
@@ -41,6 +42,7 @@ struct study_difference {
   estimate difference{};
 };
 
+/// All that a study found.
 struct study_result {
   std::vector<std::string> players{};
   std::vector<study_game> games{};

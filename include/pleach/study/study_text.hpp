@@ -12,6 +12,7 @@ std::string generation_text(const study_game& g);
 
 }  // namespace detail
 
+/// A study's result as tables for a terminal.
 std::string study_text(const study_result& r);
 
 }  // namespace pleach

@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// One program that an agent wrote.
 struct program {
   std::string id{};
   std::size_t generation = 0;
@@ -20,6 +21,7 @@ struct program {
   std::string parent{};  ///< It may name a program that is not there.
 };
 
+/// The programs of one run of a coding agent.
 struct trajectory {
   std::string format{};
   std::vector<program> programs{};

@@ -50,6 +50,7 @@ struct basic_proposal {
   std::vector<Action> along{};
 };
 
+/// A proposal in a campaign.
 using proposal = basic_proposal<action>;
 
 /// A proposal that was turned down without a trial.

@@ -10,6 +10,7 @@
 
 namespace pleach {
 
+/// A node's place in its tree, in the order in which trials began.
 using node_id = std::size_t;
 
 /// A region in which no action is tried. It holds at its scope and in every state below.

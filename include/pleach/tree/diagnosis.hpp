@@ -56,6 +56,7 @@ constexpr bool invites_retry(cause c) noexcept {
   return c == cause::implementation || c == cause::dependency || c == cause::hang;
 }
 
+/// Why a trial ended as it did, for programs and for people.
 struct diagnosis {
   pleach::cause cause = cause::none;
   std::string finding{};        ///< One line for people and specialists.

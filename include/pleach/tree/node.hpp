@@ -12,6 +12,7 @@
 
 namespace pleach {
 
+/// Where a trial stands.
 enum class node_status : std::uint8_t { running, kept, reverted, crashed };
 constexpr auto names_of(node_status /*tag*/) {
   return std::array{"running", "kept", "reverted", "crashed"};
@@ -41,6 +42,7 @@ struct basic_node {
   [[nodiscard]] const Action& action() const noexcept { return proposal.action; }
 };
 
+/// A trial of a campaign.
 using node = basic_node<action>;
 
 /// What was believed of a trial at one moment. A later reading of the trial replaces it.

@@ -31,9 +31,10 @@ class basic_tree {
   static_assert(
       tree_state<State, Action>,
       "a tree's state must be copyable, with members apply(const action_type&) and hash() const");
-  static constexpr bool has_keys = std::same_as<State, state>;
 
  public:
+  /// Whether the state is pleach's own, whose actions have keys.
+  static constexpr bool has_keys = std::same_as<State, state>;
   using node = basic_node<Action>;
   using proposal = basic_proposal<Action>;
 

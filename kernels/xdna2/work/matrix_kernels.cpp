@@ -14,9 +14,9 @@ extern "C" void gemm_tile(const bfloat16* a, const bfloat16* b, float* c, unsign
       float* const upper = c + (i * n + j * 8);
       float* const lower = upper + std::size_t{8} * n;
       product c00(aie::load_v<64>(upper));
-      c01(aie::load_v<64>(upper + 64));
+      product c01(aie::load_v<64>(upper + 64));
       product c10(aie::load_v<64>(lower));
-      c11(aie::load_v<64>(lower + 64));
+      product c11(aie::load_v<64>(lower + 64));
       for (unsigned k = 0; k < tile_k; k += 8) {
         const auto a0 = aie::load_v<64>(a + (i * tile_k + k * 8));
         const auto a1 = aie::load_v<64>(a + ((i + 8) * tile_k + k * 8));

@@ -4,7 +4,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <algorithm>
 #include <cmath>
 #include <initializer_list>
 #include <nlohmann/json.hpp>
@@ -12,7 +11,6 @@
 #include <pleach/core/configuration.hpp>
 #include <pleach/core/estimate.hpp>
 #include <pleach/core/result.hpp>
-#include <set>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -48,49 +46,14 @@ auto guarded(Read read) -> result<decltype(read())> {
 }
 
 /// One line, or indented. Bytes that are not UTF-8, as in crash logs, become U+FFFD.
-inline std::string dump(const json& j, int indent = -1) {
-  return j.dump(indent, ' ', false, json::error_handler_t::replace);
-}
+std::string dump(const json& j, int indent = -1);
 
 /// Refuses a key that appears twice in one object, and nesting beyond `max_json_depth`.
 /// Comments are allowed.
-inline result<json> parse_json(std::string_view text) {
-  std::vector<std::set<std::string>> keys;
-  const auto watch = [&](int depth, json::parse_event_t event, const json& parsed) {
-    if (depth > max_json_depth)
-      throw bad_input(fmt::format("it nests deeper than {} levels", max_json_depth));
-    if (event == json::parse_event_t::object_start) keys.emplace_back();
-    if (event == json::parse_event_t::object_end) keys.pop_back();
-    if (event == json::parse_event_t::key &&
-        !keys.back().insert(parsed.get<std::string>()).second) {
-      throw bad_input("the key " + quote(parsed.get<std::string>()) + " appears twice");
-    }
-    return true;
-  };
-  return guarded([&] { return json::parse(text, watch, true, true); });
-}
+result<json> parse_json(std::string_view text);
 
 /// Python writes NaN and Infinity bare. This puts them in quotes, so that the text is JSON.
-inline std::string quote_non_finite(std::string_view text) {
-  std::string out;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size();) {
-    std::size_t length = 0;
-    for (const std::string_view word :
-         {"NaN", "-Infinity", "Infinity", "-nan", "nan", "-inf", "inf"}) {
-      if (!in_string && length == 0 && text.substr(i).starts_with(word)) length = word.size();
-    }
-    if (length > 0) {
-      out += fmt::format("\"{}\"", text.substr(i, length));
-    } else {
-      length = in_string && text[i] == '\\' ? 2 : 1;
-      in_string = in_string != (text[i] == '"');
-      out += text.substr(i, length);
-    }
-    i += length;
-  }
-  return out;
-}
+std::string quote_non_finite(std::string_view text);
 
 /// A place in a JSON document. Reading it as the wrong thing throws `bad_input` with its path.
 class field {
@@ -100,67 +63,25 @@ class field {
   const json* operator->() const noexcept { return json_; }
   const json& operator*() const noexcept { return *json_; }
 
-  [[noreturn]] void fail(const std::string& why) const {
-    throw bad_input(path_.empty() ? why : path_ + ": " + why);
-  }
+  [[noreturn]] void fail(const std::string& why) const;
 
-  void expect(bool holds, std::string_view what) const {
-    if (!holds) fail(fmt::format("expected {}, not {}", what, clip(dump(*json_), 60)));
-  }
+  void expect(bool holds, std::string_view what) const;
 
   /// None if the member is missing or null.
-  [[nodiscard]] std::optional<field> find(const std::string& key) const {
-    expect(json_->is_object(), "an object");
-    const auto found = json_->find(key);
-    if (found == json_->end() || found->is_null()) return std::nullopt;
-    return member(*found, key);
-  }
+  [[nodiscard]] std::optional<field> find(const std::string& key) const;
 
-  field operator[](const std::string& key) const {
-    auto found = find(key);
-    if (!found) fail(quote(key) + " is missing");
-    return std::move(*found);
-  }
+  field operator[](const std::string& key) const;
 
   /// A misspelt key would otherwise be silently ignored.
-  void allow(std::initializer_list<std::string_view> keys) const {
-    for (const auto& [key, unused] : members()) {
-      if (std::count(keys.begin(), keys.end(), key) == 0 && key != "$schema" &&
-          key != "description") {
-        fail(fmt::format("unknown key {}; the keys are {}", quote(key), detail::join(keys, ", ")));
-      }
-    }
-  }
+  void allow(std::initializer_list<std::string_view> keys) const;
 
-  [[nodiscard]] std::vector<std::pair<std::string, field>> members() const {
-    expect(json_->is_object(), "an object");
-    std::vector<std::pair<std::string, field>> all;
-    for (const auto& item : json_->items())
-      all.emplace_back(item.key(), member(item.value(), item.key()));
-    return all;
-  }
+  [[nodiscard]] std::vector<std::pair<std::string, field>> members() const;
 
-  [[nodiscard]] std::vector<field> items() const {
-    expect(json_->is_array(), "a list");
-    std::vector<field> all;
-    all.reserve(json_->size());
-    for (const json& item : *json_)
-      all.emplace_back(item, fmt::format("{}[{}]", path_, all.size()));
-    return all;
-  }
+  [[nodiscard]] std::vector<field> items() const;
 
-  void read(bool& out) const {
-    expect(json_->is_boolean(), "true or false");
-    out = json_->get<bool>();
-  }
-  void read(std::string& out) const {
-    expect(json_->is_string(), "a string");
-    out = json_->get<std::string>();
-  }
-  void read(double& out) const {
-    expect(json_->is_number(), "a number");
-    out = json_->get<double>();
-  }
+  void read(bool& out) const;
+  void read(std::string& out) const;
+  void read(double& out) const;
 
   template <std::integral Integer>
   void read(Integer& out) const {
@@ -184,14 +105,7 @@ class field {
     out = found.value_or(out);
   }
 
-  void read(value& out) const {
-    expect(json_->is_primitive(), "a number, a string, true, false or null");
-    if (json_->is_null()) out = {};
-    if (json_->is_boolean()) out = as<bool>();
-    if (json_->is_string()) out = as<std::string>();
-    if (json_->is_number_float()) out = as<double>();
-    if (json_->is_number_integer()) out = as<std::int64_t>();
-  }
+  void read(value& out) const;
 
   template <class T>
   void read(std::optional<T>& out) const {
@@ -218,9 +132,7 @@ class field {
   }
 
  private:
-  [[nodiscard]] field member(const json& j, const std::string& key) const {
-    return field(j, path_.empty() ? key : path_ + "." + key);
-  }
+  [[nodiscard]] field member(const json& j, const std::string& key) const;
 
   const json* json_;
   std::string path_;
@@ -256,3 +168,7 @@ inline json to_json(const estimate& e) {
 }
 
 }  // namespace pleach::detail
+
+#ifndef PLEACH_COMPILED
+#include <pleach/io/detail/json.ipp>
+#endif
