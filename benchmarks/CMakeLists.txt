@@ -3,10 +3,10 @@ find_package(benchmark CONFIG REQUIRED)
 pleach_program(bench-campaign long_campaign.cpp)
 target_link_libraries(bench-campaign PRIVATE benchmark::benchmark_main)
 
-pleach_program(bench-banzhaf NATIVE banzhaf.cpp)
+pleach_native_benchmark(bench-banzhaf banzhaf.cpp)
 target_link_libraries(bench-banzhaf PRIVATE benchmark::benchmark_main)
 
-pleach_program(bench-estimators NATIVE estimator_error.cpp)
+pleach_native_benchmark(bench-estimators estimator_error.cpp)
 
 pleach_program(bench-trace large_trace.cpp)
 target_link_libraries(bench-trace PRIVATE benchmark::benchmark_main)

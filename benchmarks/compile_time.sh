@@ -1,24 +1,35 @@
 #!/usr/bin/env bash
-# The time to compile a minimal campaign on pleach::core, over that of a file that only includes
-# nlohmann/json.hpp. Each is the least of three runs, in seconds of the processor.
+# The time to compile the README's quick start at -O2, in seconds of the processor: with
+# pleach::compiled, header-only, and with the headers of the first release. Each is the least of three
+# rounds, in which they take turns with a file that only includes nlohmann/json.hpp.
 set -euo pipefail
-include=$(cd "$(dirname "$0")/../include" && pwd)
-json='#include <nlohmann/json.hpp>'
-score='#include <pleach/score.hpp>'
-campaign='#include <pleach/search/campaign.hpp>
-int main() {
-  pleach::campaign search{pleach::proposals{{{"kernel", "fuse"}}}};
-  return search.run([](const pleach::state& s) { return s.has("fuse") ? 1.0 : 2.0; }) ? 0 : 1;
-}'
+cd "$(dirname "$0")/.."
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+git archive 4e9ca09 include | tar -x -C "$work"
+echo '#include <nlohmann/json.hpp>' >"$work/json.cpp"
+echo '#include <pleach/score.hpp>' >"$work/score.cpp"
+read -ra eigen < <(pkg-config --cflags eigen3)
 
+# seconds NAME ARGUMENT...
 seconds() {
-  local TIMEFORMAT='%U %S'
-  for _ in 1 2 3; do
-    time "${CXX:-g++}" -std=c++20 "$1" -I "$include" -x c++ -c -o /dev/null - <<<"$2"
-  done 2>&1 | awk '{ t = $1 + $2; if (NR == 1 || t < least) least = t } END { print least }'
+  local TIMEFORMAT="$1 %U %S"
+  time "${CXX:-g++}" -std=c++20 -O2 "${eigen[@]}" -c -o /dev/null "${@:2}"
 }
 
-for flag in -fsyntax-only -O0 -O2; do
-  echo "$flag $(seconds $flag "$json") $(seconds $flag "$score") $(seconds $flag "$campaign")" |
-    awk '{ printf "%-14s json.hpp %.1f s; score.hpp %.2f times that; a campaign %.1f times\n", $1, $2, $3 / $2, $4 / $2 }'
-done
+for _ in 1 2 3; do
+  seconds json.hpp "$work/json.cpp"
+  seconds score.hpp -Iinclude "$work/score.cpp"
+  seconds compiled -Iinclude -DPLEACH_COMPILED examples/quickstart.cpp
+  seconds header-only -Iinclude examples/quickstart.cpp
+  seconds first-release -I"$work/include" examples/quickstart.cpp
+done 2>&1 | awk '
+  !($1 in least) { order[++count] = $1; least[$1] = $2 + $3 }
+  $2 + $3 < least[$1] { least[$1] = $2 + $3 }
+  END {
+    for (i = 1; i <= count; ++i) {
+      t = least[order[i]]
+      printf "%-14s %5.1f s, %5.2f times json.hpp, %.2f of the first release\n",
+        order[i], t, t / least["json.hpp"], t / least["first-release"]
+    }
+  }'

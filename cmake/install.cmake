@@ -4,7 +4,11 @@ set(package_dir ${CMAKE_INSTALL_DATADIR}/cmake/pleach)
 
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/pleach TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md TYPE DOC)
-install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/examples TYPE DOC)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs TYPE DOC PATTERN *.py EXCLUDE)
+
+install(CODE "set(manual \"${CMAKE_INSTALL_DOCDIR}/docs\")")
+install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/unlink_sources.cmake)
 
 # An export set for each target, so that pleach::core can be found where the other libraries are missing.
 set(libraries core pleach gzip http tune hip)

@@ -40,6 +40,13 @@ function(pleach_program name)
   pleach_settings(${name} ${ARGN})
 endfunction()
 
+# pleach_native_benchmark(NAME SOURCE): header-only, so that pleach's own loops suit this processor.
+function(pleach_native_benchmark name source)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE pleach::pleach)
+  pleach_settings(${name} NATIVE)
+endfunction()
+
 # pleach_optimise(LEVEL TARGET...): for code whose own speed matters less than its time to compile.
 function(pleach_optimise level)
   if(NOT PLEACH_SANITIZE)

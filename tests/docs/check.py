@@ -1,5 +1,9 @@
-"""Holds the manual to the code: its C++ is compiled, its links lead somewhere, its tests exist."""
+"""Holds the manual to the code: its C++ is compiled, its links lead somewhere, its tests exist.
 
+Given the folder of an installed manual, it checks that one.
+"""
+
+import functools
 import re
 import sys
 from pathlib import Path
@@ -12,6 +16,7 @@ def squeezed(code):
     return re.sub(r"\s+", "", code)
 
 
+@functools.cache
 def anchors(page):
     headings = re.findall(r"^#+ (.*)", page.read_text(), re.M)
     return {re.sub(r"[^\w\- ]", "", h.lower()).replace(" ", "-") for h in headings}
@@ -20,7 +25,8 @@ def anchors(page):
 def problems(page, sources):
     text = page.read_text()
     for block in re.findall(r"^````?cpp\n(.*?)^```", text, re.M | re.S):
-        if not any(squeezed(block) in source for source in sources):
+        is_generated = page.parent.name == "reference"
+        if not is_generated and not any(squeezed(block) in source for source in sources):
             yield f"no compiled file has the code that begins: {block.splitlines()[0]}"
     prose = re.sub(r"^```.*?^```|`[^`\n]*`", "", text, flags=re.M | re.S)
     for path, anchor, title in re.findall(r'\]\(([^)#\s]*)#?([^)\s]*)(?: "([^"]*)")?\)', prose):
@@ -35,8 +41,9 @@ def problems(page, sources):
 
 def main():
     sources = [squeezed(p.read_text()) for pattern in COMPILED for p in ROOT.glob(pattern)]
-    pages = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-    found = [f"{p.relative_to(ROOT)}: {line}" for p in pages for line in problems(p, sources)]
+    top = Path(sys.argv[1]) if sys.argv[1:] else ROOT
+    pages = [top / "README.md", *sorted(top.glob("docs/**/*.md"))]
+    found = [f"{p.relative_to(top)}: {line}" for p in pages for line in problems(p, sources)]
     sys.exit("\n".join(found) or 0)
 
 

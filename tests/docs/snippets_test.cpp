@@ -82,3 +82,25 @@ TEST_CASE("the manual's conformance tests pass") {
   CHECK(pleach::target_violations(target, cases).empty());
   CHECK(pleach::specialist_violations(make_specialist, target).empty());
 }
+
+TEST_CASE("the manual's traversal and prior model are a campaign's policies") {
+  const pleach::proposals ideas{{{.kind = "rewrite", .key = "allocator"}},
+                                {{.kind = "kernel", .key = "fuse"}}};
+  const auto earliest = [](const auto& /*tree*/, std::span<const pleach::node_id> open) {
+    return open.front();
+  };
+  const auto rewrites_are_dear = [](const auto& offer, pleach::action_estimate learned,
+                                    const auto& /*tree*/) {
+    if (offer.action.kind == "rewrite") learned.cost *= 100;
+    return learned;
+  };
+  pleach::campaign search{ideas,
+                          {},
+                          pleach::default_critic{},
+                          pleach::ucb_heuristic{},
+                          pleach::sequential_rule{},
+                          earliest,
+                          rewrites_are_dear};
+  search.run(test::simulation{{{"fuse", 2}}}).value();
+  CHECK(search.tree()[1].action().key == "fuse");
+}

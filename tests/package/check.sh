@@ -43,6 +43,16 @@ prints $'allocations: 1\n' find_package/study studied inputs/study.json
 prints 'tools: 3, the last allocations' find_package/study studied inputs/study.json
 grep -q 'allocations is worth most' studied/in-cpp/report.html
 
+manual=$work/moved/share/doc/pleach
+python3 -B "$source/tests/docs/check.py" "$manual"
+cmake -S "$manual/examples/compose" -B compose -G Ninja -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null
+cmake --build compose -j "$(getconf _NPROCESSORS_ONLN)"
+prints '-> 10,' compose/own_state
+prints 'large batches: reverted; the slowest requests take too long' compose/own_critic
+prints 'another document is at rank 1' compose/own_gate
+prints 'x=13 y=4' compose/own_surrogate
+echo "the manual and its examples: ok"
+
 consume add_subdirectory "$source"
 
 # A repository of the working tree, so that uncommitted changes count and no history is needed.

@@ -11,7 +11,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${root}/include ${root}/include/*.hpp)
-set(core_folders "detail|core|score|tree|measure|gate|attribution|critic|search|conformance")
+set(core_folders
+  "detail|core|score|tree|measure|gate|critic|search|conformance|attribution/(exact|game_sampler)")
 add_library(core_alone OBJECT EXCLUDE_FROM_ALL)
 add_library(others_alone OBJECT)
 foreach(header IN LISTS headers)

@@ -20,8 +20,11 @@ target_link_libraries(score PRIVATE pleach::core)
 
 add_executable(full full.cpp)
 target_link_libraries(full PRIVATE pleach::pleach)
+if(NOT TARGET pleach::compiled)
+  message(FATAL_ERROR "each route must offer pleach::compiled")
+endif()
 
-# These take a minute to compile, and would show nothing new by the other two routes.
+# Header-only, these take a minute to compile, and would show nothing new by the other two routes.
 if(HOW STREQUAL "find_package")
   add_executable(study ${programs}/study.cpp)
   target_link_libraries(study PRIVATE pleach::tune)

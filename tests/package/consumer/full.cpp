@@ -1,7 +1,9 @@
 // Needs each of the libraries that pleach::pleach brings along.
-#include <pleach/io/detail/json.hpp>
-#include <pleach/space/detail/matern.hpp>
+#include <fmt/format.h>
+
+#include <Eigen/Core>
+#include <nlohmann/json.hpp>
 
 int main() {
-  return pleach::detail::parse_json("[1]") && Eigen::Vector2d(3, 4).norm() == 5 ? 0 : 1;
+  return nlohmann::json::parse(fmt::format("{}", Eigen::Vector2d(3, 4).norm())) == 5 ? 0 : 1;
 }
