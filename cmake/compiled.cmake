@@ -40,7 +40,7 @@ function(pleach_part name pattern)
 endfunction()
 
 if(NOT TARGET pleach::gzip)
-  list(FILTER definitions EXCLUDE REGEX "/gzip\\.")
+  list(FILTER definitions EXCLUDE REGEX "/(gzip|profile_file)\\.")
 endif()
 if(NOT TARGET pleach::tune)
   list(FILTER definitions EXCLUDE REGEX "^spec/|/(chat_model|read_model|read_study|study_run)\\.")
@@ -49,7 +49,7 @@ endif()
 pleach_part(search "^(core|tree|measure|gate|critic|search)/" pleach::core)
 pleach_part(space "^space/" pleach::pleach)
 pleach_part(json "^io/detail/json\\." pleach::pleach)
-pleach_part(readers "^io/" pleach::pleach pleach::gzip)
+pleach_part(readers "^io/" pleach::pleach pleach::gzip pleach::sqlite)
 # With what a report needs to read a pipeline and to show a patch.
 pleach_part(records
   "^(memory|report)/|/(plots|text|pipeline_record|source_tree|diff|patch|process|system_probe)\\."

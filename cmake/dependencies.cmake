@@ -18,6 +18,9 @@ macro(pleach_find_dependencies)
   if(NOT TARGET ZLIB::ZLIB)
     find_package(ZLIB QUIET)  # only for pleach::gzip
   endif()
+  if(NOT TARGET SQLite::SQLite3)
+    find_package(SQLite3 QUIET)  # only for pleach::sqlite
+  endif()
   if(NOT TARGET CURL::libcurl)
     find_package(CURL 7.85 QUIET)  # only for pleach::http
   endif()
@@ -30,6 +33,6 @@ macro(pleach_find_dependencies)
     set_target_properties(pleach_hip_runtime::runtime PROPERTIES
       INTERFACE_INCLUDE_DIRECTORIES ${PLEACH_HIP_INCLUDE}
       INTERFACE_COMPILE_DEFINITIONS __HIP_PLATFORM_AMD__
-      INTERFACE_LINK_LIBRARIES "${PLEACH_HIP_LIBRARY};${PLEACH_HIPRTC_LIBRARY}")
+      INTERFACE_LINK_LIBRARIES "${PLEACH_HIP_LIBRARY};${PLEACH_HIPRTC_LIBRARY};${CMAKE_DL_LIBS}")
   endif()
 endmacro()

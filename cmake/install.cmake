@@ -11,7 +11,7 @@ install(CODE "set(manual \"${CMAKE_INSTALL_DOCDIR}/docs\")")
 install(SCRIPT ${PROJECT_SOURCE_DIR}/cmake/unlink_sources.cmake)
 
 # An export set for each target, so that pleach::core can be found where the other libraries are missing.
-set(libraries core pleach gzip http tune hip)
+set(libraries core pleach gzip sqlite http tune hip)
 if(PLEACH_INSTALL_COMPILED AND TARGET pleach_compiled)
   set_target_properties(pleach_compiled PROPERTIES EXCLUDE_FROM_ALL OFF)
   list(APPEND libraries compiled)

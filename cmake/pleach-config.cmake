@@ -1,5 +1,6 @@
 # find_package(pleach) gives pleach::core, pleach::pleach, and each opt-in target whose
-# dependencies are found: pleach::gzip (zlib), pleach::http (libcurl), pleach::tune (both), pleach::hip.
+# dependencies are found: pleach::gzip (zlib), pleach::http (libcurl), pleach::tune (both),
+# pleach::sqlite and pleach::hip.
 # It also gives pleach::compiled, if that was installed.
 # find_package(pleach COMPONENTS core) gives only the first, and needs no other library.
 include(${CMAKE_CURRENT_LIST_DIR}/pleach-core.cmake)
@@ -14,6 +15,9 @@ if(TARGET Eigen3::Eigen AND TARGET fmt::fmt AND TARGET nlohmann_json::nlohmann_j
   if(TARGET ZLIB::ZLIB)
     include(${CMAKE_CURRENT_LIST_DIR}/pleach-gzip.cmake OPTIONAL)
   endif()
+  if(TARGET pleach::gzip AND TARGET SQLite::SQLite3)
+    include(${CMAKE_CURRENT_LIST_DIR}/pleach-sqlite.cmake OPTIONAL)
+  endif()
   if(TARGET CURL::libcurl)
     include(${CMAKE_CURRENT_LIST_DIR}/pleach-http.cmake OPTIONAL)
   endif()
@@ -22,7 +26,7 @@ if(TARGET Eigen3::Eigen AND TARGET fmt::fmt AND TARGET nlohmann_json::nlohmann_j
   endif()
   # It holds all that could be built where it was installed, and needs the same libraries here.
   set(pleach_lacks FALSE)
-  foreach(pleach_library gzip tune)
+  foreach(pleach_library gzip sqlite tune)
     if(EXISTS ${CMAKE_CURRENT_LIST_DIR}/pleach-${pleach_library}.cmake AND NOT TARGET pleach::${pleach_library})
       set(pleach_lacks TRUE)
     endif()

@@ -52,5 +52,6 @@ int main(int argc, char** argv) {
   const std::vector stages{
       pleach::gated_stage("8 bits", rounded_to(1.0 / 256), exact, same_leaders{}),
       pleach::gated_stage("2 bits", rounded_to(1.0 / 4), exact, same_leaders{})};
-  std::cout << pipeline_text(pleach::run_pipeline(stages, argc > 1 ? argv[1] : "gate-run").value());
+  const auto record = pleach::run_pipeline(stages, argc > 1 ? argv[1] : "gate-run").value();
+  std::cout << pipeline_text(record) << (record.passed() ? "ship it\n" : "do not ship it\n");
 }

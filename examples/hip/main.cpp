@@ -74,7 +74,7 @@ any_device open_device(const arguments& a, const fs::path& cache) {
 
 stage_evidence check_each(any_device& on, const stage_input& in, std::uint64_t seed) try {
   std::string fault = check_kernels(on, in.files, seed, false, by_kernel(in.settings));
-  const bool matrix_cores = on.architecture() == "gfx90a" || on.architecture() == "gfx942";
+  const bool matrix_cores = has_matrix_cores(on.architecture());
   if (fault.empty() && matrix_cores) fault = check_mfma(on, in.files, seed);
   return {.pass = fault.empty(),
           .symptom = fault,
@@ -183,7 +183,7 @@ int run(const arguments& a) {
           stages, a.dir, {.workspace = embedded::hip_source(), .say = console::say, .host = around})
           .value();
   console::say(pipeline_text(record));
-  if (record.next() != nullptr) return record.next()->evidence ? 1 : 0;
+  if (!record.passed()) return record.next()->evidence ? 1 : 0;
   const fs::path answer = fs::path(a.dir) / (a.json ? "result.json" : "result.txt");
   if (!(std::cout << std::ifstream(answer).rdbuf()))
     throw std::runtime_error(answer.string() + " cannot be read");

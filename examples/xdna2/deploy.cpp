@@ -173,7 +173,7 @@ pleach::result<int> deploy(const arguments& a) {
        .say = [](const std::string& line) { console::say(pleach::printable(line)); },
        .host = around});
   if (!record) return record.error();
-  const json plan = record->next() == nullptr ? plan_document(*p, *record, a.context) : json();
+  const json plan = record->passed() ? plan_document(*p, *record, a.context) : json();
   const fs::path file = fs::path(a.dir) / "deployment.json";
   fs::remove(file);
   if (!plan.is_null()) console::write_file(file, console::json_line(plan, 2));

@@ -79,6 +79,7 @@ struct replay_arguments {
   std::uint64_t seed = 0;
   std::size_t runs = 1;
   std::vector<std::string> warm;
+  std::vector<std::string> ignore;
   bool json = false;
 };
 pleach::result<int> replay(const replay_arguments& arguments);

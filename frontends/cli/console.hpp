@@ -5,11 +5,17 @@
 
 #include <atomic>
 #include <csignal>
+#include <pleach/core/text.hpp>
 #include <string>
+#include <vector>
 
 namespace console {
 
 inline void say(const std::string& line) { fmt::print(stderr, "{}\n", line); }
+
+inline void warn(const std::vector<std::string>& warnings) {
+  for (const std::string& line : warnings) say("warning: " + pleach::printable(line));
+}
 
 /// A flag that SIGINT, SIGTERM and SIGHUP set from now on. Under nohup, SIGHUP stays ignored.
 inline const std::atomic<bool>* interrupt_flag() {

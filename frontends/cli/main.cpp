@@ -62,6 +62,9 @@ void add_replay(program& p) {
   sub.add_option("--runs", a.runs, "Independent runs")->transform(whole(1, 1'000'000));
   sub.add_option("--warm", a.warm, "A table from another device; may be repeated")
       ->allow_extra_args(false);
+  sub.add_option("--ignore", a.ignore, "Columns that are no parameters, joined by commas")
+      ->delimiter(',')
+      ->allow_extra_args(false);
 }
 
 void add_attribute(program& p) {

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "commands.hpp"
+#include "console.hpp"
 
 namespace cli {
 
@@ -20,6 +21,7 @@ pleach::result<int> metric(const metric_arguments& arguments) {
     return pleach::error{"it is no benchmark's format that pleach knows; give --name"}.at(
         arguments.file);
 
+  console::warn(table->warnings);
   json rows = json::array();
   std::vector<std::vector<std::string>> lines{{"row", name}};
   for (const pleach::listed_figures::row& row : table->rows) {
@@ -31,7 +33,11 @@ pleach::result<int> metric(const metric_arguments& arguments) {
                      figure ? fmt::format("{:.6g}", *figure) : figure.error().message});
   }
   if (arguments.json) {
-    fmt::print("{}", json_line({{"name", name}, {"rows", rows}, {"origin", "recorded"}}));
+    fmt::print("{}", json_line({{"name", name},
+                                {"rows", rows},
+                                {"origin", "recorded"},
+                                {"format", table->format},
+                                {"warnings", table->warnings}}));
   } else {
     fmt::print("recorded by {}\n{}", table->format, pleach::text_table(lines));
   }

@@ -1,8 +1,7 @@
 #include <fmt/format.h>
 
 #include <pleach/core/text.hpp>
-#include <pleach/io/gzip.hpp>
-#include <pleach/io/read_profile.hpp>
+#include <pleach/io/profile_file.hpp>
 
 #include "commands.hpp"
 #include "console.hpp"
@@ -12,9 +11,9 @@ namespace cli {
 constexpr std::size_t longest_name = 72;  // templates give kernels names of many lines
 
 pleach::result<int> profile(const profile_arguments& arguments) {
-  const auto times = pleach::read_file(arguments.file, pleach::read_profile);
+  const auto times = pleach::read_profile_file(arguments.file);
   if (!times) return times.error();
-  for (const std::string& warning : times->warnings) console::say("warning: " + warning);
+  console::warn(times->warnings);
 
   json kernels = json::array();
   std::vector<std::vector<std::string>> rows{{" share", "total ms", "calls", "kernel"}};
@@ -30,7 +29,10 @@ pleach::result<int> profile(const profile_arguments& arguments) {
          k.calls ? std::to_string(*k.calls) : "-", pleach::shortened(k.name, longest_name)});
   }
   if (arguments.json) {
-    fmt::print("{}", json_line({{"kernels", kernels}, {"origin", "recorded"}}));
+    fmt::print("{}", json_line({{"kernels", kernels},
+                                {"origin", "recorded"},
+                                {"format", times->format},
+                                {"warnings", times->warnings}}));
   } else {
     fmt::print("{} of {} kernels, recorded in {}\n{}", rows.size() - 1, kernels.size(),
                times->format, pleach::text_table(rows));

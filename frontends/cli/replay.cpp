@@ -6,6 +6,7 @@
 #include <pleach/report/json.hpp>
 
 #include "commands.hpp"
+#include "console.hpp"
 
 namespace cli {
 namespace {
@@ -17,8 +18,11 @@ json or_null(std::optional<double> x) { return x ? json(*x) : json(); }
 }  // namespace
 
 pleach::result<int> replay(const replay_arguments& arguments) {
-  const auto table = pleach::read_file(arguments.space, pleach::read_recorded_space);
+  const auto table = pleach::read_file(arguments.space, [&](std::istream& in) {
+    return pleach::read_recorded_space_without(in, arguments.ignore);
+  });
   if (!table) return table.error();
+  console::warn(table->warnings());
   const pleach::space space = table->space();
   std::vector<pleach::hint> hints;
   for (const std::string& path : arguments.warm) {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <pleach/core/text.hpp>
 #include <pleach/study/study_run.hpp>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -16,6 +17,10 @@ namespace cli {
 pleach::result<int> study(const study_arguments& arguments) {
   auto spec = pleach::read_study(arguments.study);
   if (!spec) return spec.error();
+  std::set<std::string> warnings;
+  for (const auto& t : spec->trajectories)
+    warnings.insert(t.workload.warnings.begin(), t.workload.warnings.end());
+  console::warn({warnings.begin(), warnings.end()});
   const auto calls = max_model_calls(*spec);
   if (!calls) return calls.error().at(arguments.study);
   console::say(fmt::format(
@@ -45,6 +50,7 @@ pleach::result<int> study(const study_arguments& arguments) {
 pleach::result<int> trajectory(const trajectory_arguments& arguments) {
   const auto read = pleach::read_trajectory(arguments.path, arguments.bucket);
   if (!read) return read.error();
+  console::warn(read->warnings);
   json generations = json::array();
   std::vector<std::vector<std::string>> rows{{"generation", "programs", "failed", "with code"}};
   for (const auto& [generation, programs] : read->generations()) {

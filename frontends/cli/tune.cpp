@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include <pleach/agent/diff.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/json.hpp>
 #include <pleach/report/terminal.hpp>
@@ -40,7 +41,7 @@ std::string duration_text(double s) {
 pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& arguments) {
   const auto r = pleach::dry_run(spec, arguments.dir);
   if (!r) return r.error();
-  for (const std::string& w : r->warnings) say("warning: " + pleach::printable(w));
+  console::warn(r->warnings);
   const json count = r->configurations ? json(*r->configurations) : json();
   json out{{"configurations", count}, {"failure", r->failure ? json(r->failure->message) : json()}};
   if (r->failure) {
@@ -79,6 +80,30 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
   return done;
 }
 
+constexpr const char* not_exported = "the best state is not in the run's folder";
+
+bool is_exported(const pleach::summary& s, const tune_arguments& arguments) {
+  std::error_code ignored;
+  return !s.best || exists(std::filesystem::path(arguments.dir) / "best.json", ignored);
+}
+
+/// For a run whose folder has failed it. What was found is then in the message, or nowhere.
+pleach::error unstored(std::string why, const pleach::summary& s, const pleach::spec& spec,
+                       const tune_arguments& arguments) {
+  std::error_code ignored;
+  const bool resumable = exists(std::filesystem::path(arguments.dir) / "journal.jsonl", ignored);
+  if (s.best && spec.editable && !resumable) {
+    if (const auto files = spec.editable->files_of(*s.best))
+      say(json_line({{"patch", pleach::unified_diff(spec.editable->original(), *files)}}));
+  }
+  if (s.best) {
+    why += fmt::format("; the best so far, at {}, is {}", pleach::speedup_text(s.speedup),
+                       spec.editable && !resumable ? "the patch above, with " : "") +
+           spec.json_text(s.best->settings());
+  }
+  return {why + (resumable ? "; the same command resumes this run" : "; the run's folder is gone")};
+}
+
 /// The search's own result stands whatever happens here, so a failure is only a warning.
 std::optional<pleach::credit> credit_for(pleach::spec_run& run, const pleach::summary& s,
                                          const pleach::spec& spec) {
@@ -97,16 +122,14 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   auto spec = pleach::read_spec(arguments.spec);
   if (!spec) return spec.error();
   spec->options.host.cancel = interrupt_flag();
+  spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
   if (arguments.dry_run) return dry_run(*spec, arguments);
   if (arguments.dir.empty()) return pleach::error{"--dir is required"};
   spec->program = std::filesystem::read_symlink("/proc/self/exe");
-  spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
   auto run = pleach::spec_run::open(*spec, arguments.dir, arguments.knowledge);
   if (!run) return run.error();
   auto& search = run->search();
-  const auto warn = [&] {
-    for (const std::string& w : run->take_warnings()) say("warning: " + pleach::printable(w));
-  };
+  const auto warn = [&] { console::warn(run->take_warnings()); };
   warn();
   if (const std::size_t done_before = search.tree().finished().size(); done_before > 0) {
     say(fmt::format("resuming after {} trials", done_before));
@@ -114,8 +137,8 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   search.observe(pleach::progress{say});
   const auto summary = run->run();
   warn();
-  if (!summary)
-    return pleach::error{summary.error().message + "; the same command resumes this run"};
+  if (!summary) return unstored(summary.error().message, search.summary(), *spec, arguments);
+  if (!is_exported(*summary, arguments)) return unstored(not_exported, *summary, *spec, arguments);
   if (is_abrupt(summary->stop)) say("the same command resumes this run");
 
   if (!arguments.json) {
@@ -131,6 +154,7 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   }
   const std::optional<pleach::credit> credit = credit_for(*run, *summary, *spec);
   warn();
+  if (!is_exported(*summary, arguments)) return unstored(not_exported, *summary, *spec, arguments);
   if (arguments.json) {
     json whole = json::parse(json_text(*summary));
     if (summary->best) whole["best"] = settings_of(*summary->best, *spec);

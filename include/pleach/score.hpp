@@ -6,18 +6,20 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <numbers>
 #include <optional>
 #include <span>
+#include <stdexcept>
 #include <vector>
 
 namespace pleach {
 
 /// What is expected of one action before it is tried.
 struct action_estimate {
-  double gain = 0;           ///< The bottleneck's share of time, times the expected speed-up.
-  double cost = 1;           ///< Implementing, restarting and measuring. Positive.
+  double gain = 0;  ///< The bottleneck's share of time, times the part of it that is saved.
+  double cost = 1;  ///< Implementing, restarting and measuring. Positive.
   double accuracy_risk = 0;  ///< Chance of failing the numerical gate, in [0, 1].
   double crash_risk = 0;     ///< Chance of failing to build or run, in [0, 1].
 };
@@ -147,13 +149,46 @@ constexpr void scale_gains(std::span<score_terms> candidates) noexcept {
   for (score_terms& c : candidates) c.estimate.gain /= best > 0 ? best : 1;
 }
 
+/// A free action would take all the scale, and leave the others to their exploration alone.
+inline void require_costs(std::span<const score_terms> candidates) {
+  for (const score_terms& c : candidates) {
+    if (c.estimate.cost > 0) continue;
+#if defined(__cpp_exceptions)
+    throw std::invalid_argument("ranking: every cost must be positive");
+#else
+    std::abort();
+#endif
+  }
+}
+
+/// Where gains are all that tells candidates apart, only their differences count. Elsewhere a gain
+/// is weighed against its cost and risks, and so its zero matters.
+constexpr void level_rewards(std::span<score_terms> candidates) noexcept {
+  double least = std::numeric_limits<double>::max();
+  for (const score_terms& c : candidates) {
+    const score_terms& first = candidates.front();
+    if (c.estimate.cost != first.estimate.cost ||
+        survival(c.estimate) != survival(first.estimate) ||
+        c.context.urgency != first.context.urgency)
+      return;
+    if (c.estimate.gain > std::numeric_limits<double>::lowest())
+      least = std::min(least, c.estimate.gain);
+  }
+  for (score_terms& c : candidates) c.estimate.gain -= least;
+}
+
 }  // namespace detail
 
 /// The candidates' indices, best first, and equals in their own order. Gains and costs may be in
-/// any units, since they are scaled as a campaign scales them.
+/// any units, since they are scaled as a campaign scales them. Where the candidates have one cost
+/// and the same risks, as the arms of a bandit do, gains may be rewards from any zero.
+///
+/// A cost that is not positive throws `std::invalid_argument`, or aborts without exceptions.
 template <heuristic Heuristic = ucb_heuristic>
 std::vector<std::size_t> ranking(std::span<const score_terms> candidates, const Heuristic& h = {}) {
   std::vector<score_terms> scaled(candidates.begin(), candidates.end());
+  detail::require_costs(scaled);
+  detail::level_rewards(scaled);
   detail::scale_gains(scaled);
   std::vector<double> scores(scaled.size());
   score_all(h, scaled, scores);

@@ -12,19 +12,23 @@
 
 namespace decoder {
 
+/// Where a value can stand in two places, the order of precedence is that of transformers 5.27.
 inline void read_rope(const pleach::detail::field& config, shape& s) {
-  const auto real = [](const pleach::detail::field& f) {
+  using pleach::detail::field;
+  const auto real = [](const field& f) {
     f.expect(f.as<double>() > 0 && f.as<double>() < 1e30, "a positive number");
     return static_cast<float>(f.as<double>());
   };
-  const auto scaling =
-      config.find("rope_parameters") ? config.find("rope_parameters") : config.find("rope_scaling");
-  for (const auto& owner : {std::optional(config), scaling}) {
-    if (const auto theta = owner ? owner->find("rope_theta") : std::nullopt)
-      s.rope_base = real(*theta);
-    if (const auto part = owner ? owner->find("partial_rotary_factor") : std::nullopt)
-      part->expect(**part == 1, "1");
-  }
+  const auto older = config.find("rope_scaling");
+  const auto scaling = older && !(*older)->empty() ? older : config.find("rope_parameters");
+  const auto inner = [&](const char* key) { return scaling ? scaling->find(key) : std::nullopt; };
+  const auto inner_first = [&](const char* key) {
+    return inner(key) ? inner(key) : config.find(key);
+  };
+  if (const auto nested = inner("full_attention"))
+    nested->fail("RoPE by type of layer is not supported");
+  if (const auto theta = inner_first("rope_theta")) s.rope_base = real(*theta);
+  if (const auto part = inner_first("partial_rotary_factor")) part->expect(**part == 1, "1");
   if (!scaling) return;
   std::string type = "default";
   scaling->read("type", type);
@@ -34,9 +38,12 @@ inline void read_rope(const pleach::detail::field& config, shape& s) {
     scaling->fail(pleach::detail::quote(type) + " is not supported; linear and llama3 are");
   s.rope.factor = real((*scaling)["factor"]);
   if (type == "linear") return;
+  const char* const original = "original_max_position_embeddings";
+  const field context = config.find(original) ? config[original]
+                        : inner(original)     ? *inner(original)
+                                              : config["max_position_embeddings"];
   s.rope = {s.rope.factor, real((*scaling)["low_freq_factor"]),
-            real((*scaling)["high_freq_factor"]),
-            real((*scaling)["original_max_position_embeddings"])};
+            real((*scaling)["high_freq_factor"]), real(context)};
 }
 
 inline shape read_shape(const pleach::detail::field& config) {
@@ -70,11 +77,12 @@ inline shape read_shape(const pleach::detail::field& config) {
           .model_width = size("hidden_size"),
           .qkv_bias = type == "qwen2",
           .qk_norm = type == "qwen3"};
-  s.kv_heads = size("num_key_value_heads", s.heads);
+  // For Qwen, null means as many as there are heads, and no key at all means 32.
+  s.kv_heads = size("num_key_value_heads",
+                    type == "llama" || config->contains("num_key_value_heads") ? s.heads : 32);
   s.head_size =
       size("head_dim", s.qk_norm ? 128 : std::max<std::size_t>(s.model_width / s.heads, 1));
-  if (s.heads % s.kv_heads != 0)
-    config["num_key_value_heads"].fail("it must divide num_attention_heads");
+  if (s.heads % s.kv_heads != 0) config.fail("num_key_value_heads must divide num_attention_heads");
   if (const auto epsilon = config.find("rms_norm_eps"))
     s.norm_epsilon = static_cast<float>(epsilon->as<double>());
   read_rope(config, s);
@@ -91,13 +99,22 @@ inline pleach::result<model> load_model(const std::filesystem::path& folder) {
   const auto tensors = safetensors::open(folder);
   PLEACH_DETAIL_TRY(tensors);
   auto loaded = guarded([&] {
+    const bool tied = config->value("tie_word_embeddings", false);
+    const char* const embedding = "model.embed_tokens.weight";
+    const char* const head = "lm_head.weight";
     const auto vector = [&](const std::string& name, std::size_t n) {
       return tensors->read(name, {n});
     };
     const auto weights = [&](const std::string& name, std::size_t outputs, std::size_t inputs) {
-      return tensors->read(name, {outputs, inputs});
+      const bool only_head = tied && name == embedding && !tensors->has(embedding);
+      return tensors->read(only_head ? head : name, {outputs, inputs});
     };
-    return assemble(*s, config->value("tie_word_embeddings", false), vector, weights);
+    // A head in the file counts, even if the configuration says that it is tied.
+    const auto table = [&](const char* name) {
+      return weights(name, s->vocabulary, s->stream_width());
+    };
+    const bool one_table = tied && (!tensors->has(head) || table(head) == table(embedding));
+    return assemble(*s, one_table, vector, weights);
   });
   if (!loaded) return loaded.error().at(folder.string());
   return loaded;

@@ -6,6 +6,7 @@
 #include <map>
 #include <pleach/gate/numerical_gate.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "kernels/hip/kernel_set.hpp"
@@ -62,6 +63,12 @@ std::string check_kernels(Device& on, const pleach::source_files& sources, std::
     check("attention", q.size(), [&](auto& set, output y) { set.attention(q, k, v, y); });
   }
   return fault;
+}
+
+/// Whether it has the instruction that mfma_gemm.hip uses.
+inline bool has_matrix_cores(std::string_view architecture) {
+  return architecture == "gfx908" || architecture == "gfx90a" ||
+         architecture.starts_with("gfx94") || architecture.starts_with("gfx95");
 }
 
 /// The same for the matrix cores' GEMM.

@@ -24,12 +24,16 @@ struct chat_model_options {
   std::uint64_t max_tokens = 4096;
   std::optional<double> temperature{};  ///< Some models refuse any.
   std::string extra = "{}";  ///< A JSON merge patch on each request; null takes a member out.
-  double timeout_s = 600;    ///< For one attempt.
+  double timeout_s = 600;    ///< Of silence. A reply that keeps coming may take twelve times that.
   double patience_s = 1800;  ///< For an outage.
   pleach::host host{};
+  /// Takes the place of a `max_tokens` that is left at its default, once the model shows that it
+  /// reasons before it answers.
+  std::uint64_t reasoning_tokens = 32768;
 };
 
-/// It retries lost connections, timeouts, overload and rate limits, and heeds Retry-After.
+/// It retries lost connections, timeouts, overload and rate limits, and heeds Retry-After and
+/// x-should-retry. A reply's text is the answer alone, without the model's thinking.
 result<model> chat_model(chat_model_options options);
 
 }  // namespace pleach

@@ -45,7 +45,8 @@ class value {
     requires std::is_arithmetic_v<Number>
   [[nodiscard]] Number as() const {
     if (!is_number()) raise_no_number();
-    return is_whole() ? static_cast<Number>(integer_) : static_cast<Number>(real_);
+    const bool by_bits = is_whole() && (std::integral<Number> || real_ < 0x1p63);
+    return by_bits ? static_cast<Number>(integer_) : static_cast<Number>(real_);
   }
 
   /// Lets a constraint read `c["m"] * c["n"] <= 2048`.
@@ -58,12 +59,14 @@ class value {
   [[nodiscard]] std::uint64_t hash() const noexcept {
     if (is_text()) return detail::hash_text(text_);
     if (is_none()) return 1;
+    if (is_beyond_reals()) return detail::mix(static_cast<std::uint64_t>(integer_));
     return real_ == 0 ? 2 : detail::mix(std::bit_cast<std::uint64_t>(real_));
   }
 
   friend bool operator==(const value& a, const value& b) noexcept {
     if (a.is_whole() && b.is_whole()) return a.integer_ == b.integer_;
-    if (a.is_number() && b.is_number()) return a.real_ == b.real_;
+    if (a.is_number() && b.is_number())
+      return a.real_ == b.real_ && !a.is_beyond_reals() && !b.is_beyond_reals();
     return a.type_ == b.type_ && a.text_ == b.text_;
   }
 
@@ -75,6 +78,13 @@ class value {
   }
 
  private:
+  /// An integer that no `double` holds exactly, such as 2^53 + 1.
+  [[nodiscard]] bool is_beyond_reals() const noexcept {
+    const auto bits = static_cast<std::uint64_t>(integer_);
+    const std::uint64_t size = real_ < 0 ? 0 - bits : bits;
+    return size != 0 && 64 - std::countl_zero(size) - std::countr_zero(size) > 53;
+  }
+
   [[noreturn]] void raise_no_number() const;
 
   type type_ = type::none;

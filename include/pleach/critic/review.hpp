@@ -19,20 +19,21 @@ struct conditions {
   std::string workload{};     ///< What the benchmark says it did.
 };
 
-/// All that is known of a trial. It grows: the critic reviews it after every job.
+/// All that is known of a trial. It grows: the critic reviews it after every job. For its gain, use
+/// `speedup_of(confirmation, goal)` once `would_keep` is true.
 struct trial_evidence {
   const pleach::tree& tree;
-  const node& trial;
+  const node& trial;  ///< As it was before this job: at first it has no `speedup` and no `metrics`.
   const pleach::profile& profile;  ///< Of the current state.
   pleach::goal goal = goal::min;
   bool baseline_checked = false;  ///< The baseline passed a check, so the target has one.
   conditions baseline{};
   conditions candidate{};  ///< Before any pairs, only the fingerprint is known.
   std::optional<gate_report> gate{};
-  std::span<const sample_pair> first{};
-  std::span<const sample_pair> confirmation{};
-  std::span<const sample_pair> audit{};  ///< Taken only if the critic asked to `remeasure`.
-  bool would_keep = false;               ///< The trial is kept if the critic approves now.
+  std::span<const sample_pair> first{};  ///< Its first pairs, or one that stands for single runs.
+  std::span<const sample_pair> confirmation{};  ///< The fresh pairs of its test.
+  std::span<const sample_pair> audit{};         ///< Taken only if the critic asked to `remeasure`.
+  bool would_keep = false;                      ///< The trial is kept if the critic approves now.
 };
 
 /// A policy's answer to a trial's evidence.

@@ -131,6 +131,11 @@ inline std::size_t text_width(std::string_view text) {
   }));
 }
 
+/// "1 line", "2 lines".
+inline std::string counted(std::size_t count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
 /// Users' text inside a message.
 inline std::string quote(std::string_view text) { return "'" + clip(text, 80) + "'"; }
 
@@ -142,6 +147,13 @@ std::optional<Number> parse_number(std::string_view text) {
   const auto [stop, code] = std::from_chars(text.data(), text.data() + text.size(), number);
   if (code != std::errc{} || stop != text.data() + text.size()) return std::nullopt;
   return number;
+}
+
+/// Whether `text` is a whole number that no 64 bits hold, such as a mask of 96 processors.
+inline bool is_long_integer(std::string_view text) {
+  const std::string_view digits = text.substr(text.starts_with('-') ? 1 : 0);
+  return !digits.empty() && std::all_of(digits.begin(), digits.end(), is_digit) &&
+         !parse_number<std::int64_t>(text) && !parse_number<std::uint64_t>(text);
 }
 
 }  // namespace pleach::detail

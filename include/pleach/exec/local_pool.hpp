@@ -5,8 +5,10 @@
 #include <chrono>
 #include <condition_variable>
 #include <deque>
+#include <map>
 #include <mutex>
 #include <optional>
+#include <pleach/exec/detail/baseline_probe.hpp>
 #include <pleach/exec/detail/machine_turns.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/perform.hpp>
@@ -35,6 +37,9 @@ struct build_only {
 /// time. The first target's `build` is called from several threads at once, and what it builds
 /// must serve every slot. Comparisons stop by the campaign's rule, unless `rule` is another than
 /// the default.
+///
+/// With several slots, a job that goes wrong is followed by the baseline in the same slot. If that
+/// fails too, the slot is set aside, and the job is done again in another.
 template <target Target, stopping_rule Rule = sequential_rule>
 class local_pool {
  public:
@@ -42,7 +47,8 @@ class local_pool {
       : slots_(std::move(slots)),
         host_(std::move(around)),
         rule_(std::move(rule)),
-        turns_(slots_.size()) {
+        turns_(slots_.size()),
+        has_worked_(slots_.size()) {
     if (slots_.empty() || workers == 0)
       detail::raise("a pool needs at least one slot and one worker");
     host_.cancel = &abandoning_;  // the campaign watches the user's flag, and abandons the pool
@@ -117,22 +123,54 @@ class local_pool {
     }
   }
 
+  static std::string place_of(std::size_t slot) { return "slot " + std::to_string(slot); }
+
+  job_result in_slot(std::size_t slot, const job& work) {
+    host here = host_;
+    here.place = place_of(slot);
+    return perform(slots_[slot], work, here, rule_);
+  }
+
+  job_result in_a_sound_slot(use what, const job& work) {
+    std::map<std::size_t, std::string> unfit;
+    for (;;) {
+      std::optional<std::string> trouble;
+      bool moves_on = false;
+      job_result done = turns_.take(what, [&](std::size_t slot) {
+        job_result r = in_slot(slot, work);
+        // Slow candidates are common, so they put only an untried slot in doubt.
+        const bool doubtful = detail::went_wrong(r) || (r.cut_off_s && !has_worked_[slot]);
+        if (doubtful && !abandoning_ && (turns_.in_service() > 1 || !unfit.empty()))
+          trouble =
+              detail::baseline_trouble(work, r, [&](const job& j) { return in_slot(slot, j); });
+        if (!trouble) has_worked_[slot] = true;
+        moves_on = trouble && !abandoning_ && turns_.set_aside(slot);
+        if (moves_on) unfit[slot] = *trouble;
+        return r;
+      });
+      if (moves_on) continue;
+      for (const auto& [slot, why] : unfit) {
+        // A baseline that fails everywhere is at fault itself.
+        if (trouble)
+          turns_.restore(slot);
+        else
+          done.set_aside[place_of(slot)] = why;
+      }
+      return done;
+    }
+  }
+
   /// Only a screen meets a state that was never built. Any other build is a rare one after a resume
   /// or an eviction, and happens inside the measurement's own turn.
   job_result carry_out(const job& work) {
-    const auto whole = [&](std::size_t slot) {
-      host here = host_;
-      here.place = "slot " + std::to_string(slot);
-      return perform(slots_[slot], work, here, rule_);
-    };
-    if (work.kind != job_kind::screen) return turns_.take(use::measure, whole);
+    if (work.kind != job_kind::screen) return in_a_sound_slot(use::measure, work);
     job_result built = turns_.take(use::build, [&](std::size_t slot) {
       return perform(detail::build_only<Target>{slots_[slot]},
                      {.kind = job_kind::screen, .subject = work.subject}, host_);
     });
     if (built.failure) return built;
     const bool samples = work.plan.screen_gain > 0 || work.runs.subject > 0;
-    job_result checked = turns_.take(samples ? use::measure : use::check, whole);
+    job_result checked = in_a_sound_slot(samples ? use::measure : use::check, work);
     checked.cost_s += built.cost_s;
     return checked;
   }
@@ -141,6 +179,7 @@ class local_pool {
   host host_;
   Rule rule_;
   detail::machine_turns turns_;
+  std::vector<std::atomic<bool>> has_worked_;  ///< By slot.
   std::mutex mutex_;
   std::condition_variable changed_;
   std::deque<job> waiting_;

@@ -23,7 +23,8 @@ struct process_options {
   /// A cap on the resident memory of the process group, checked every 50 ms. A limit on address
   /// space would not do: GPU runtimes and sanitizers reserve terabytes.
   std::optional<std::size_t> memory_bytes{};
-  std::size_t log_bytes = 1U << 20U;  ///< For each stream. Beyond it, the head and tail are kept.
+  /// For each stream. Beyond it, the head and the tail are kept, with at most 2 MiB each.
+  std::size_t log_bytes = 1U << 20U;
   std::function<bool()> cancelled{};
   std::string owner = "pleach";   ///< The start of the child's mark, for finding leftovers.
   bool spare_daemons = false;     ///< Let descendants that left the process group live on.

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <functional>
+#include <map>
 #include <optional>
 #include <pleach/exec/detail/slurm_queue.hpp>
 #include <pleach/search/executor.hpp>
@@ -29,7 +30,8 @@ struct slurm_options {
 };
 
 /// A job has one node to itself, so both sides of every pair share that node and nothing else
-/// disturbs them. A job that is lost or pre-empted is a fault of the machine.
+/// disturbs them. A job that is lost or pre-empted is a fault of the machine. A node on which
+/// the baseline fails too is excluded, and the job is done again on another.
 ///
 /// Jobs are named by their content. If the process is killed they run on, and a resumed campaign
 /// takes them or their results up; `abandon` cancels them all.
@@ -52,11 +54,12 @@ class slurm {
 
  private:
   struct ticket {
-    job_id id = 0;
+    job work{};
     std::string name{};
     std::string slurm_id{};
     std::optional<double> ended_at{};
     std::optional<failure> lost{};
+    std::map<std::string, std::string> unfit{};  ///< The nodes that it has been moved from.
   };
 
   slurm(std::filesystem::path folder, slurm_options options);
@@ -69,6 +72,9 @@ class slurm {
 
   result<> look();
 
+  result<> send(ticket& t);
+  /// Whether `t` goes to another node. If not, `done` says which nodes stay excluded for it.
+  bool move_on(ticket& t, job_result& done);
   void note_loss(ticket& t) const;
 
   job_result result_of(ticket& t) const;
@@ -83,6 +89,7 @@ class slurm {
   std::vector<ticket> out_;
   std::vector<detail::slurm_job> seen_;
   std::set<std::string> spent_;  ///< Slurm's ids of jobs that were collected or cancelled.
+  std::set<std::string> excluded_;
   std::string handed_;
   double looked_at_ = 0;
 };

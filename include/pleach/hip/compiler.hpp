@@ -5,12 +5,14 @@
 #include <hip/hip_version.h>
 #include <hip/hiprtc.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <mutex>
 #include <pleach/agent/feedback.hpp>
+#include <pleach/hip/detail/known_architectures.hpp>
 #include <pleach/hip/resources.hpp>
 #include <pleach/memory/detail/durable.hpp>
 #include <string>
@@ -71,6 +73,14 @@ class compiler {
   };
 
   [[nodiscard]] compiled_kernel compile(const kernel_source& source) const {
+    static const std::vector<std::string> known = detail::known_architectures();
+    const std::string plain = architecture_.substr(0, architecture_.find(':'));
+    if (!known.empty() && std::count(known.begin(), known.end(), plain) == 0) {
+      return {.failure =
+                  failure{.message = fmt::format(
+                              "build: {} does not know the architecture {}; it knows {}", version(),
+                              pleach::detail::quote(plain), pleach::detail::join(known, ", "))}};
+    }
     std::vector<const char*> names, texts, options;
     for (const auto& [name, text] : source.headers) {
       names.push_back(name.c_str());

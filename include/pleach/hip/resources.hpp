@@ -20,9 +20,9 @@ struct resources {
   std::size_t spills = 0;         ///< Of vector registers.
   std::size_t wave_size = 64;
   std::size_t max_threads = 1024;
+  std::string architecture{};  ///< Such as "gfx942". With none, it counts as gfx90a.
 
-  /// Waves for each SIMD, by the compiler's own rule for gfx90a and gfx942. Elsewhere it is a
-  /// guess.
+  /// Waves for each SIMD, by LLVM's rule, for the Instinct GPUs from gfx908 and for RDNA 2 to 4.
   [[nodiscard]] std::size_t occupancy(std::size_t threads) const;
 
   [[nodiscard]] std::string text() const;

@@ -23,8 +23,8 @@ struct kernel_time {
 /// What was read from a profiler's file.
 struct kernel_times {
   std::string format{};
-  std::vector<kernel_time> kernels{};  ///< Largest first. The shares sum to 1.
-  std::vector<std::string> warnings{};
+  std::vector<kernel_time> kernels{};   ///< Largest first. The shares sum to 1.
+  std::vector<std::string> warnings{};  ///< What was skipped or looks wrong, and why.
 
   /// For a target's `profile`. All but the `most` largest kernels count as "other".
   [[nodiscard]] pleach::profile profile(std::size_t most = 1000) const {

@@ -2,12 +2,19 @@
 
 #include <istream>
 #include <pleach/io/kernel_times.hpp>
+#include <string_view>
 
 namespace pleach {
 
+namespace detail {
+
+inline constexpr std::string_view sqlite_mark = "SQLite format 3";
+
+}  // namespace detail
+
 /// Reads the output of rocprof, rocprofv3, nsys, ncu, the PyTorch profiler or perf, telling them
-/// apart by content. Traces and tables are streamed. For a file that may be compressed, see
-/// `read_file` in gzip.hpp.
+/// apart by content. Traces and tables are streamed. For a file that may be compressed or a
+/// database, see `read_profile_file`.
 result<kernel_times> read_profile(std::istream& in);
 
 }  // namespace pleach

@@ -13,7 +13,7 @@ namespace pleach {
 
 /// Which parts of a benchmark's output make a `sample`.
 struct sample_fields {
-  std::string name{};  ///< The figure. Dots lead into nested objects.
+  std::string name{};  ///< The figure. Dots lead into objects and lists.
   /// For a format that names its rows. With `*` for any text it may match several, and each
   /// figure is then their geometric mean.
   std::string row{};
@@ -30,8 +30,8 @@ std::vector<double> numbers_in(std::string_view text);
 }  // namespace detail
 
 /// Reads the JSON of Google Benchmark (with times in nanoseconds), llama-bench, or the serving
-/// benchmarks of vLLM and SGLang; or else the last line that is a JSON object. A benchmark that
-/// did not run, or lost a request, is an error.
+/// benchmarks of vLLM and SGLang; or else the last line that is a JSON object. A result that
+/// tells of a failure, such as a lost request, is an error.
 result<sample> read_sample(std::string_view text, const sample_fields& wanted);
 
 /// One field of every row of a benchmark's result.
@@ -43,6 +43,7 @@ struct listed_figures {
   std::string format{};  ///< The benchmark that wrote it.
   std::string field{};
   std::vector<row> rows{};
+  std::vector<std::string> warnings{};  ///< What was skipped, and why.
 };
 
 /// What `pleach metric` shows, from at most 64 MiB. With no `field`, it takes the usual one of a

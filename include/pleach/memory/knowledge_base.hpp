@@ -22,7 +22,8 @@ class knowledge_base {
 
   /// Makes the folder if it is missing. An entry that cannot be read is left alone, and named in
   /// the result's warnings: one bad file should not stop everyone who shares the folder.
-  result<knowledge> recall(const knowledge_key& key) const;
+  /// `only` is as for `pleach::recall`.
+  result<knowledge> recall(const knowledge_key& key, std::optional<origin> only = {}) const;
 
   /// Stores what `search` has found, with any lessons of your own. Storing the same campaign
   /// again, as after a resume, replaces its entry. One with no finished trial stores nothing.

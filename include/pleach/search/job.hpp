@@ -79,6 +79,9 @@ struct job_result {
   std::size_t failed_reference_runs = 0;
   double check_s = 0;    ///< The parts of `cost_s` that went on the check
   double profile_s = 0;  ///< and on the profile.
+  /// Places at which the baseline itself failed, each with that failure. The job was done
+  /// elsewhere.
+  std::map<std::string, std::string> set_aside{};
 };
 
 /// The answer to `ask`: a job, or "done", or else "wait".

@@ -32,6 +32,7 @@ double nearness(const knowledge_key& a, const knowledge_key& b);
 struct recipe_step {
   pleach::proposal proposal{};  ///< With all settings of its key, as another baseline may differ.
   double speedup = 1;
+  std::optional<pleach::origin> origin{};  ///< As in `prior`. `recall` sets it.
 };
 
 /// One way in which an earlier campaign's trials failed, and how often.
@@ -76,8 +77,11 @@ struct knowledge {
   static int doubt_from(const node& trial);
 };
 
-/// Weighs `entries` by their nearness to `key`.
-knowledge recall(std::vector<knowledge_entry> entries, const knowledge_key& key);
+/// Weighs `entries` by their nearness to `key`. Origins never mix: a campaign takes only the priors
+/// and recipes of its own. Failures and lessons are those of `only`, or else of the most direct
+/// origin that there is.
+knowledge recall(std::vector<knowledge_entry> entries, const knowledge_key& key,
+                 std::optional<origin> only = {});
 
 /// What a campaign has found so far.
 knowledge_entry distil(const campaign_base& search, knowledge_key key);

@@ -20,6 +20,8 @@ struct prior {
   double accuracy_risk = 0.1;
   double crash_risk = 0.1;
   double weight = 2;  ///< The number of trials that the belief is worth.
+  /// Of the figures that it was learned from. A campaign whose own are of another ignores it.
+  std::optional<pleach::origin> origin{};
 };
 
 /// The accuracy risks are those of Arbor's implementation. It gives crash risks from 0.05 for

@@ -58,6 +58,7 @@ struct brief {
   std::uint64_t seed = 0;
   side_effects effects{};  ///< Of all that is kept.
   std::vector<blocked_gain> blocked{};
+  std::optional<pleach::origin> origin{};  ///< Of the baseline's figures.
 };
 
 /// A specialist's answer. A fixed list is also a specialist by itself.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/measure/metrics.hpp>
@@ -65,7 +66,8 @@ struct summary {
   /// If noise left it open whether some candidate beats the best state: the smallest relative gain
   /// that the runs spent on it could have shown.
   std::optional<double> unseen_gain{};
-  std::optional<work_costs> costs{};  ///< Once a candidate has had single runs.
+  std::optional<work_costs> costs{};               ///< Once a candidate has had single runs.
+  std::map<std::string, std::string> set_aside{};  ///< Slots and nodes, as in `job_result`.
 };
 
 }  // namespace pleach

@@ -116,7 +116,9 @@ class tree_search {
       score_terms& t = terms.emplace_back(experience_.expect(outline(offer), 1, 1));
       t.estimate = priors_(offer, t.estimate, tree_);
     }
-    const auto best = untried.begin() + static_cast<std::ptrdiff_t>(ranking(terms, heuristic_)[0]);
+    detail::scale_gains(terms);
+    const auto best =
+        untried.begin() + static_cast<std::ptrdiff_t>(score_all(heuristic_, terms).value_or(0));
     const node_id id = tree_.open(std::move(*best)).id;
     untried.erase(best);
     return id;

@@ -36,6 +36,8 @@ struct pipeline_options {
 /// Runs the stages in order, none before the gate of the last has passed, and stops at one that
 /// nothing repairs. Call it again to go on: evidence stands until what it rests on changes. If a
 /// person has mended RUN/work meanwhile, the fix becomes a skill.
+///
+/// A gate that fails is no error, so the result converts to true all the same. Ask its `passed()`.
 result<pipeline_record> run_pipeline(const std::vector<stage>& stages,
                                      const std::filesystem::path& dir,
                                      pipeline_options options = {});

@@ -35,6 +35,8 @@ struct pipeline_record {
 
   /// The first stage that has not passed; null if all have.
   [[nodiscard]] const stage_record* next() const;
+  /// The verdict: whether every stage has passed.
+  [[nodiscard]] bool passed() const { return next() == nullptr; }
 
   [[nodiscard]] std::vector<std::string> lessons() const;
 };
@@ -83,7 +85,7 @@ result<> write_pipeline_files(const std::filesystem::path& dir, const pipeline_r
 /// It may be called while the run goes on.
 result<pipeline_record> read_pipeline(const std::filesystem::path& dir);
 
-/// A line for each stage, with its status and figures, and then the issues.
+/// A line for each stage, with its status, and then the issues.
 std::string pipeline_text(const pipeline_record& r);
 
 /// Its stages and issues as one line of JSON, as in pipeline.json.

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <pleach/space/space_search.hpp>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -24,7 +25,10 @@ struct recorded_row {
 class recorded_space {
  public:
   /// All rows must have the same parameters. A repeated configuration stands for its first row.
-  explicit recorded_space(std::vector<recorded_row> rows);
+  explicit recorded_space(std::vector<recorded_row> rows, std::vector<std::string> warnings = {});
+
+  /// What its reader skipped or found doubtful.
+  [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
   [[nodiscard]] const std::vector<recorded_row>& rows() const noexcept { return rows_; }
   [[nodiscard]] std::optional<double> best_time_ms() const noexcept { return best_ms_; }
@@ -35,11 +39,13 @@ class recorded_space {
   [[nodiscard]] pleach::space space() const;
 
   /// This table as a hint for a search of `other`. Parameters match by name, in any letter case.
-  /// Where only this table has a parameter, its best value counts.
+  /// Where only this table has a parameter, its best value counts. A number matches its digits as
+  /// text. It is an error if no row matches.
   result<hint> hint_for(const pleach::space& other) const;
 
  private:
   std::vector<recorded_row> rows_;
+  std::vector<std::string> warnings_;
   std::unordered_map<std::uint64_t, std::size_t> index_;
   std::optional<double> best_ms_;
 };

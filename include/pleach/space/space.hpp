@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <initializer_list>
 #include <memory>
@@ -43,17 +44,16 @@ class space {
   /// Admits only configurations for which `holds` is true. It sees inactive parameters too.
   space& require(predicate holds);
 
-  /// The same from a Python expression. It does not apply where a parameter that it names is
-  /// inactive, and it is false where it divides by zero.
+  /// The same from a Python expression. It does not apply where its truth depends on an inactive
+  /// parameter, and it is false where it divides by zero.
   space& require(std::string_view expression);
 
-  /// Makes a parameter active only when `holds`. Conditions are applied in the order given, so
-  /// give a parameter's own condition before any that reads it.
-  space& activate(std::string_view name, predicate holds) {
-    return condition(name, {.holds = std::move(holds), .reads = {}, .text = {}});
-  }
+  /// Makes a parameter active only when `holds`. Give a parameter's own condition before any
+  /// function that reads it.
+  space& activate(std::string_view name, predicate holds);
 
-  /// The same from a Python expression, which is false where a parameter that it names is inactive.
+  /// The same from a Python expression, which is false where its truth depends on an inactive
+  /// parameter. These may come in any order.
   space& activate(std::string_view name, std::string_view expression);
 
   /// Admits only these configurations, as when a table lists the valid ones.
@@ -82,7 +82,8 @@ class space {
 
   [[nodiscard]] configuration decode(const detail::point& p) const;
 
-  /// None if `c` lacks a parameter or has a value that the parameter does not.
+  /// None if `c` lacks a parameter or has a value that the parameter does not, or is not among
+  /// those of `restrict_to`.
   [[nodiscard]] std::optional<detail::point> encode(const configuration& c) const;
 
   /// Marks the inactive coordinates of `p`, which has none yet, and checks the constraints.
@@ -95,14 +96,12 @@ class space {
 
  private:
   struct rule {
-    predicate holds;
+    /// None if that depends on a parameter that the configuration leaves out.
+    std::function<std::optional<bool>(const configuration&)> truth;
     std::vector<std::size_t> reads;  ///< Known for an expression only.
     std::string text;
 
-    [[nodiscard]] bool applies(const detail::point& p) const {
-      return std::none_of(reads.begin(), reads.end(),
-                          [&](std::size_t i) { return p[i] == detail::inactive; });
-    }
+    [[nodiscard]] std::optional<bool> at(const detail::point& p, const configuration& c) const;
   };
 
   [[nodiscard]] std::optional<std::size_t> index_of(std::string_view name) const;
@@ -115,12 +114,16 @@ class space {
 
   space& condition(std::string_view name, rule when);
 
-  std::optional<rule> compile(const std::string& role, std::string_view text);
+  void order_conditions();
+  std::optional<rule> compile(std::string_view text, bool is_condition);
+  void index_restriction();
+  [[nodiscard]] bool is_listed(const configuration& settled) const;
 
   std::vector<parameter> parameters_;
   std::vector<std::pair<std::size_t, rule>> conditions_;
   std::vector<rule> constraints_;
   std::shared_ptr<const std::vector<configuration>> only_;
+  std::shared_ptr<const std::vector<std::uint64_t>> listed_;  ///< Their hashes, sorted.
   std::optional<error> problem_;
 };
 

@@ -44,10 +44,12 @@ struct spec {
 
   std::vector<configuration> start{};  ///< To try first. Each has all parameters.
 
-  /// Gets a line for each step of the language-model specialists.
+  /// Gets a line for each step of the language-model specialists, and each warning of a profile's
+  /// reader.
   std::function<void(const std::string&)> say{};
   /// What Slurm's nodes start as `pleach`, unless the spec names a program.
   std::string program = "pleach";
+  detail::critic_spec critic{};
 
   /// `c` as a JSON object, with each value as the spec writes it.
   [[nodiscard]] std::string json_text(const configuration& c) const;

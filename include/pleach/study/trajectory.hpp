@@ -25,11 +25,16 @@ struct program {
 struct trajectory {
   std::string format{};
   std::vector<program> programs{};
+  /// The program that the search itself ended with, if its record says so. Another may have had a
+  /// higher score, by luck.
+  std::string chosen{};
+  std::vector<std::string> warnings{};  ///< What its reader skipped, and why.
 
-  /// The first of those with the highest score; null if all failed.
+  /// The `chosen` one, or else the first of those with the highest score; null if all failed.
   [[nodiscard]] const program* best() const {
     const program* found = nullptr;
     for (const program& p : programs) {
+      if (!chosen.empty() && p.id == chosen) return p.score ? &p : nullptr;
       if (p.score && (found == nullptr || p.score > found->score)) found = &p;
     }
     return found;

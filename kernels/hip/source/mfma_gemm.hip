@@ -1,4 +1,4 @@
-// y = x w' from halves into floats, on the matrix cores of gfx90a and gfx942. Four waves stand two
+// y = x w' from halves into floats, on the matrix cores of gfx908 to gfx950. Four waves stand two
 // by two, and each keeps WM by WN tiles of 16 by 16. Slices of depth BK go through LDS.
 typedef _Float16 halves __attribute__((vector_size(8)));
 typedef float floats __attribute__((vector_size(16)));

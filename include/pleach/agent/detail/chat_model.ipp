@@ -3,16 +3,20 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdint>
-#include <ctime>
-#include <initializer_list>
+#include <memory>
+#include <mutex>
 #include <optional>
 #include <pleach/agent/chat_model.hpp>
+#include <pleach/agent/detail/chat_answer.hpp>
+#include <pleach/agent/detail/chat_errors.hpp>
 #include <pleach/agent/detail/retry.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/http.hpp>
 #include <pleach/exec/detail/secrets.hpp>
 #include <pleach/io/detail/json.hpp>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -26,129 +30,159 @@ class chat_client {
       : options_(std::move(options)), key_(std::move(key)), extra_(std::move(extra)) {}
 
   result<reply> operator()(const prompt& p) const {
-    const http_request request = request_for(p);
-    auto answered =
-        with_retries(options_.host, options_.patience_s, p.seed, [&] { return once(request); });
-    if (!answered) return error{secrets::all().redact(answered.error().at(options_.url).message)};
-    answered->text = secrets::all().redact(std::move(answered->text));
+    const std::uint64_t limit = learned_->limit();
+    bool reasoned = false;
+    result<reply> answered = ask(p, limit, reasoned);
+    if (!answered || answered->status != reply_status::cut_off || !reasoned || !may_think_longer())
+      return answered;
+    // Its thinking has used the limit up. A server refuses one that its context cannot hold.
+    for (std::uint64_t more = options_.reasoning_tokens; more > limit; more /= 2) {
+      result<reply> again = ask(p, more, reasoned);
+      if (!again && again.error().message.find("HTTP status 400") == std::string::npos)
+        return again;
+      if (!again || again->status == reply_status::rejected) continue;
+      learned_->set_limit(more);
+      again->input_tokens += answered->input_tokens;
+      again->output_tokens += answered->output_tokens;
+      return again;
+    }
     return answered;
   }
 
  private:
+  /// What the server has shown of itself. Copies of a model share it.
+  class server_traits {
+   public:
+    explicit server_traits(std::uint64_t tokens) : limit_(tokens) {}
+
+    [[nodiscard]] std::uint64_t limit() const { return limit_; }
+    void set_limit(std::uint64_t tokens) { limit_ = tokens; }
+
+    void refuse(const std::string& key) {
+      const std::scoped_lock lock(mutex_);
+      refused_.insert(key);
+    }
+    void strike_refused(json& body) {
+      const std::scoped_lock lock(mutex_);
+      for (const std::string& key : refused_) body.erase(key);
+    }
+
+   private:
+    std::atomic<std::uint64_t> limit_;
+    std::mutex mutex_;
+    std::set<std::string> refused_;
+  };
+
   [[nodiscard]] bool anthropic() const noexcept { return options_.api == chat_api::anthropic; }
 
-  [[nodiscard]] http_request request_for(const prompt& p) const {
-    json body{{"model", options_.name}, {"messages", json::array()}};
-    std::vector<std::string> headers;
+  [[nodiscard]] bool extra_sets_limit() const {
+    return extra_.contains("max_tokens") || extra_.contains("max_completion_tokens");
+  }
+
+  [[nodiscard]] bool may_think_longer() const {
+    return options_.max_tokens == chat_model_options{}.max_tokens && !extra_sets_limit();
+  }
+
+  [[nodiscard]] std::uint64_t first_limit() const {
+    const bool thinks = extra_.contains("thinking") || extra_.contains("reasoning_effort");
+    return thinks && may_think_longer() ? options_.reasoning_tokens : options_.max_tokens;
+  }
+
+  [[nodiscard]] json body_for(const prompt& p, std::uint64_t limit) const {
+    json body{{"model", options_.name}, {"messages", json::array()}, {"stream", true}};
     if (anthropic()) {
-      headers = {"anthropic-version: 2023-06-01"};
-      body["max_tokens"] = options_.max_tokens;
+      body["max_tokens"] = limit;
       if (!p.system.empty())
         body["system"].push_back(
             {{"type", "text"}, {"text", p.system}, {"cache_control", {{"type", "ephemeral"}}}});
     } else {
-      body["max_completion_tokens"] = options_.max_tokens;
+      // Ollama reads only the old name, and says nothing. OpenAI takes only the new, and says so.
+      body["max_completion_tokens"] = limit;
+      if (!extra_sets_limit()) body["max_tokens"] = limit;
+      body["stream_options"] = {{"include_usage", true}};
       body["seed"] = p.seed >> 33U;
       if (!p.system.empty())
         body["messages"].push_back({{"role", "system"}, {"content", p.system}});
     }
     body["messages"].push_back({{"role", "user"}, {"content", p.user}});
     if (options_.temperature) body["temperature"] = *options_.temperature;
+    learned_->strike_refused(body);
     body.merge_patch(extra_);
+    if (body.value("stream", json()) != true) body.erase("stream_options");
+    return body;
+  }
+
+  /// The members of `body` that pleach has added, and can do without.
+  [[nodiscard]] std::vector<std::string> optional_keys(const json& body) const {
+    std::vector<std::string> keys{"stream_options", "stream", "seed"};
+    if (body.contains("max_tokens") && body.contains("max_completion_tokens"))
+      keys.insert(keys.end(), {"max_tokens", "max_completion_tokens"});
+    std::erase_if(
+        keys, [&](const std::string& key) { return !body.contains(key) || extra_.contains(key); });
+    return keys;
+  }
+
+  result<http_response> post(const prompt& p, std::uint64_t limit) const {
+    std::vector<std::string> headers;
+    if (anthropic()) headers = {"anthropic-version: 2023-06-01"};
     if (!key_.empty())
       headers.push_back((anthropic() ? "x-api-key: " : "Authorization: Bearer ") + key_);
-    return {.url = options_.url + (anthropic() ? "/messages" : "/chat/completions"),
-            .body = dump(body),
-            .headers = std::move(headers),
-            .timeout_s = options_.timeout_s,
-            .cancelled = [this] { return options_.host.cancelled(); }};
+    for (;;) {
+      const json body = body_for(p, limit);
+      auto r =
+          http_exchange({.url = options_.url + (anthropic() ? "/messages" : "/chat/completions"),
+                         .body = dump(body),
+                         .headers = headers,
+                         .timeout_s = options_.timeout_s,
+                         .cancelled = [this] { return options_.host.cancelled(); },
+                         .streamed = true});
+      const auto unwanted = r ? refused_key(*r, optional_keys(body)) : std::nullopt;
+      if (!unwanted) return r;
+      learned_->refuse(*unwanted);
+    }
   }
 
-  static double retry_after(const http_response& r) {
-    const auto header = [&](const char* name) {
-      return r.headers.contains(name) ? r.headers.at(name) : std::string();
-    };
-    if (const auto ms = parse_number<double>(header("retry-after-ms"))) return *ms / 1e3;
-    if (const auto seconds = parse_number<double>(header("retry-after"))) return *seconds;
-    const std::time_t date = ::curl_getdate(header("retry-after").c_str(), nullptr);
-    return date < 0 ? 0 : std::difftime(date, std::time(nullptr));
+  /// Ollama cuts a prompt that is too long for its context, and only its count of tokens shows it.
+  static result<> check_prompt_was_read(const prompt& p, const chat_answer& answer) {
+    constexpr std::size_t most_bytes_a_token = 6;  // prose has about four, and code fewer
+    const std::string text = p.system + p.user;
+    const auto bytes = static_cast<std::size_t>(
+        std::count_if(text.begin(), text.end(), [](char c) { return c > ' '; }));
+    const std::uint64_t read = answer.said.input_tokens;
+    const std::uint64_t least_context = answer.from_ollama ? 1 : 1000;
+    if (read < least_context || bytes < 4000 || bytes <= most_bytes_a_token * read) return {};
+    return error{fmt::format(
+        "the server read only {} tokens of a prompt of {} bytes, so it has cut it; give it a "
+        "larger context (for Ollama, OLLAMA_CONTEXT_LENGTH)",
+        read, text.size())};
   }
 
-  [[nodiscard]] attempt<reply> once(const http_request& request) const {
-    const auto r = http_exchange(request);
+  [[nodiscard]] attempt<reply> once(const prompt& p, std::uint64_t limit, bool& reasoned) const {
+    const auto r = post(p, limit);
     if (!r) return {.outcome = r.error(), .may_pass = true};
-    if (r->status == 200) {
-      const auto document = parse_json(r->body);
-      auto read = document ? guarded([&] {
-        return anthropic() ? read_message(field(*document)) : read_completion(field(*document));
-      })
-                           : document.error();
-      return {.outcome = std::move(read),
-              .may_pass = true};  // a proxy's error page may come with status 200
-    }
-    const std::string body = secrets::all().redact(r->body);
-    const auto says = [text = lower(body)](std::initializer_list<const char*> marks) {
-      return std::any_of(marks.begin(), marks.end(),
-                         [&](const char* m) { return text.find(m) != std::string::npos; });
-    };
-    const std::string message = fmt::format("HTTP status {}: {}", r->status, clip(body, 300));
-    if (r->status == 413 || (r->status == 400 && says({"context", "too long"})))
-      return {.outcome = reply{.text = message, .status = reply_status::rejected}};
-    if (r->status == 400 && says({"content_filter", "content_policy", "invalid_prompt"}))
-      return {.outcome = reply{.text = message, .status = reply_status::refused}};
-    const bool out_of_money = says({"insufficient_quota", "spend_limit", "credit_balance"});
-    const bool may_pass = r->status == 408 || r->status == 409 || r->status >= 500 ||
-                          (r->status == 429 && !out_of_money);
-    return {.outcome = error{message}, .may_pass = may_pass, .wait_s = retry_after(*r)};
+    if (r->status != 200) return attempt_from(*r);
+    auto answer = chat_answer_reader::read(r->body, options_.api);
+    // A proxy's error page may come with status 200.
+    if (!answer) return {.outcome = answer.error(), .may_pass = true};
+    if (!answer->problem.empty()) return attempt_from({.status = 200, .body = answer->problem});
+    if (const result<> whole = check_prompt_was_read(p, *answer); !whole)
+      return {.outcome = whole.error()};
+    reasoned = answer->reasoned;
+    return {.outcome = std::move(answer->said)};
   }
 
-  static std::uint64_t tokens(const field& document, std::initializer_list<const char*> keys) {
-    std::uint64_t sum = 0;
-    const auto usage = document.find("usage");
-    for (const char* key : keys) {
-      if (const auto count = usage ? usage->find(key) : std::nullopt)
-        sum += count->as<std::uint64_t>();
-    }
-    return sum;
-  }
-
-  static reply read_completion(const field& document) {
-    const std::vector<field> choices = document["choices"].items();
-    if (choices.empty()) document["choices"].fail("it is empty");
-    reply r{.input_tokens = tokens(document, {"prompt_tokens"}),
-            .output_tokens = tokens(document, {"completion_tokens"})};
-    std::string reason;
-    choices[0].read("finish_reason", reason);
-    choices[0]["message"].read("content", r.text);
-    std::string refusal;
-    choices[0]["message"].read("refusal", refusal);
-    if (reason == "length") r.status = reply_status::cut_off;
-    if (reason == "content_filter" || !refusal.empty()) {
-      r.status = reply_status::refused;
-      r.text = refusal;
-    }
-    return r;
-  }
-
-  static reply read_message(const field& document) {
-    reply r{.input_tokens = tokens(document, {"input_tokens", "cache_creation_input_tokens",
-                                              "cache_read_input_tokens"}),
-            .output_tokens = tokens(document, {"output_tokens"})};
-    for (const field& block : document["content"].items()) {
-      if (*block["type"] == "text") r.text += block["text"].as<std::string>();
-    }
-    std::string reason;
-    document.read("stop_reason", reason);
-    if (reason == "max_tokens" || reason == "model_context_window_exceeded" ||
-        reason == "pause_turn")
-      r.status = reply_status::cut_off;
-    if (reason == "refusal") r.status = reply_status::refused;
-    return r;
+  result<reply> ask(const prompt& p, std::uint64_t limit, bool& reasoned) const {
+    auto answered = with_retries(options_.host, options_.patience_s, p.seed,
+                                 [&] { return once(p, limit, reasoned); });
+    if (!answered) return error{secrets::all().redact(answered.error().at(options_.url).message)};
+    answered->text = secrets::all().redact(std::move(answered->text));
+    return answered;
   }
 
   chat_model_options options_;
   std::string key_;
   json extra_;
+  std::shared_ptr<server_traits> learned_ = std::make_shared<server_traits>(first_limit());
 };
 
 }  // namespace detail

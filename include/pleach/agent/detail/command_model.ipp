@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <pleach/agent/command_model.hpp>
+#include <pleach/agent/detail/reasoning.hpp>
 #include <pleach/agent/detail/retry.hpp>
 #include <pleach/agent/detail/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
@@ -43,11 +44,12 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
   const auto edited = source_tree::read(scratch->path(), kinds);
   const std::string diff = edited ? unified_diff(p.files, edited->original()) : "";
   // What it printed may hold diffs of its own, so with edits only its first line stays.
-  const std::string text =
-      diff.empty() ? ran.out : std::string(split(trim(ran.out), '\n')[0]) + "\n" + diff;
-  return {.outcome = reply{.text = secrets::all().redact(text),
-                           .status = ran.out_cut && diff.empty() ? reply_status::cut_off
-                                                                 : reply_status::complete}};
+  reply said{.text = ran.out,
+             .status = ran.out_cut ? reply_status::cut_off : reply_status::complete};
+  drop_reasoning(said);
+  if (!diff.empty()) said = {.text = std::string(split(trim(said.text), '\n')[0]) + "\n" + diff};
+  said.text = secrets::all().redact(std::move(said.text));
+  return {.outcome = std::move(said)};
 }
 
 }  // namespace detail

@@ -49,6 +49,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
                                .name = f["name"].as<std::string>()};
     f.read("api", options.api);
     read_positive(f, "max_tokens", options.max_tokens);
+    if (f.find("max_tokens")) options.reasoning_tokens = options.max_tokens;
     f.read("temperature", options.temperature);
     if (const auto extra = f.find("extra")) options.extra = dump(**extra);
     common(options);

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <pleach/agent/detail/reasoning.hpp>
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/detail/record_cache.hpp>
@@ -77,6 +78,7 @@ PLEACH_DETAIL_INLINE result<model> recorded_model(const std::filesystem::path& p
                    .user = f["user"].as<std::string>(),
                    .seed = f["seed"].as<std::uint64_t>()};
       detail::decode(r.when ? f : f["result"], r.said);
+      detail::drop_reasoning(r.said);
     });
   });
   if (!taken) return taken.error().at(path.string());

@@ -43,7 +43,8 @@ PLEACH_DETAIL_INLINE ruling evidence_guard::review(const trial_evidence& e) {
   }
   if (e.candidate.workload != e.baseline.workload) {
     return ruling::reject("it changed the workload from " + detail::quote(e.baseline.workload) +
-                          " to " + detail::quote(e.candidate.workload));
+                          " to " + detail::quote(e.candidate.workload) +
+                          "; what may differ does not belong in 'workload'");
   }
   return ruling::approve();
 }
@@ -53,7 +54,8 @@ PLEACH_DETAIL_INLINE ruling plausibility_guard::review(const trial_evidence& e) 
   const estimate claimed = speedup_of(e.confirmation, e.goal);
   const double share = e.profile.share_of(e.trial.proposal.bottlenecks);
   std::string doubt = detail::short_text(claimed.value) + "x is ";
-  if (share < 1 && claimed.above(amdahl_slack / (1 - share))) {
+  const bool beyond_share = share < 1 && claimed.above(amdahl_slack / (1 - share));
+  if (beyond_share) {
     doubt += "more than a bottleneck of " + detail::short_text(100 * share) + "% allows";
   } else if (claimed.value > max_speedup) {
     doubt += "implausibly large";
@@ -71,8 +73,10 @@ PLEACH_DETAIL_INLINE ruling plausibility_guard::review(const trial_evidence& e) 
   }
   const estimate seen = speedup_of(walls, goal::min);
   if (seen.above(min_wall_speedup)) return ruling::approve();
-  return ruling::reject(doubt + ", and the wall clock sees " + detail::short_text(seen.value) +
-                        "x");
+  return ruling::reject(
+      doubt + ", and the wall clock sees " + detail::short_text(seen.value) + "x; if it is real, " +
+      (beyond_share ? "mend its bottlenecks or raise amdahl_slack" : "raise max_speedup") +
+      " in a new run");
 }
 
 PLEACH_DETAIL_INLINE ruling drift_guard::review(const trial_evidence& e) const {
@@ -87,7 +91,7 @@ PLEACH_DETAIL_INLINE ruling drift_guard::review(const trial_evidence& e) const {
   const double after = best_of(audited ? e.audit : e.confirmation);
   if (std::max(before / after, after / before) <= max_drift) return ruling::approve();
   return ruling::remeasure("the reference drifted from " + detail::short_text(before) + " to " +
-                           detail::short_text(after));
+                           detail::short_text(after) + ", beyond max_drift");
 }
 
 }  // namespace pleach

@@ -29,7 +29,8 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_machine_faults(const situ
       return request{.remedy = remedy::stop, .reason = s.tree[last].diagnosis.finding};
   }
   const std::string reason = "machine faults in a row: " + std::to_string(faults);
-  if (faults >= max_machine_faults) return request{.remedy = remedy::stop, .reason = reason};
+  if (faults >= max_machine_faults)
+    return request{.remedy = remedy::stop, .reason = reason + ", which is max_machine_faults"};
   if (s.vitals.pauses > 0) return std::nullopt;
   return request{.remedy = remedy::pause,
                  .reason = reason,
@@ -116,13 +117,14 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_crash_rate(const situatio
     return std::nullopt;
   return request{.remedy = remedy::stop,
                  .reason = std::to_string(crashes) + " of the last " +
-                           std::to_string(crash_window) + " trials crashed"};
+                           std::to_string(crash_window) + " trials crashed, beyond max_crash_rate"};
 }
 
 PLEACH_DETAIL_INLINE std::optional<request> health::on_stall(const situation& s) const {
   if (s.silent_s <= std::max(stall_s, 100 * s.vitals.longest_job_s)) return std::nullopt;
-  return request{.remedy = remedy::stop,
-                 .reason = "no job has ended for " + detail::short_text(s.silent_s, 6) + " s"};
+  return request{
+      .remedy = remedy::stop,
+      .reason = "no job has ended for " + detail::short_text(s.silent_s, 6) + " s, beyond stall_s"};
 }
 
 PLEACH_DETAIL_INLINE std::vector<request> machine_watch::inspect(const situation& s) const {
@@ -130,11 +132,14 @@ PLEACH_DETAIL_INLINE std::vector<request> machine_watch::inspect(const situation
   const machine_readings now = probe();
   std::string trouble;
   if (now.leftover_processes > max_leftovers)
-    trouble = std::to_string(now.leftover_processes) + " processes are left over";
+    trouble =
+        std::to_string(now.leftover_processes) + " processes are left over, beyond max_leftovers";
   if (now.free_memory_mb && *now.free_memory_mb < min_memory_mb)
-    trouble = "free memory is down to " + detail::short_text(*now.free_memory_mb) + " MiB";
+    trouble = "free memory is down to " + detail::short_text(*now.free_memory_mb) +
+              " MiB, below min_memory_mb";
   if (now.free_disk_mb && *now.free_disk_mb < min_disk_mb)
-    trouble = "free disk is down to " + detail::short_text(*now.free_disk_mb) + " MiB";
+    trouble =
+        "free disk is down to " + detail::short_text(*now.free_disk_mb) + " MiB, below min_disk_mb";
   if (trouble.empty()) return {};
   return {{.remedy = s.vitals.pauses < max_pauses ? remedy::pause : remedy::stop,
            .reason = trouble,

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <pleach/critic/detail/log_lines.hpp>
 #include <pleach/critic/root_cause.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <string>
@@ -38,13 +39,21 @@ PLEACH_DETAIL_INLINE std::optional<explanation> root_cause::diagnose(const failu
 PLEACH_DETAIL_INLINE std::optional<std::size_t> root_cause::match(const failure_rule& rule,
                                                                   const failure& f,
                                                                   std::string_view lowered) {
+  // What a program said some time before it hung or was killed is seldom why. These causes would
+  // rule candidates out, so they need a line that tells of an error.
+  constexpr int killed = 9, bad_access = 11;
+  const bool needs_an_error = (f.timed_out || f.signal == killed || f.signal == bad_access) &&
+                              (rule.cause == cause::unsupported || rule.cause == cause::dependency);
   for (const std::string& marker : rule.markers) {
     const std::string wanted = detail::lower(marker);
     for (auto at = lowered.find(wanted); at != std::string_view::npos;
          at = lowered.find(wanted, at + 1)) {
-      // A program may warn of all sorts of things that it then survives.
-      const bool warning = line_at(lowered, at).find("warning:") != std::string_view::npos;
-      if (!warning || wanted.starts_with("warning")) return at;
+      const std::string_view line = line_at(lowered, at);
+      const auto indent = static_cast<std::size_t>(line.empty() ? 0 : line.data() - lowered.data());
+      const bool routine = detail::is_routine(line, at - std::min(at, indent));
+      if (wanted.starts_with("warning") ||
+          (!routine && (!needs_an_error || detail::tells_of_an_error(line))))
+        return at;
     }
   }
   const auto signalled = [&](int number) {
@@ -64,12 +73,9 @@ PLEACH_DETAIL_INLINE std::string_view root_cause::line_at(std::string_view text,
 
 PLEACH_DETAIL_INLINE diagnosis root_cause::explain(cause why, const std::string& advice,
                                                    std::string_view line) {
-  std::uint64_t signature = detail::hash_text(name(why));
-  for (const std::string_view word : detail::split(line, ' ')) {
-    if (word.find_first_of("0123456789/") == std::string_view::npos)
-      signature = detail::hash_text(word, signature);
-  }
-  return {.cause = why, .finding = advice + detail::clip(line, 200), .signature = signature};
+  return {.cause = why,
+          .finding = advice + detail::clip(line, 200),
+          .signature = detail::signature_of(line, detail::hash_text(name(why)))};
 }
 
 }  // namespace pleach

@@ -16,7 +16,8 @@ class bounded_log {
     const std::size_t to_head = std::min(text.size(), half_ - head_.size());
     head_ += text.substr(0, to_head);
     if (tail_.empty() && to_head < text.size()) after_head_ = text[to_head];
-    tail_ += text.substr(to_head);
+    const std::string_view rest = text.substr(to_head);
+    tail_ += rest.substr(rest.size() - std::min(rest.size(), half_));
     if (tail_.size() > 2 * half_) tail_.erase(0, tail_.size() - half_);
   }
 

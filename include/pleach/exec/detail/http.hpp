@@ -8,6 +8,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <pleach/core/clock.hpp>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/text.hpp>
 #include <string>
@@ -23,6 +24,10 @@ struct http_request {
   std::vector<std::string> headers{};
   double timeout_s = 60;
   std::function<bool()> cancelled{};
+  /// `timeout_s` is then for silence, and the whole may take `streaming_patience` times that.
+  bool streamed = false;
+
+  static constexpr double streaming_patience = 12;
 };
 
 struct http_response {
@@ -50,6 +55,8 @@ class http_transfer {
     const CURLcode code = ::curl_easy_perform(curl_.get());
     if (too_large_)
       return error{"the answer is larger than " + std::to_string(max_body_mb) + " MiB"};
+    if (code == CURLE_ABORTED_BY_CALLBACK && is_silent())
+      return error{"nothing came for " + short_text(request_.timeout_s) + " s (timeout_s)"};
     if (code == CURLE_ABORTED_BY_CALLBACK) return error{"cancelled"};
     if (code != CURLE_OK) return error{::curl_easy_strerror(code)};
     ::curl_easy_getinfo(curl_.get(), CURLINFO_RESPONSE_CODE, &response_.status);
@@ -75,8 +82,9 @@ class http_transfer {
     }
     set(CURLOPT_NOSIGNAL, 1L);
     constexpr double max_timeout_ms = 2e9;  // fits a long of 32 bits
-    set(CURLOPT_TIMEOUT_MS,
-        static_cast<long>(std::clamp(request_.timeout_s * 1e3, 1.0, max_timeout_ms)));
+    const double whole_s =
+        request_.timeout_s * (request_.streamed ? http_request::streaming_patience : 1);
+    set(CURLOPT_TIMEOUT_MS, static_cast<long>(std::clamp(whole_s * 1e3, 1.0, max_timeout_ms)));
     if (!request_.body.empty()) {
       add_header("Content-Type: application/json");
       add_header("Expect:");
@@ -94,6 +102,7 @@ class http_transfer {
 
   static std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size, void* self) {
     auto& t = *static_cast<http_transfer*>(self);
+    t.heard_at_ = steady_seconds();
     t.too_large_ = t.response_.body.append(data, size).size() > max_body_mb << 20U;
     return t.too_large_ ? 0 : size;
   }
@@ -109,14 +118,19 @@ class http_transfer {
 
   static int on_progress(void* self, curl_off_t /*to_get*/, curl_off_t /*got*/,
                          curl_off_t /*to_send*/, curl_off_t /*sent*/) {
-    const auto& cancelled = static_cast<http_transfer*>(self)->request_.cancelled;
-    return cancelled && cancelled() ? 1 : 0;
+    const auto& t = *static_cast<http_transfer*>(self);
+    return t.is_silent() || (t.request_.cancelled && t.request_.cancelled()) ? 1 : 0;
+  }
+
+  [[nodiscard]] bool is_silent() const {
+    return request_.streamed && steady_seconds() - heard_at_ > request_.timeout_s;
   }
 
   const http_request& request_;
   std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers_{nullptr, &::curl_slist_free_all};
   std::unique_ptr<CURL, void (*)(CURL*)> curl_{nullptr, &::curl_easy_cleanup};
   http_response response_;
+  double heard_at_ = steady_seconds();
   bool too_large_ = false;
 };
 

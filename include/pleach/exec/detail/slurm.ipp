@@ -6,6 +6,7 @@
 #include <functional>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/exec/detail/baseline_probe.hpp>
 #include <pleach/exec/detail/folders.hpp>
 #include <pleach/exec/detail/supervisor.hpp>
 #include <pleach/exec/slurm.hpp>
@@ -50,21 +51,41 @@ PLEACH_DETAIL_INLINE void slurm::submit(const job& work) {
   const std::string name =
       prefix_ +
       detail::hex_text(detail::hash_text(detail::dump({detail::encode(lasting), options_.worker})));
-  ticket& t = out_.emplace_back(ticket{.id = work.id, .name = name});
+  ticket& t = out_.emplace_back(ticket{.work = work, .name = name});
   for (const detail::slurm_job& j : active()) {
     if (j.name == name) t.slurm_id = j.id;
   }
   if (!t.slurm_id.empty() || has_result(t)) return;
+  if (const result<> sent = send(t); !sent)
+    t.lost = failure{.message = sent.error().message, .machine_fault = true};
+}
+
+PLEACH_DETAIL_INLINE result<> slurm::send(ticket& t) {
   std::vector<std::string> argv = options_.worker;
-  argv.push_back(file(name, ".job").string());
-  const auto written = detail::write_document(argv.back(), detail::job_format, work);
-  const auto id = written ? queue_.submit(name, folder_, options_.sbatch, argv)
-                          : result<std::string>(written.error());
-  if (id) {
-    t.slurm_id = *id;
-  } else {
-    t.lost = failure{.message = id.error().message, .machine_fault = true};
+  argv.push_back(file(t.name, ".job").string());
+  PLEACH_DETAIL_TRY(detail::write_document(argv.back(), detail::job_format, t.work));
+  const auto id = queue_.submit(t.name, folder_, argv, {excluded_.begin(), excluded_.end()});
+  PLEACH_DETAIL_TRY(id);
+  t.slurm_id = *id;
+  t.ended_at.reset();
+  return {};
+}
+
+PLEACH_DETAIL_INLINE bool slurm::move_on(ticket& t, job_result& done) {
+  if (done.set_aside.empty()) {
+    done.set_aside = t.unfit;
+    return false;
   }
+  // A baseline that fails on so many nodes, or on the only one, is at fault itself.
+  constexpr std::size_t max_unfit = 3;
+  const std::size_t before = t.unfit.size();
+  t.unfit.merge(std::exchange(done.set_aside, {}));
+  for (const auto& [place, unused] : t.unfit) excluded_.insert(place);
+  if (std::error_code ignored; t.unfit.size() > before && t.unfit.size() <= max_unfit &&
+                               std::filesystem::remove(file(t.name, ".result"), ignored) && send(t))
+    return true;
+  for (const auto& [place, unused] : t.unfit) excluded_.erase(place);
+  return false;
 }
 
 PLEACH_DETAIL_INLINE std::optional<finished_job> slurm::collect() {
@@ -75,9 +96,10 @@ PLEACH_DETAIL_INLINE std::optional<finished_job> slurm::collect() {
   }
   for (auto t = out_.begin(); t != out_.end(); ++t) {
     if (!t->lost && !has_result(*t)) continue;
-    finished_job done{.id = t->id, .result = result_of(*t)};
-    handed_ = t->name;
+    finished_job done{.id = t->work.id, .result = result_of(*t)};
     spent_.insert(t->slurm_id);
+    if (move_on(*t, done.result)) continue;
+    handed_ = t->name;
     out_.erase(t);
     return done;
   }
@@ -100,7 +122,7 @@ PLEACH_DETAIL_INLINE void slurm::abandon() {
 PLEACH_DETAIL_INLINE slurm::slurm(std::filesystem::path folder, slurm_options options)
     : folder_(std::move(folder)),
       options_(std::move(options)),
-      queue_(options_.env),
+      queue_(options_.env, options_.sbatch),
       prefix_("pleach-" + detail::hex_text(detail::hash_text(folder_.string())) + "-") {}
 
 PLEACH_DETAIL_INLINE std::filesystem::path slurm::file(const std::string& name,
@@ -175,9 +197,14 @@ PLEACH_DETAIL_INLINE result<> work_on_file(
   const auto work = read_document<job>(job_file, job_format);
   PLEACH_DETAIL_TRY(work);
   around.place = slurm_node();
-  const job_result done = carry_out(*work, around);
+  job_result done = carry_out(*work, around);
   // Slurm signals all processes of a job at once, so the target's may have gone a moment earlier.
   if (done.failure && done.failure->signal == SIGTERM) around.pause(1);
+  if (went_wrong(done) && !around.place.empty() && !around.cancelled()) {
+    const auto here = [&](const job& probe) { return carry_out(probe, around); };
+    if (const auto trouble = baseline_trouble(*work, done, here))
+      done.set_aside[around.place] = *trouble;
+  }
   if (around.cancelled()) return error{"cancelled"};
   return write_document(result_path(job_file), job_result_format, done);
 }

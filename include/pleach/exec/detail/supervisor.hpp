@@ -12,6 +12,7 @@
 #include <pleach/core/clock.hpp>
 #include <pleach/exec/detail/bounded_log.hpp>
 #include <pleach/exec/detail/spawn.hpp>
+#include <pleach/exec/detail/stream_capture.hpp>
 #include <pleach/io/detail/file.hpp>
 #include <string>
 #include <string_view>
@@ -50,6 +51,10 @@ class supervisor {
     while (::waitpid(child_.pid, &status, 0) < 0 && errno == EINTR) {
     }
 
+    if (ended) {
+      out_.drop_middle();
+      err_.drop_middle();
+    }
     process_result r{.failure = ended ? ended : failure_of(status),
                      .out = out_.text(),
                      .err = err_.text(),
@@ -123,7 +128,7 @@ class supervisor {
     return ready[0].revents != 0 || ready[1].revents != 0;
   }
 
-  void take(descriptor& pipe, bounded_log& log) {
+  void take(descriptor& pipe, stream_capture& log) {
     const ssize_t count = ::read(pipe.get(), block_.data(), block_.size());
     if (count > 0) {
       log.append({block_.data(), static_cast<std::size_t>(count)});
@@ -135,8 +140,8 @@ class supervisor {
   child child_;
   const process_options& options_;
   double start_;
-  bounded_log out_;
-  bounded_log err_;
+  stream_capture out_;
+  stream_capture err_;
   descriptor exit_;
   std::vector<char> block_ = std::vector<char>(1U << 16U);
 };

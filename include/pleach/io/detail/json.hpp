@@ -49,7 +49,7 @@ auto guarded(Read read) -> result<decltype(read())> {
 std::string dump(const json& j, int indent = -1);
 
 /// Refuses a key that appears twice in one object, and nesting beyond `max_json_depth`.
-/// Comments are allowed.
+/// Comments are allowed. An integer beyond 64 bits becomes a string, which keeps its digits.
 result<json> parse_json(std::string_view text);
 
 /// Python writes NaN and Infinity bare. This puts them in quotes, so that the text is JSON.
@@ -147,7 +147,8 @@ void read_positive(const field& owner, const std::string& key, T& out) {
 inline json to_json(const value& v) {
   switch (v.held()) {
     case value::type::boolean: return v.as<bool>();
-    case value::type::integer: return v.as<std::int64_t>();
+    case value::type::integer:
+      return v.as<double>() < 0 ? json(v.as<std::int64_t>()) : json(v.as<std::uint64_t>());
     case value::type::real: return v.as<double>();
     case value::type::text: return v.text();
     case value::type::none: break;

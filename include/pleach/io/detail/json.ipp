@@ -1,9 +1,11 @@
 #pragma once
 
 #include <algorithm>
+#include <istream>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <set>
+#include <streambuf>
 
 namespace pleach::detail {
 
@@ -11,9 +13,29 @@ PLEACH_DETAIL_INLINE std::string dump(const json& j, int indent) {
   return j.dump(indent, ' ', false, json::error_handler_t::replace);
 }
 
+/// A text as a stream, which knows how far the parser has come.
+class json_source : public std::streambuf {
+ public:
+  explicit json_source(std::string_view text) {
+    char* const first = const_cast<char*>(text.data());  // nothing is written through it
+    setg(first, first, first + text.size());
+  }
+
+  /// The number that was just read, as it is written. The parser has looked one character beyond.
+  [[nodiscard]] std::string_view last_number() const {
+    std::string_view read(eback(), gptr());
+    if (!is_digit(read.back())) read.remove_suffix(1);
+    return read.substr(read.find_last_not_of("0123456789+-.eE") + 1);
+  }
+};
+
 PLEACH_DETAIL_INLINE result<json> parse_json(std::string_view text) {
+  json_source source(text);
   std::vector<std::set<std::string>> keys;
-  const auto watch = [&](int depth, json::parse_event_t event, const json& parsed) {
+  const auto watch = [&](int depth, json::parse_event_t event, json& parsed) {
+    if (event == json::parse_event_t::value && parsed.is_number_float() &&
+        source.last_number().find_first_of(".eE") == std::string_view::npos)
+      parsed = source.last_number();
     if (depth > max_json_depth)
       throw bad_input(fmt::format("it nests deeper than {} levels", max_json_depth));
     if (event == json::parse_event_t::object_start) keys.emplace_back();
@@ -24,7 +46,8 @@ PLEACH_DETAIL_INLINE result<json> parse_json(std::string_view text) {
     }
     return true;
   };
-  return guarded([&] { return json::parse(text, watch, true, true); });
+  std::istream in(&source);
+  return guarded([&] { return json::parse(in, watch, true, true); });
 }
 
 PLEACH_DETAIL_INLINE std::string quote_non_finite(std::string_view text) {
@@ -105,6 +128,11 @@ PLEACH_DETAIL_INLINE void field::read(std::string& out) const {
 }
 
 PLEACH_DETAIL_INLINE void field::read(double& out) const {
+  const std::string digits = json_->is_string() ? json_->get<std::string>() : "";
+  if (const auto x = parse_number<double>(digits); x && is_long_integer(digits)) {
+    out = *x;
+    return;
+  }
   expect(json_->is_number(), "a number");
   out = json_->get<double>();
 }
@@ -115,7 +143,10 @@ PLEACH_DETAIL_INLINE void field::read(value& out) const {
   if (json_->is_boolean()) out = as<bool>();
   if (json_->is_string()) out = as<std::string>();
   if (json_->is_number_float()) out = as<double>();
-  if (json_->is_number_integer()) out = as<std::int64_t>();
+  if (json_->is_number_unsigned())
+    out = as<std::uint64_t>();
+  else if (json_->is_number_integer())
+    out = as<std::int64_t>();
 }
 
 PLEACH_DETAIL_INLINE field field::member(const json& j, const std::string& key) const {

@@ -7,7 +7,7 @@
 #include <istream>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/profiles/perf_report.hpp>
-#include <pleach/io/detail/profiles/profile_tables.hpp>
+#include <pleach/io/detail/profiles/table_pieces.hpp>
 #include <pleach/io/detail/profiles/trace_events.hpp>
 #include <pleach/io/read_profile.hpp>
 #include <string>
@@ -22,6 +22,12 @@ PLEACH_DETAIL_INLINE result<kernel_times> read_profile(std::istream& in) {
   detail::read_more(in, head, detail::piece_bytes);
   if (head.starts_with("\x1f\x8b"))
     return error{"it is compressed; read it through pleach/io/gzip.hpp"};
+  if (head.starts_with(detail::sqlite_mark)) {
+    return error{
+        "it is a rocpd database, which needs read_profile_file and a pleach that is built with "
+        "SQLite; or convert it with 'rocpd convert -i FILE --output-format csv', and give the "
+        "kernel trace"};
+  }
   if (head.size() < detail::piece_bytes)
     head = detail::decode_text(std::move(head));  // a large file is a tool's own UTF-8
   const std::string_view start = detail::trim(head);
@@ -29,7 +35,8 @@ PLEACH_DETAIL_INLINE result<kernel_times> read_profile(std::istream& in) {
 
   // A progress line such as nsys's "[1/8]" is no JSON.
   const std::string_view second = detail::trim(start.substr(1)).substr(0, 1);
-  if (start[0] == '{' || (start[0] == '[' && (second == "{" || second == "[" || second == "]")))
+  if (start[0] == '{' || (start[0] == '[' && (second == "{" || second == "[" || second == "]")) ||
+      start.find("\"traceEvents\"") != std::string_view::npos)
     return detail::read_trace(std::move(head), in);
 
   const auto lines = detail::split(start.substr(0, 1U << 16U), '\n');

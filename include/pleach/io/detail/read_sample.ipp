@@ -7,6 +7,8 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/results/result_rows.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -33,14 +35,28 @@ inline result<std::vector<const result_row*>> select_rows(const result_table& ta
                clip(join(names, ", "), 400)};
 }
 
-inline result<double> figure_of(const std::vector<const result_row*>& rows,
-                                const std::string& name) {
+inline result<const json*> field_of(const result_row& row, const std::string& name,
+                                    std::span<const std::string> figures) {
+  auto found = row.find(name, figures);
+  if (found && *found == nullptr) return error{quote(name) + " is missing"};
+  return found;
+}
+
+inline result<double> figure_of(const result_row& row, const std::string& name,
+                                std::span<const std::string> figures) {
+  const auto found = field_of(row, name, figures);
+  PLEACH_DETAIL_TRY(found);
+  if (const auto x = number_in(*found)) return *x;
+  return error{name + ": expected a number, not " + clip(dump(**found), 60)};
+}
+
+/// The geometric mean.
+inline result<double> figure_of(const std::vector<const result_row*>& rows, const std::string& name,
+                                std::span<const std::string> figures) {
   double log_sum = 0;
   for (const result_row* row : rows) {
-    const json* found = find_field(row->fields, name);
-    if (found == nullptr) return error{quote(name) + " is missing"};
-    const auto x = number_in(found);
-    if (!x) return error{name + ": expected a number, not " + clip(dump(*found), 60)};
+    const auto x = figure_of(*row, name, figures);
+    if (!x) return row->name.empty() ? x.error() : x.error().at(row->name);
     if (rows.size() == 1 || !is_positive(*x)) return *x;
     log_sum += std::log(*x);
   }
@@ -63,26 +79,27 @@ PLEACH_DETAIL_INLINE std::vector<double> numbers_in(std::string_view text) {
 
 PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,
                                                 const sample_fields& wanted) {
-  const auto table = detail::read_result_table(text);
+  const auto table = detail::read_result_table(text, wanted.name);
   PLEACH_DETAIL_TRY(table);
   const auto rows = detail::select_rows(*table, wanted.row);
   PLEACH_DETAIL_TRY(rows);
+  std::vector<std::string> figures = wanted.metrics;
+  figures.push_back(wanted.name);
+  const auto figure = detail::figure_of(*rows, wanted.name, figures);
+  PLEACH_DETAIL_TRY(figure);
+
   std::vector<std::string> workload;
   for (const detail::result_row* row : *rows) {
-    if (!row->failure.empty())
-      return error{(row->name.empty() ? "" : row->name + ": ") + row->failure};
     if (!row->name.empty()) workload.push_back(row->name);
     for (const std::string& name : wanted.workload) {
-      const detail::json* found = detail::find_field(row->fields, name);
-      if (found == nullptr) return error{detail::quote(name) + " is missing"};
-      workload.push_back(name + "=" + detail::dump(*found));
+      const auto found = detail::field_of(*row, name, figures);
+      PLEACH_DETAIL_TRY(found);
+      workload.push_back(name + "=" + detail::dump(**found));
     }
   }
-  const auto figure = detail::figure_of(*rows, wanted.name);
-  PLEACH_DETAIL_TRY(figure);
   sample s{.figure = *figure, .origin = wanted.origin, .workload = detail::join(workload, " ")};
   for (const std::string& name : wanted.metrics) {
-    if (const auto x = detail::figure_of(*rows, name)) s.metrics[name] = *x;
+    if (const auto x = detail::figure_of(*rows, name, figures)) s.metrics[name] = *x;
   }
   return s;
 }
@@ -91,15 +108,19 @@ PLEACH_DETAIL_INLINE result<listed_figures> list_figures(std::istream& in,
                                                          const std::optional<std::string>& field) {
   const auto text = detail::read_text(in, 64);
   PLEACH_DETAIL_TRY(text);
-  const auto table = detail::read_result_table(*text);
+  const auto table = detail::read_result_table(*text, field.value_or(""));
   PLEACH_DETAIL_TRY(table);
-  listed_figures listed{.format = table->format, .field = field.value_or(table->figure)};
+  listed_figures listed{
+      .format = table->format, .field = field.value_or(table->figure), .warnings = table->warnings};
   if (listed.field.empty()) return listed;
+  std::set<std::string> names;
   for (const detail::result_row& row : table->rows) {
-    listed.rows.push_back({.name = row.name,
-                           .figure = row.failure.empty() ? detail::figure_of({&row}, listed.field)
-                                                         : error{row.failure}});
+    names.insert(row.name);
+    listed.rows.push_back(
+        {.name = row.name, .figure = detail::figure_of(row, listed.field, {&listed.field, 1})});
   }
+  if (names.size() < table->rows.size())
+    listed.warnings.emplace_back("of rows with the same name, or with none, a spec takes the last");
   return listed;
 }
 

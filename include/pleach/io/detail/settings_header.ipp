@@ -39,6 +39,8 @@ PLEACH_DETAIL_INLINE std::string cpp_name(std::string name, std::set<std::string
 inline std::string cpp_constant(const std::string& name, const value& v) {
   if (v.is_none()) return "decltype(nullptr) " + name + " = nullptr";
   if (v.is_text()) return "char " + name + "[] = " + cpp_string(v.text());
+  if (v.is_whole() && v.as<double>() > 0 && v.as<std::int64_t>() < 0)
+    return "unsigned long long " + name + " = " + v.text() + "U";
   const bool narrow = std::abs(v.as<double>()) < 0x1p31;
   const char* type = v.held() == value::type::boolean ? "bool"
                      : !v.is_whole()                  ? "double"

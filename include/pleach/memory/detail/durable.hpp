@@ -73,6 +73,9 @@ class append_file {
 
   /// Adds all of `bytes`, or none of them.
   result<> append(std::string_view bytes, bool sync) {
+    // Writing to a file that has lost its name would succeed, and keep nothing.
+    if (struct stat now{}; ::fstat(file_.get(), &now) == 0 && now.st_nlink == 0)
+      return error{"it was removed while it was in use"};
     if (torn_ && ::ftruncate(file_.get(), end_) != 0) return error{system_message()};
     torn_ = false;
     if (write_at(file_, bytes, end_) && (!sync || ::fdatasync(file_.get()) == 0)) {

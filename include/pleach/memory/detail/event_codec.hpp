@@ -109,6 +109,7 @@ void describe(const auto& visit, job_result& x) {
   visit("failed_reference_runs", x.failed_reference_runs);
   visit("check_s", x.check_s);
   visit("profile_s", x.profile_s);
+  visit("set_aside", x.set_aside);
 }
 
 void describe(const auto& visit, decision& x) {
@@ -128,6 +129,7 @@ void describe(const auto& visit, prior& x) {
   visit("accuracy_risk", x.accuracy_risk);
   visit("crash_risk", x.crash_risk);
   visit("weight", x.weight);
+  visit("origin", x.origin);
 }
 
 void describe(const auto& visit, score_terms& x) {

@@ -55,7 +55,8 @@ inline result<knowledge_entry> read_entry(const std::filesystem::path& path) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<knowledge> knowledge_base::recall(const knowledge_key& key) const {
+PLEACH_DETAIL_INLINE result<knowledge> knowledge_base::recall(const knowledge_key& key,
+                                                              std::optional<origin> only) const {
   std::error_code code;
   std::filesystem::create_directories(folder_, code);
   std::vector<std::filesystem::path> paths;
@@ -75,7 +76,7 @@ PLEACH_DETAIL_INLINE result<knowledge> knowledge_base::recall(const knowledge_ke
       warnings.push_back(entry.error().message);
     }
   }
-  knowledge known = pleach::recall(std::move(entries), key);
+  knowledge known = pleach::recall(std::move(entries), key, only);
   known.warnings = std::move(warnings);
   return known;
 }

@@ -76,6 +76,7 @@ inline answer campaign_answer(const ledger& book, const std::optional<credit>& e
              .origin = book.baseline ? std::string(name(s.origin)) : ""};
   if (running) out.warnings.push_back(unfinished);
   if (!s.note.empty()) out.warnings.push_back("Note: " + clip(s.note, 2000));
+  for (const auto& [place, why] : s.set_aside) out.warnings.push_back(set_aside_text(place, why));
   if (s.best && !s.checked) out.warnings.emplace_back("Correctness was not checked.");
 
   if (s.baseline_figure) out.facts.push_back({"How much", figures_text(s)});

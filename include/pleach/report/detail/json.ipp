@@ -30,7 +30,8 @@ PLEACH_DETAIL_INLINE std::string json_text(const summary& s) {
                        {"metrics", s.metrics},
                        {"runs", s.runs},
                        {"noise", s.noise},
-                       {"unseen_gain", to_json(s.unseen_gain)}});
+                       {"unseen_gain", to_json(s.unseen_gain)},
+                       {"set_aside", s.set_aside}});
 }
 
 PLEACH_DETAIL_INLINE std::string json_text(const credit& c) {

@@ -14,6 +14,17 @@
 namespace pleach {
 namespace detail {
 
+/// The option that would let a search go on.
+inline const char* way_on(stop_reason stop) {
+  switch (stop) {
+    case stop_reason::trials: return " (raise max_trials to go on)";
+    case stop_reason::time: return " (raise max_time_s to go on)";
+    case stop_reason::target: return " (change or drop the target to go on)";
+    case stop_reason::plateau: return " (raise or drop plateau to go on)";
+    default: return "";
+  }
+}
+
 /// Draws `id`'s line of descent. Its last kept child carries the line on; other kept children
 /// begin lines of their own, further in.
 inline void draw_line(const tree& t, const std::vector<std::vector<node_id>>& children, node_id id,
@@ -76,13 +87,16 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
   } else {
     out = "best      none\n";
   }
-  out += fmt::format("trials    {} kept, {} reverted, {} crashed in {:.1f} s\nstop      {}\n",
-                     s.kept, s.reverted, s.crashed, s.elapsed_s, detail::spaced(name(s.stop)));
+  out += fmt::format("trials    {} kept, {} reverted, {} crashed in {:.1f} s\nstop      {}{}\n",
+                     s.kept, s.reverted, s.crashed, s.elapsed_s, detail::spaced(name(s.stop)),
+                     detail::way_on(s.stop));
   if (s.noise > 0)
     out += fmt::format("noise     {:.1f}% a run, over {} runs\n", 100 * s.noise, s.runs);
   if (s.best && s.failure_rate > 0)
     out += fmt::format("note      the baseline itself failed in {:.0f}% of its runs\n",
                        100 * s.failure_rate);
+  for (const auto& [place, why] : s.set_aside)
+    out += "note      " + printable(detail::set_aside_text(place, why)) + "\n";
   if (!s.note.empty()) out += "note      " + printable(s.note) + "\n";
   if (s.best && !s.checked) out += "note      correctness was not checked\n";
   return out;
@@ -110,6 +124,7 @@ PLEACH_DETAIL_INLINE std::string aside(const std::string& text) { return "    " 
 PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::told& e, const tree& t) {
   std::vector<std::string> lines;
   const auto say = [&](const std::string& text) { lines.push_back(aside(text)); };
+  for (const auto& [place, why] : e.result.set_aside) say(set_aside_text(place, why));
   const decision& d = e.decision;
   if (d.outcome == outcome::kept || d.outcome == outcome::reverted ||
       d.outcome == outcome::crashed) {

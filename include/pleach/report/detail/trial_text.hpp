@@ -19,6 +19,10 @@ inline std::string spaced(std::string_view word) {
   return out;
 }
 
+inline std::string set_aside_text(const std::string& place, const std::string& why) {
+  return place + " is set aside, since the baseline fails there: " + why;
+}
+
 /// The settings that a trial changes in `before`; with one tuner, its key would only be noise.
 inline std::string change_text(const state& before, const action& a) {
   if (!before.has_parameters(a.key)) return a.text();
@@ -52,6 +56,8 @@ inline std::string trial_text(const node& n, const state& before) {
   if (d.cause != cause::faster && d.cause != cause::none) {
     line += fmt::format("  [{}{}{}]", spaced(name(d.cause)), d.finding.empty() ? "" : ": ",
                         clip(d.finding, 160));
+  } else if (!d.finding.empty()) {
+    line += "  [" + clip(d.finding, 160) + "]";
   }
   return printable(line);
 }

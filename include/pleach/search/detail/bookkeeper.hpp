@@ -66,7 +66,7 @@ class bookkeeper {
       take_up(e.node, *e.again);
       return;
     }
-    auto [offer, specialist] = book_.frontier.take(e.action);
+    auto [offer, specialist, revived] = book_.frontier.take(e.action);
     node& trial = tree_.open(std::move(offer));
     trial.share = book_.profile().share_of(trial.proposal.bottlenecks);
     book_.trials[trial.id].specialist = specialist;
@@ -138,7 +138,8 @@ class bookkeeper {
         if (r.constraint) tree_.publish(*r.constraint);
         break;
       case remedy::revive:
-        for (const node_id id : r.nodes) book_.frontier.add({.offer = tree_[id].proposal});
+        for (const node_id id : r.nodes)
+          book_.frontier.add({.offer = tree_[id].proposal, .revived = true});
         break;
       case remedy::lift: tree_.lift([](const constraint& c) { return c.provisional; }); break;
     }
@@ -149,6 +150,7 @@ class bookkeeper {
     book_.jobs.erase(e.job);
     const machine_noise noise = evidence_.noise();
     count(e, done);
+    book_.set_aside.insert(e.result.set_aside.begin(), e.result.set_aside.end());
     const decision& d = e.decision;
     switch (d.outcome) {
       case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, noise); break;
@@ -168,6 +170,8 @@ class bookkeeper {
         queue(done.kind, done.node, 0, done.again);  // for a resume
         book_.stop = d.blamed ? stop_reason::baseline_failed : stop_reason::machine_fault;
         book_.stop_note = d.diagnosis.finding;
+        if (!d.blamed && done.attempts > 0)
+          book_.stop_note += " (" + std::to_string(done.attempts + 1) + " times; see max_attempts)";
         break;
     }
     evidence_.publish_revisions(tree_);
@@ -271,6 +275,10 @@ class bookkeeper {
     if (!e.result.profile.empty()) book_.kept[e.node].profile = e.result.profile;
     if (e.kind == job_kind::survey && !book_.baseline) {
       book_.baseline = e.result.conditions;
+      std::vector<prior> priors = book_.start->priors;
+      const origin own = e.result.conditions.origin;
+      std::erase_if(priors, [&](const prior& p) { return p.origin.value_or(own) != own; });
+      book_.experience = pleach::experience(priors);
       book_.baseline_checked = e.result.gate.has_value();
       book_.kept[e.node].figure = e.result.figure;
       node& root = tree_.edit(e.node);
@@ -355,7 +363,7 @@ class bookkeeper {
     book_.trials.erase(e.node);
     if (d.constraint) tree_.publish(*d.constraint);
     if (keep) {
-      book_.frontier.leave_behind(tree_.current());
+      book_.frontier.leave_behind(tree_.current(), n.action().key);
       // The parent's profile stands in until the new one is told.
       const double figure = median_of(e.result.pairs, &sample_pair::candidate);
       book_.kept[e.node] = {.profile = book_.profile(),

@@ -17,6 +17,7 @@ class frontier {
   struct entry {
     proposal offer{};
     std::optional<std::size_t> specialist{};  ///< None if the campaign itself brought it back.
+    bool revived = false;                     ///< By the critic, which has paid for its trial.
   };
 
   [[nodiscard]] const std::vector<entry>& open() const noexcept { return open_; }
@@ -43,13 +44,18 @@ class frontier {
   }
 
   /// The search goes deeper than `node`. An action is left behind once, at the highest state that
-  /// offered it, which bounds all returns together by the number of actions.
-  void leave_behind(node_id node) {
-    for (entry& e : open_) {
-      if (ever_left_.insert(e.offer.action.hash()).second)
-        behind_.push_back({.node = node, .offer = std::move(e.offer)});
-    }
+  /// offered it, which bounds all returns together by the number of actions. No return would take a
+  /// revived one up, so it comes along, unless the keep has taken its key.
+  void leave_behind(node_id node, const std::string& kept_key) {
+    std::vector<entry> before = std::move(open_);
     clear();
+    for (entry& e : before) {
+      if (e.revived && e.offer.action.key != kept_key) {
+        add(std::move(e));
+      } else if (ever_left_.insert(e.offer.action.hash()).second) {
+        behind_.push_back({.node = node, .offer = std::move(e.offer)});
+      }
+    }
   }
 
   /// The ancestors with proposals that are worth going back for, the nearest last.

@@ -91,7 +91,7 @@ struct judge {
       return {.outcome = outcome::advanced,
               .next = job_kind::audit,
               .diagnosis = {.cause = cause::none, .finding = r.reason}};
-    return {.outcome = outcome::kept, .diagnosis = {.cause = cause::faster}, .speedup = speedup()};
+    return {.outcome = outcome::kept, .diagnosis = why_kept(), .speedup = speedup()};
   }
 
  private:
@@ -101,6 +101,12 @@ struct judge {
   /// Over the parent. Pairs with an earlier state do not show that, so the search's belief stands.
   [[nodiscard]] estimate speedup() const {
     return against_parent() ? speedup_of(told.pairs, options.goal) : work.again->lead;
+  }
+
+  [[nodiscard]] diagnosis why_kept() const {
+    const bool for_limits = book.tree[subject().parent].diagnosis.cause == cause::over_limit;
+    if (!for_limits || speedup().above(1)) return {.cause = cause::faster};
+    return {.cause = cause::none, .finding = "within the limits, which the baseline is not"};
   }
 
   [[nodiscard]] bool wins() const {

@@ -31,6 +31,7 @@ PLEACH_DETAIL_INLINE double nearness(const knowledge_key& a, const knowledge_key
 
 PLEACH_DETAIL_INLINE proposals knowledge::propose(const brief& b) const {
   for (const std::vector<recipe_step>& recipe : recipes) {
+    if (!recipe.empty() && recipe[0].origin && b.origin && recipe[0].origin != b.origin) continue;
     int doubt = 0;
     for (auto step = recipe.begin(); step != recipe.end() && doubt < 3; ++step) {
       proposal offer = step->proposal;
@@ -68,21 +69,22 @@ PLEACH_DETAIL_INLINE int knowledge::doubt_from(const node& trial) {
   return trial.status == node_status::running || ahead ? 0 : 1;
 }
 
-PLEACH_DETAIL_INLINE knowledge recall(std::vector<knowledge_entry> entries,
-                                      const knowledge_key& key) {
+namespace detail {
+
+inline knowledge recall_one_origin(std::vector<knowledge_entry> entries, const knowledge_key& key) {
   constexpr double recipe_nearness = 0.7;
   constexpr std::size_t max_recipes = 3;
   constexpr double max_weight = 4;  // so that a few trials can overrule any history
 
   const auto rank = [&](const knowledge_entry& e) {
-    return std::pair(detail::nearness(e.key, key), e.speedup);
+    return std::pair(nearness(e.key, key), e.speedup);
   };
   std::sort(entries.begin(), entries.end(),
             [&](const auto& a, const auto& b) { return rank(a) > rank(b); });
   knowledge known;
   std::map<std::string, prior> sums;
   for (knowledge_entry& e : entries) {
-    const double near = detail::nearness(e.key, key);
+    const double near = nearness(e.key, key);
     for (const prior& p : e.priors) {
       // The default takes part too, so far-off entries move it little.
       prior& sum = sums.try_emplace(p.kind, default_prior(p.kind)).first->second;
@@ -114,6 +116,31 @@ PLEACH_DETAIL_INLINE knowledge recall(std::vector<knowledge_entry> entries,
                             .weight = 8});
   }
   return known;
+}
+
+}  // namespace detail
+
+PLEACH_DETAIL_INLINE knowledge recall(std::vector<knowledge_entry> entries,
+                                      const knowledge_key& key, std::optional<origin> only) {
+  std::optional<knowledge> all;
+  for (const origin each : {origin::measured, origin::recorded, origin::modelled}) {
+    std::vector<knowledge_entry> own;
+    for (knowledge_entry& e : entries) {
+      if (e.origin == each) own.push_back(std::move(e));
+    }
+    if (own.empty() || each != only.value_or(each)) continue;
+    knowledge known = detail::recall_one_origin(std::move(own), key);
+    if (!all) all = {.failures = std::move(known.failures), .lessons = std::move(known.lessons)};
+    for (prior& p : known.priors) {
+      p.origin = each;
+      all->priors.push_back(std::move(p));
+    }
+    for (std::vector<recipe_step>& recipe : known.recipes) {
+      for (recipe_step& step : recipe) step.origin = each;
+      all->recipes.push_back(std::move(recipe));
+    }
+  }
+  return all.value_or(knowledge{});
 }
 
 PLEACH_DETAIL_INLINE knowledge_entry distil(const campaign_base& search, knowledge_key key) {
@@ -158,7 +185,10 @@ PLEACH_DETAIL_INLINE knowledge_entry distil(const campaign_base& search, knowled
                                 .count = 1});
     }
   }
-  for (const std::string& kind : kinds) entry.priors.push_back(search.experience().belief(kind));
+  for (const std::string& kind : kinds) {
+    entry.priors.push_back(search.experience().belief(kind));
+    entry.priors.back().origin.reset();  // it is the entry's
+  }
   for (const constraint& c : t.constraints()) {
     if (!c.provisional) entry.lessons.push_back("avoid " + c.text() + " (" + c.reason + ")");
   }

@@ -97,6 +97,7 @@ struct ledger {
   std::optional<final_measurement> measured;
   stop_reason stop = stop_reason::unfinished;
   std::string stop_note;
+  std::map<std::string, std::string> set_aside;  ///< As in `job_result`.
   bool gave_up_after_stop = false;  ///< The state that the search ended with was condemned.
   double elapsed_s = 0;
 

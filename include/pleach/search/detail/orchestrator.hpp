@@ -120,7 +120,7 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
   const tree& t = book.tree;
   std::vector<specialist>& members = specialists.members;
   std::vector<bool> busy(members.size());
-  for (const auto& [offer, from] : book.frontier.open()) {
+  for (const auto& [offer, from, revived] : book.frontier.open()) {
     if (from && *from < busy.size() && !busy[*from]) busy[*from] = !obstacle(t, offer);
   }
   std::size_t index = 0;
@@ -135,6 +135,7 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
              .refused = book.refused,
              .seed = combine(combine(seed, index), t.trials()),
              .effects = book.evidence.effects_at(t.current())};
+  if (book.baseline) told.origin = book.baseline->origin;
   for (const contender* c : book.evidence.blocked(t)) {
     if (!c->stale)
       told.blocked.push_back({.action = t[c->node].action(),
@@ -193,7 +194,7 @@ inline std::optional<choice> choose(const ledger& book, const campaign_options& 
 
   std::vector<const action*> actions;
   std::vector<score_terms> candidates;
-  for (const auto& [offer, from] : book.frontier.open()) {
+  for (const auto& [offer, from, revived] : book.frontier.open()) {
     if (obstacle(book.tree, offer)) continue;
     actions.push_back(&offer.action);
     score_terms terms =

@@ -34,6 +34,19 @@ inline std::optional<double> unseen_gain(const ledger& l) {
   return least ? std::optional(std::expm1(detectable * *least)) : std::nullopt;
 }
 
+/// A veto is no failure, and may hide the best state. One that came after a test matters most; one
+/// that came earlier is named only if `any`.
+inline std::string veto_note(const tree& t, bool any) {
+  const node* shown = nullptr;
+  for (const node_id id : t.finished()) {
+    const node& n = t[id];
+    if (n.diagnosis.cause == cause::vetoed && (n.pairs > 0 || (any && shown == nullptr)))
+      shown = &n;
+  }
+  if (shown == nullptr) return {};
+  return "the critic vetoed trial " + std::to_string(shown->id) + ": " + shown->diagnosis.finding;
+}
+
 /// What the events so far amount to.
 inline summary summarise(const ledger& l) {
   summary s{
@@ -41,6 +54,7 @@ inline summary summarise(const ledger& l) {
   if (l.start) s.metric = l.start->metric;
   s.failure_rate = l.reliability.failure_rate();
   s.runs = l.costs.runs;
+  s.set_aside = l.set_aside;
   s.noise = l.evidence.noise().deviation;
   std::size_t measured = 0;
   for (const node_id id : l.tree.finished()) {
@@ -59,6 +73,7 @@ inline summary summarise(const ledger& l) {
   s.origin = l.baseline->origin;
   s.baseline_figure = l.kept.at(tree::root).figure;
   if (measured == 0 && !l.tree.finished().empty()) {
+    if (s.note.empty()) s.note = veto_note(l.tree, true);
     if (s.note.empty()) s.note = "every candidate failed";
     return s;
   }
@@ -85,6 +100,7 @@ inline summary summarise(const ledger& l) {
       s.note = "the final measurement does not confirm a gain";
   }
   s.unseen_gain = unseen_gain(l);
+  if (s.note.empty()) s.note = veto_note(l.tree, false);
   if (s.note.empty() && l.stop != stop_reason::unfinished) s.note = unmatched_note(l);
   if (s.note.empty() && best == tree::root && s.unseen_gain) {
     s.note = "noise of " + short_text(100 * s.noise, 2) +

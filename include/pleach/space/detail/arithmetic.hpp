@@ -70,7 +70,8 @@ inline result<value> arithmetic(std::string_view op, const value& a, const value
   }
   auto real = real_arithmetic(op, a, b);
   if (!real || !whole || op == "/" || (op == "**" && b.as<double>() < 0) ||
-      std::max(std::abs(real->as<double>()), std::abs(a.as<double>())) > 0x1p62) {
+      std::max(std::abs(real->as<double>()), std::abs(a.as<double>())) > 0x1p62 ||
+      b.as<double>() >= 0x1p63) {
     return real;
   }
   return value(whole_arithmetic(op, a.as<std::int64_t>(), b.as<std::int64_t>()));
@@ -81,7 +82,11 @@ inline result<bool> comparison(std::string_view op, const value& a, const value&
   if (op == "!=") return a != b;
   if (a.is_none() || b.is_none() || a.is_text() != b.is_text()) return type_error(op, a, b);
   if (a == b) return op == "<=" || op == ">=";
-  const bool less = a.is_text() ? a.text() < b.text() : a.as<double>() < b.as<double>();
+  if (a.is_text()) return (a.text() < b.text()) == (op[0] == '<');
+  // Neighbours beyond 2^53 are one `double`.
+  const bool less = a.as<double>() == b.as<double>() && a.is_whole() && b.is_whole()
+                        ? a.as<std::uint64_t>() < b.as<std::uint64_t>()
+                        : a.as<double>() < b.as<double>();
   return less == (op[0] == '<');
 }
 

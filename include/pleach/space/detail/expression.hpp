@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <optional>
 #include <pleach/core/configuration.hpp>
 #include <pleach/space/detail/arithmetic.hpp>
 #include <pleach/space/detail/expression_parser.hpp>
@@ -27,10 +28,27 @@ class expression {
   /// The names that it reads, each once.
   [[nodiscard]] const std::vector<std::string>& names() const noexcept { return names_; }
 
+  [[nodiscard]] const syntax& root() const noexcept { return *root_; }
+
   result<value> operator()(const configuration& c) const { return evaluate(*root_, c); }
+
+  /// Whether it is true, where `c` may leave inactive parameters out. None if that depends on one:
+  /// `a or b` is true once either is, and `a and b` false once either is. It is false where it
+  /// divides by zero.
+  [[nodiscard]] std::optional<bool> truth(const configuration& c) const {
+    const result<value> v = evaluate(*root_, c);
+    if (is_unknown(v)) return std::nullopt;
+    return v && truthy(*v);
+  }
 
  private:
   using type = syntax::type;
+
+  static constexpr std::string_view unknown = "no parameter is named ";
+
+  static bool is_unknown(const result<value>& v) {
+    return !v && v.error().message.starts_with(unknown);
+  }
 
   /// Collects names, and checks what the grammar alone does not.
   result<> survey(const syntax& t, bool may_be_list) {
@@ -69,46 +87,77 @@ class expression {
     if (t.is == type::constant) return t.constant;
     if (t.is == type::name) {
       const value* found = c.find(t.words[0]);
-      if (found == nullptr) return error{"no parameter is named " + quote(t.words[0])};
+      if (found == nullptr) return error{std::string(unknown) + quote(t.words[0])};
       return *found;
     }
     if (t.is == type::call)
       return call(t.words[0], (takes_list(t) ? t.operands[0] : t).operands, c);
 
+    if (t.is == type::any || t.is == type::all) return junction(t, c);
+    if (t.is == type::comparison) return chain(t, c);
     result<value> left = evaluate(t.operands[t.is == type::choice ? 1 : 0], c);
     PLEACH_DETAIL_TRY(left);
     if (t.is == type::negation) return value(!truthy(*left));
     if (t.is == type::choice) return evaluate(t.operands[truthy(*left) ? 0 : 2], c);
-    if (t.is == type::comparison) return chain(t, std::move(*left), c);
     for (std::size_t i = 1; left && i < t.operands.size(); ++i) {
-      if (t.is != type::arithmetic && truthy(*left) == (t.is == type::any)) break;
       result<value> right = evaluate(t.operands[i], c);
-      left = right && t.is == type::arithmetic ? arithmetic(t.words[i - 1], *left, *right)
-                                               : std::move(right);
+      left = right ? arithmetic(t.words[i - 1], *left, *right) : std::move(right);
     }
     return left;
   }
 
-  static result<value> chain(const syntax& t, value left, const configuration& c) {
+  static result<value> junction(const syntax& t, const configuration& c) {
+    result<value> last = value{};
+    for (const syntax& operand : t.operands) {
+      result<value> v = evaluate(operand, c);
+      if (!is_unknown(v) && (!v || truthy(*v) == (t.is == type::any))) return v;
+      if (last) last = std::move(v);  // one that is unknown stays
+    }
+    return last;
+  }
+
+  static result<value> chain(const syntax& t, const configuration& c) {
+    result<value> whole = value(true);
+    result<value> left = evaluate(t.operands[0], c);
     for (std::size_t i = 1; i < t.operands.size(); ++i) {
       const std::string& op = t.words[i - 1];
-      if (op.ends_with("in")) {
-        bool found = false;
-        for (const syntax& item : t.operands[i].operands) {
-          const auto v = evaluate(item, c);
-          PLEACH_DETAIL_TRY(v);
-          found = found || *v == left;
-        }
-        return value(found == (op == "in"));
-      }
-      auto right = evaluate(t.operands[i], c);
-      PLEACH_DETAIL_TRY(right);
-      const auto holds = comparison(op, left, *right);
-      PLEACH_DETAIL_TRY(holds);
-      if (!*holds) return value(false);
-      left = std::move(*right);
+      const syntax& other = t.operands[i];
+      result<value> right = op.ends_with("in") ? value{} : evaluate(other, c);
+      // An inactive parameter is known to be None.
+      const bool of_equality = op == "==" || op == "!=" || op.ends_with("in");
+      if (of_equality && t.operands[i - 1].is == type::name && !left && has_none(other))
+        left = value{};
+      if (of_equality && other.is == type::name && !right && has_none(t.operands[i - 1]))
+        right = value{};
+      result<value> link = !left ? left : !right ? right : compare(op, *left, *right, other, c);
+      if (!is_unknown(link) && (!link || !truthy(*link))) return link;
+      if (whole) whole = std::move(link);
+      left = std::move(right);
     }
-    return value(true);
+    return whole;
+  }
+
+  static bool has_none(const syntax& t) {
+    if (t.is == type::list) return std::any_of(t.operands.begin(), t.operands.end(), has_none);
+    return t.is == type::constant && t.constant.is_none();
+  }
+
+  /// After 'in', the items of `list` stand in for `right`.
+  static result<value> compare(const std::string& op, const value& left, const value& right,
+                               const syntax& list, const configuration& c) {
+    if (!op.ends_with("in")) {
+      const auto holds = comparison(op, left, right);
+      PLEACH_DETAIL_TRY(holds);
+      return value(*holds);
+    }
+    result<value> absent = value(op != "in");
+    for (const syntax& item : list.operands) {
+      result<value> v = evaluate(item, c);
+      if (v && *v == left) return value(op == "in");
+      if (!v && !is_unknown(v)) return v;
+      if (!v) absent = std::move(v);
+    }
+    return absent;
   }
 
   static result<value> call(const std::string& function, const std::vector<syntax>& arguments,

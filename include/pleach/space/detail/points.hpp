@@ -45,12 +45,22 @@ bool scan(const space& s, Visit visit) {
   return false;
 }
 
+/// None if `c`, which `restrict_to` lists, breaks a constraint.
+inline std::optional<point> listed_point(const space& s, const configuration& c) {
+  auto p = s.encode(c);
+  if (!p) return std::nullopt;
+  for (std::size_t i = 0; i < p->size(); ++i) {
+    if ((*p)[i] == inactive) (*p)[i] = s.parameters()[i].first();
+  }
+  return s.admit(*p) ? p : std::nullopt;
+}
+
 /// Every valid point, or none if there are too many to list.
 inline std::optional<std::vector<point>> list_points(const space& s) {
   std::vector<point> points;
   if (const auto* only = s.restriction()) {
     for (const configuration& c : *only) {
-      if (auto p = s.encode(c)) points.push_back(std::move(*p));
+      if (auto p = listed_point(s, c)) points.push_back(std::move(*p));
     }
     return points;
   }
@@ -143,7 +153,12 @@ inline std::optional<point> find_point(const space& s) {
 /// The first valid configuration in order or, where that is too far off, any.
 inline result<configuration> first_valid(const space& s) {
   PLEACH_DETAIL_TRY(s.validate());
-  if (const auto* only = s.restriction(); only != nullptr && !only->empty()) return only->front();
+  if (const auto* only = s.restriction()) {
+    for (const configuration& c : *only) {
+      if (const auto p = listed_point(s, c)) return s.decode(*p);
+    }
+    return error{"no configuration was found that meets the constraints"};
+  }
   std::optional<point> found;
   scan(s, [&](const point& p) {
     found = p;
@@ -152,8 +167,7 @@ inline result<configuration> first_valid(const space& s) {
   random_source random(0);
   for (int attempt = 0; !found && attempt < 100'000; ++attempt) found = draw_point(s, random);
   if (!found) found = find_point(s);
-  if (!found || s.restriction() != nullptr)
-    return error{"no configuration was found that meets the constraints"};
+  if (!found) return error{"no configuration was found that meets the constraints"};
   return s.decode(*found);
 }
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/detail/text.hpp>
 #include <pleach/space/recorded_space.hpp>
 #include <string>
 #include <unordered_map>
@@ -15,8 +16,41 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE recorded_space::recorded_space(std::vector<recorded_row> rows)
-    : rows_(std::move(rows)) {
+namespace detail {
+
+/// Some tuners write every value as text. The hash is the same for "17" and 17, or "True" and true.
+inline std::uint64_t hash_of_meaning(const value& v) {
+  if (!v.is_text()) return v.hash();
+  const std::string text = lower(trim(v.text()));
+  if (text == "true" || text == "false") return value(text == "true").hash();
+  if (const auto whole = parse_number<std::int64_t>(text)) return value(*whole).hash();
+  const auto real = is_long_integer(text) ? std::nullopt : parse_number<double>(text);
+  return real ? value(*real).hash() : v.hash();
+}
+
+/// Whether a parameter can take a value of the same meaning as `v`.
+class value_test {
+ public:
+  explicit value_test(const parameter& p) : parameter_(&p) {
+    for (const value& v : p.values()) listed_.insert(hash_of_meaning(v));
+  }
+
+  bool operator()(const value& v) const {
+    if (!listed_.empty()) return listed_.contains(hash_of_meaning(v));
+    const auto number = v.is_text() ? parse_number<double>(v.text()) : std::nullopt;
+    return parameter_->coordinate_of(number ? value(*number) : v).has_value();
+  }
+
+ private:
+  const parameter* parameter_;
+  std::unordered_set<std::uint64_t> listed_;
+};
+
+}  // namespace detail
+
+PLEACH_DETAIL_INLINE recorded_space::recorded_space(std::vector<recorded_row> rows,
+                                                    std::vector<std::string> warnings)
+    : rows_(std::move(rows)), warnings_(std::move(warnings)) {
   for (std::size_t i = 0; i < rows_.size(); ++i) {
     if (!index_.emplace(rows_[i].configuration.hash(), i).second) continue;
     if (const auto time = rows_[i].time_ms) best_ms_ = std::min(*time, best_ms_.value_or(*time));
@@ -49,17 +83,31 @@ PLEACH_DETAIL_INLINE pleach::space recorded_space::space() const {
 
 PLEACH_DETAIL_INLINE result<hint> recorded_space::hint_for(const pleach::space& other) const {
   std::vector<std::pair<std::string, std::string>> shared;  // the name here, and there
+  std::vector<detail::value_test> takes;
   for (const setting& mine : rows_.empty() ? configuration{} : rows_[0].configuration) {
     for (const parameter& theirs : other.parameters()) {
-      if (detail::lower(mine.name) == detail::lower(theirs.name()))
-        shared.emplace_back(mine.name, theirs.name());
+      if (detail::lower(mine.name) != detail::lower(theirs.name())) continue;
+      shared.emplace_back(mine.name, theirs.name());
+      takes.emplace_back(theirs);
     }
   }
   if (shared.empty()) return error{"it has no parameter in common with the space to be searched"};
+  const auto misfit = [&](const recorded_row& row) {
+    std::size_t i = 0;
+    while (i < shared.size() && takes[i](row.configuration[shared[i].first])) ++i;
+    return i;
+  };
+  if (std::none_of(rows_.begin(), rows_.end(),
+                   [&](const recorded_row& row) { return misfit(row) == shared.size(); })) {
+    const std::string& name = shared[misfit(rows_[0])].first;
+    return error{"none of its rows is in the space to be searched; the first has " + name + "=" +
+                 detail::clip(rows_[0].configuration[name].text(), 80)};
+  }
+
   const auto key = [shared](const configuration& c, bool here) {
     std::uint64_t hash = 0;
     for (const auto& [mine, theirs] : shared)
-      hash = detail::combine(hash, c[here ? mine : theirs].hash());
+      hash = detail::combine(hash, detail::hash_of_meaning(c[here ? mine : theirs]));
     return hash;
   };
   auto fractions = std::make_shared<std::unordered_map<std::uint64_t, double>>();

@@ -6,9 +6,11 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/space/detail/expression.hpp>
+#include <pleach/space/detail/expression_check.hpp>
 #include <pleach/space/space.hpp>
 #include <string>
 #include <string_view>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -28,28 +30,34 @@ PLEACH_DETAIL_INLINE space::~space() = default;
 
 PLEACH_DETAIL_INLINE space& space::add(parameter more) {
   parameters_.push_back(std::move(more));
+  index_restriction();
   return *this;
 }
 
 PLEACH_DETAIL_INLINE space& space::require(predicate holds) {
-  constraints_.push_back({.holds = std::move(holds),
+  constraints_.push_back({.truth = std::move(holds),
                           .reads = {},
                           .text = "number " + std::to_string(constraints_.size() + 1)});
   return *this;
 }
 
 PLEACH_DETAIL_INLINE space& space::require(std::string_view expression) {
-  if (auto r = compile("constraint ", expression)) constraints_.push_back(std::move(*r));
+  if (auto r = compile(expression, false)) constraints_.push_back(std::move(*r));
   return *this;
 }
 
+PLEACH_DETAIL_INLINE space& space::activate(std::string_view name, predicate holds) {
+  return condition(name, {.truth = std::move(holds), .reads = {}, .text = {}});
+}
+
 PLEACH_DETAIL_INLINE space& space::activate(std::string_view name, std::string_view expression) {
-  auto r = compile("condition ", expression);
+  auto r = compile(expression, true);
   return r ? condition(name, std::move(*r)) : *this;
 }
 
 PLEACH_DETAIL_INLINE space& space::restrict_to(std::vector<configuration> only) {
   only_ = std::make_shared<const std::vector<configuration>>(std::move(only));
+  index_restriction();
   return *this;
 }
 
@@ -78,6 +86,18 @@ PLEACH_DETAIL_INLINE result<space> space::part(const std::vector<std::string>& n
     if (there && !inside)
       return error{"the condition of " + detail::quote(name) + " reads a parameter from elsewhere"};
     if (there) some.conditions_.emplace_back(*there, std::move(*inside));
+  }
+  if (only_) {
+    std::vector<configuration> only;
+    std::unordered_set<std::uint64_t> seen;
+    for (const configuration& whole : *only_) {
+      configuration own;
+      for (const std::string& name : names) {
+        if (const value* v = whole.find(name)) own.set(name, *v);
+      }
+      if (seen.insert(own.hash()).second) only.push_back(std::move(own));
+    }
+    some.restrict_to(std::move(only));
   }
   PLEACH_DETAIL_TRY(some.validate());
   return some;
@@ -114,6 +134,8 @@ PLEACH_DETAIL_INLINE result<configuration> space::complete(const configuration& 
   }
   if (const rule* r = broken(p, settled))
     return error{"{" + settled.text() + "} breaks the constraint " + r->text};
+  if (!is_listed(settled))
+    return error{"{" + settled.text() + "} is not among the configurations that the space lists"};
   return settled;
 }
 
@@ -144,19 +166,19 @@ PLEACH_DETAIL_INLINE std::optional<detail::point> space::encode(const configurat
       return std::nullopt;
     p.push_back(coordinate.value_or(each.first()));
   }
-  if (!conditions_.empty()) settle(p);
+  if ((!conditions_.empty() || listed_) && !is_listed(settle(p))) return std::nullopt;
   return p;
 }
 
 PLEACH_DETAIL_INLINE bool space::admit(detail::point& p) const {
-  if (conditions_.empty() && constraints_.empty()) return true;
+  if (conditions_.empty() && constraints_.empty() && !listed_) return true;
   const configuration settled = settle(p);
-  return broken(p, settled) == nullptr;
+  return broken(p, settled) == nullptr && is_listed(settled);
 }
 
 PLEACH_DETAIL_INLINE std::size_t space::breaches(detail::point p) const {
   const configuration c = settle(p);
-  const auto breaks = [&](const rule& r) { return r.applies(p) && !r.holds(c); };
+  const auto breaks = [&](const rule& r) { return r.at(p, c) == false; };
   return static_cast<std::size_t>(std::count_if(constraints_.begin(), constraints_.end(), breaks));
 }
 
@@ -175,7 +197,7 @@ PLEACH_DETAIL_INLINE std::optional<std::size_t> space::index_of(std::string_view
 PLEACH_DETAIL_INLINE configuration space::settle(detail::point& p) const {
   configuration c = decode(p);
   for (const auto& [index, when] : conditions_) {
-    if (when.applies(p) && when.holds(c)) continue;
+    if (when.at(p, c) == true) continue;
     p[index] = detail::inactive;
     c.set(parameters_[index].name(), {});
   }
@@ -185,7 +207,7 @@ PLEACH_DETAIL_INLINE configuration space::settle(detail::point& p) const {
 PLEACH_DETAIL_INLINE const space::rule* space::broken(const detail::point& p,
                                                       const configuration& c) const {
   for (const rule& r : constraints_) {
-    if (r.applies(p) && !r.holds(c)) return &r;
+    if (r.at(p, c) == false) return &r;
   }
   return nullptr;
 }
@@ -198,23 +220,40 @@ PLEACH_DETAIL_INLINE std::nullopt_t space::refuse(error problem) {
 PLEACH_DETAIL_INLINE space& space::condition(std::string_view name, rule when) {
   if (const auto index = index_of(name)) {
     conditions_.emplace_back(*index, std::move(when));
+    order_conditions();
+    index_restriction();
   } else {
     refuse({"no parameter is named " + detail::quote(name)});
   }
   return *this;
 }
 
-PLEACH_DETAIL_INLINE std::optional<space::rule> space::compile(const std::string& role,
-                                                               std::string_view text) {
+/// Each condition goes after those of the parameters that it reads, and else keeps its place.
+PLEACH_DETAIL_INLINE void space::order_conditions() {
+  for (auto next = conditions_.begin(); next != conditions_.end(); ++next) {
+    const auto is_ready = [&](const auto& candidate) {
+      const std::vector<std::size_t>& reads = candidate.second.reads;
+      return std::none_of(next, conditions_.end(), [&](const auto& waiting) {
+        return waiting.first != candidate.first &&
+               std::count(reads.begin(), reads.end(), waiting.first) > 0;
+      });
+    };
+    const auto ready = std::find_if(next, conditions_.end(), is_ready);
+    if (ready == conditions_.end()) {
+      refuse({"the conditions depend on each other in a circle"});
+      return;
+    }
+    std::rotate(next, ready, ready + 1);
+  }
+}
+
+PLEACH_DETAIL_INLINE std::optional<space::rule> space::compile(std::string_view text,
+                                                               bool is_condition) {
   if (!validate()) return std::nullopt;
-  const std::string place = role + detail::quote(text);
+  const std::string place = (is_condition ? "condition " : "constraint ") + detail::quote(text);
   const auto parsed = detail::expression::parse(text);
   if (!parsed) return refuse(parsed.error().at(place));
-  rule r{.holds =
-             [e = *parsed](const configuration& c) {
-               const auto v = e(c);
-               return v && detail::truthy(*v);
-             },
+  rule r{.truth = [e = *parsed](const configuration& c) { return e.truth(c); },
          .reads = {},
          .text = detail::quote(text)};
   for (const std::string& name : parsed->names()) {
@@ -222,16 +261,40 @@ PLEACH_DETAIL_INLINE std::optional<space::rule> space::compile(const std::string
     if (!index) return refuse({place + ": no parameter is named " + detail::quote(name)});
     r.reads.push_back(*index);
   }
-  // Trying it out finds mistakes of type, such as a name in a product, before anything runs.
-  random_source random(0);
-  for (int attempt = 0; attempt < 256; ++attempt) {
-    configuration c;
-    for (const std::size_t i : r.reads)
-      c.set(parameters_[i].name(), parameters_[i].at(parameters_[i].draw(random)));
-    if (const auto v = (*parsed)(c); !v && v.error().message != detail::no_number)
-      return refuse(v.error().at(place));
-  }
+  const detail::expression_check checked(*parsed, parameters_, is_condition);
+  if (!checked.mistake().empty()) return refuse({place + ": " + checked.mistake()});
   return r;
+}
+
+PLEACH_DETAIL_INLINE std::optional<bool> space::rule::at(const detail::point& p,
+                                                         const configuration& c) const {
+  const auto is_active = [&](std::size_t i) { return p[i] != detail::inactive; };
+  if (std::all_of(reads.begin(), reads.end(), is_active)) return truth(c);
+  configuration active;
+  for (const std::size_t i : reads) {
+    const setting& s = c.begin()[static_cast<std::ptrdiff_t>(i)];
+    if (is_active(i)) active.set(s.name, s.value);
+  }
+  return truth(active);
+}
+
+PLEACH_DETAIL_INLINE void space::index_restriction() {
+  listed_.reset();
+  if (!only_ || !validate()) return;
+  std::vector<std::uint64_t> hashes;
+  for (const configuration& c : *only_) {
+    if (conditions_.empty() && c.size() == parameters_.size()) {
+      hashes.push_back(c.hash());
+    } else if (const auto p = encode(c)) {
+      hashes.push_back(decode(*p).hash());
+    }
+  }
+  std::sort(hashes.begin(), hashes.end());
+  listed_ = std::make_shared<const std::vector<std::uint64_t>>(std::move(hashes));
+}
+
+PLEACH_DETAIL_INLINE bool space::is_listed(const configuration& settled) const {
+  return !listed_ || std::binary_search(listed_->begin(), listed_->end(), settled.hash());
 }
 
 }  // namespace pleach

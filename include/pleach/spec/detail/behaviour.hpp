@@ -66,9 +66,9 @@ inline std::optional<failure> observe(const step_runner& steps, behaviour& out) 
     out.traces.push_back(std::move(*trace));
   }
   if (!c.accuracy) return std::nullopt;
-  const step_report said = steps.report("accuracy", c.accuracy->source);
+  step_report said = steps.report("accuracy", c.accuracy->source);
   if (said.ran.failure) return said.ran.failure;
-  const auto text = said.text();
+  const auto text = said.take_text();
   const auto score =
       text ? read_sample(*text, {.name = c.accuracy->name}) : result<sample>(text.error());
   if (!score) return said.complaint("accuracy", score.error());

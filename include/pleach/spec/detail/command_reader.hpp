@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <pleach/exec/detail/sandbox.hpp>
 #include <pleach/spec/spec.hpp>
 #include <set>
 #include <string>
@@ -76,6 +77,7 @@ class command_reader {
     read_positive(top_, "build_timeout_s", c_.build_timeout_s);
     read_positive(top_, "memory_mb", c_.memory_mb);
     c_.names_dir = used_.contains("dir");
+    read_sandbox();
     return std::move(used_);
   }
 
@@ -269,6 +271,38 @@ class command_reader {
       const std::string& path = c_.protected_paths.emplace_back(f.as<std::string>());
       if (!std::filesystem::exists(out_.sources / path, code))
         f.fail(quote(path) + " does not exist");
+    }
+  }
+
+  void read_sandbox() {
+    const auto f = top_.find("sandbox");
+    if (!f && c_.edits)
+      out_.warnings.emplace_back(
+          R"(code that a model writes runs with your rights; set "sandbox" to true to confine it, or to false to accept that)");
+    if (!f || **f == false) return;
+    sandbox_spec& s = c_.sandbox.emplace();
+    if (**f != true) {
+      f->expect((*f)->is_object(), "true, false or an object");
+      f->allow({"read", "network"});
+      f->read("network", s.network);
+      const auto listed = f->find("read");
+      for (const field& path : listed ? listed->items() : std::vector<field>{}) {
+        std::error_code code;
+        if (!fs::exists(s.readable.emplace_back(out_.folder / path.as<std::string>()), code))
+          path.fail(quote(path.as<std::string>()) + " does not exist");
+      }
+    }
+    if (c_.serve && !s.network)
+      f->fail(
+          R"(nothing could reach the server; write {"network": true}, which opens all of the network)");
+    if (home_folders().contains(out_.folder) || home_folders().contains(out_.sources))
+      f->fail("it hides the home folder, so the spec and its sources need a folder of their own");
+    for (const std::string& file :
+         {c_.measure.file, c_.profile.file, c_.accuracy ? c_.accuracy->source.file : ""}) {
+      const bool own = file.starts_with("{dir}") ||
+                       (c_.copies() && !file.starts_with('/') && !file.starts_with("{spec_dir}"));
+      if (!file.empty() && !own)
+        f->fail("only {dir} can be written, so put " + quote(file) + " there");
     }
   }
 

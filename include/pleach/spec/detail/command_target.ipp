@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <deque>
 #include <filesystem>
 #include <memory>
 #include <mutex>
@@ -12,10 +13,12 @@
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/process_table.hpp>
 #include <pleach/exec/detail/secrets.hpp>
-#include <pleach/io/detail/results/result_rows.hpp>
+#include <pleach/io/detail/results/documents.hpp>
+#include <pleach/io/profile_file.hpp>
 #include <pleach/memory/detail/document.hpp>
 #include <pleach/spec/command_target.hpp>
 #include <pleach/spec/detail/behaviour.hpp>
+#include <set>
 #include <sstream>
 #include <string>
 #include <string_view>
@@ -45,9 +48,10 @@ inline std::string last_line(std::string_view log) {
 
 /// A profile that is only a JSON object of names and times.
 inline std::optional<pleach::profile> named_times(const detail::step_report& said) {
-  const auto text = said.file.empty() ? said.ran.out : detail::read_text(said.file, 1);
-  if (!text || text->size() > 1U << 20U) return std::nullopt;
-  const std::vector<detail::json> objects = detail::documents_in(*text);
+  if (!said.file && said.ran.out.size() > 1U << 20U) return std::nullopt;
+  const auto text = said.file ? read_text(said.file->path(), 1) : said.ran.out;
+  if (!text) return std::nullopt;
+  const std::deque<json> objects = document_finder::search(*text).documents;
   if (objects.empty() || objects.back().empty()) return std::nullopt;
   std::vector<bottleneck> times;
   for (const auto& item : objects.back().items()) {
@@ -64,7 +68,14 @@ struct command_target::shared {
       : source(std::move(s)),
         run_dir(std::move(dir)),
         mark(owner(lasting.value_or(run_dir))),
-        builds(lasting.value_or(run_dir), source.editable ? 4 : 4 * source.workers + 4) {
+        builds(lasting.value_or(run_dir), source.editable ? 4 : 4 * source.workers + 4),
+        steps{.source = source,
+              .routine = detail::routine_lines(lasting.value_or(run_dir) / "routine.json")} {
+    if (const auto& asked = source.commands.sandbox) {
+      std::vector<std::filesystem::path> readable = asked->readable;
+      readable.insert(readable.end(), {source.folder, source.sources});
+      steps.sandbox.emplace(readable, run_dir, asked->network);
+    }
     if (!lasting) return;
     reference_file = builds.root() / "reference.json";
     if (auto stored =
@@ -76,6 +87,9 @@ struct command_target::shared {
   std::filesystem::path run_dir;
   std::string mark;
   detail::build_area builds;
+  detail::step_context steps;
+  std::mutex warned_mutex;
+  std::set<std::uint64_t> warned;
   std::mutex reference_mutex;
   std::optional<detail::behaviour> reference;
   std::filesystem::path reference_file;
@@ -95,6 +109,9 @@ PLEACH_DETAIL_INLINE result<command_target> command_target::open(
   PLEACH_DETAIL_TRY(t.check_copy());
   detail::end_marked_processes(t.shared_->mark + "/");
   PLEACH_DETAIL_TRY(lasting_dir ? t.shared_->builds.adopt() : t.shared_->builds.clear());
+  // On Slurm, it is the nodes that must be able to.
+  if (const auto& confined = t.shared_->steps.sandbox; confined && !t.source().slurm)
+    PLEACH_DETAIL_TRY(confined->check(t.shared_->builds.root()));
   return t;
 }
 
@@ -118,7 +135,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s
     if (const auto valid = source().space.complete(s.settings()); !valid)
       return failure{.message = valid.error().message};
   }
-  if (commands().build.empty() && !commands().names_dir && !commands().edits) return std::nullopt;
+  if (commands().build.empty() && !commands().names_dir && !commands().edits && !commands().sandbox)
+    return std::nullopt;
   // A build sees a changed file, but not a changed parameter, so only patches share a folder.
   const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
   return shared_->builds.ensure(
@@ -187,10 +205,15 @@ PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state
   const auto run = [&] { return (said = steps.report("profile", commands().profile)).ran.failure; };
   if (const auto failed = commands().profile_needs_server ? steps.serving(run) : run())
     return error{failed->message + detail::last_line(failed->log)};
-  std::istringstream printed(said.ran.out);
   if (auto named = detail::named_times(said)) return std::move(*named);
-  const auto times = said.file.empty() ? read_profile(printed) : read_file(said.file, read_profile);
+  std::istringstream printed(std::move(said.ran.out));
+  const auto times = said.file ? read_profile_file(said.file->path()) : read_profile(printed);
   if (!times) return times.error().at("profile");
+  const std::scoped_lock lock(shared_->warned_mutex);
+  for (const std::string& warning : times->warnings) {
+    const bool is_new = shared_->warned.insert(detail::signature_of(warning, 0)).second;
+    if (is_new && source().say) source().say("warning: profile: " + warning);
+  }
   return times->profile();
 }
 
@@ -213,8 +236,8 @@ PLEACH_DETAIL_INLINE detail::step_runner command_target::runner(const state& s,
   const auto cancelled = [this] {
     return source().options.host.cancelled() || (interrupt_ != nullptr && *interrupt_);
   };
-  return {source(), s,    shared_->builds.folder(s.hash()),
-          slot_,    seed, {.cancelled = cancelled, .owner = shared_->mark}};
+  return {shared_->steps, s,    shared_->builds.folder(s.hash()),
+          slot_,          seed, {.cancelled = cancelled, .owner = shared_->mark}};
 }
 
 PLEACH_DETAIL_INLINE std::uint64_t command_target::protected_hash(
@@ -244,11 +267,11 @@ PLEACH_DETAIL_INLINE bool command_target::was_cut_off(const process_result& ran,
 
 PLEACH_DETAIL_INLINE sample command_target::benchmark_once(const detail::step_runner& steps,
                                                            deadline by) const {
-  const detail::step_report said = steps.report("measure", commands().measure, by.seconds);
+  detail::step_report said = steps.report("measure", commands().measure, by.seconds);
   if (was_cut_off(said.ran, by)) return {.wall_s = said.ran.wall_s, .cut_off = true};
   if (said.ran.failure) return {.failure = said.ran.failure};
   if (commands().metric.name.empty()) return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
-  const auto text = said.text();
+  const auto text = said.take_text();
   auto read = text ? read_sample(*text, commands().metric) : result<sample>(text.error());
   if (!read) return {.failure = said.complaint("measure", read.error())};
   read->wall_s = said.ran.wall_s;

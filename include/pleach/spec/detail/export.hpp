@@ -3,6 +3,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <pleach/core/text.hpp>
 #include <pleach/io/settings_header.hpp>
@@ -56,11 +58,19 @@ class deployment {
         R"(: "${{PLEACH_DIR:=.}}" "${{PLEACH_PORT:={}}}" "${{PLEACH_SLOT:=0}}" "${{PLEACH_SEED:=0}}")"
         "\n",
         source_.commands.slots[0].port.value_or(8000));
-    for (const auto& [name, text] : expand(source_.commands.env, values_))
-      out += text ? fmt::format("export {}\n", shell_word(name + "=" + *text))
-                  : fmt::format("unset {}\n", shell_word(name));
+    std::string unset, set;  // by env(1), for the names that a shell will not take
+    for (const auto& [name, text] : expand(source_.commands.env, values_)) {
+      const std::string word = shell_word(text ? name + "=" + *text : name);
+      if (is_shell_variable(name))
+        out += (text ? "export " : "unset ") + word + "\n";
+      else if (text)
+        set += " " + word;
+      else
+        unset += " -u " + word;
+    }
     for (const auto& [step, argv] : commands()) {
       out += "pleach_" + step + "() {";
+      if (!unset.empty() || !set.empty()) out += fmt::format(" env{} --{}", unset, set);
       for (const std::string& word : argv) out += " " + shell_word(word);
       out += " \"$@\"; }\n";
     }
@@ -79,6 +89,12 @@ class deployment {
       out += is_name ? name(piece) : text(piece);
     }
     return out;
+  }
+
+  static bool is_shell_variable(const std::string& name) {
+    constexpr std::array read_only{"UID", "EUID", "PPID", "SHELLOPTS", "BASHOPTS", "BASH_VERSINFO"};
+    return !is_digit(name[0]) && std::all_of(name.begin(), name.end(), is_word) &&
+           std::count(read_only.begin(), read_only.end(), name) == 0;
   }
 
   static std::string shell_word(std::string_view word) {
@@ -113,15 +129,9 @@ class deployment {
   bindings values_;
 };
 
-/// Writes best.json, best.sh, best.hpp and perhaps best.patch. With no best state, it removes them.
-inline result<> export_best(const spec& source, const summary& outcome,
-                            const std::filesystem::path& dir) {
-  if (!outcome.best) {
-    std::error_code ignored;
-    for (const char* name : {"best.json", "best.sh", "best.hpp", "best.patch"})
-      std::filesystem::remove(dir / name, ignored);
-    return {};
-  }
+/// Writes best.json, best.sh, best.hpp and perhaps best.patch.
+inline result<> write_best(const spec& source, const summary& outcome,
+                           const std::filesystem::path& dir) {
   if (source.editable) {
     const auto files = source.editable->files_of(*outcome.best);
     PLEACH_DETAIL_TRY(files);
@@ -132,6 +142,18 @@ inline result<> export_best(const spec& source, const summary& outcome,
   PLEACH_DETAIL_TRY(replace_file(dir / "best.json", dump(best.as_json(), 2) + "\n"));
   PLEACH_DETAIL_TRY(replace_file(dir / "best.sh", best.as_script()));
   return replace_file(dir / "best.hpp", best.as_header());
+}
+
+/// With no best state, or if it cannot be written, no earlier one's files stay to pass for it.
+inline result<> export_best(const spec& source, const summary& outcome,
+                            const std::filesystem::path& dir) {
+  result<> written = outcome.best ? write_best(source, outcome, dir) : result<>();
+  if (!outcome.best || !written) {
+    std::error_code ignored;
+    for (const char* name : {"best.json", "best.sh", "best.hpp", "best.patch"})
+      std::filesystem::remove(dir / name, ignored);
+  }
+  return written;
 }
 
 }  // namespace pleach::detail

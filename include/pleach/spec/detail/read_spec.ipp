@@ -8,6 +8,7 @@
 #include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/io/detail/spaces/t1_as_spec.hpp>
 #include <pleach/io/detail/tables/table.hpp>
+#include <pleach/space/detail/expression_check.hpp>
 #include <pleach/space/detail/points.hpp>
 #include <pleach/spec/detail/agent_reader.hpp>
 #include <pleach/spec/read_spec.hpp>
@@ -34,11 +35,12 @@ class spec_reader {
                 "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
                 "max_trials",  "max_time_s", "target",      "plateau",         "seed",
                 "measurement", "knowledge",  "credit",      "source",          "model",
-                "agents",      "start"});
+                "agents",      "start",      "sandbox",     "critic"});
     out_.text = dump(*top_);
     if (top_.find("parameters") || !top_.find("source")) {
       out_.space = read_space(top_, out_.commands.spelt);
       read_baseline();
+      warn_of_doubts();
     }
     const std::set<std::string, std::less<>> used = command_reader(top_, out_).read();
     read_groups();
@@ -46,6 +48,7 @@ class spec_reader {
     read_start();
     read_slurm();
     read_options();
+    read_critic();
     if (top_.find("model") || top_.find("agents")) {
       if (!out_.editable) top_.fail("a model needs 'source' to work on");
       out_.agents = read_agents(top_, out_.folder);
@@ -72,6 +75,21 @@ class spec_reader {
       if (std::count(names.begin(), names.end(), name) > 0) return true;
     }
     return false;
+  }
+
+  void warn_of_doubts() {
+    const auto check = [&](const field& f, bool is_condition) {
+      const expression parsed = expression::parse(f.as<std::string>()).value();
+      const expression_check checked(parsed, out_.space.parameters(), is_condition);
+      if (!checked.doubt().empty())
+        out_.warnings.push_back(quote(f.as<std::string>()) + ": " + checked.doubt());
+    };
+    for (const auto& [unused, f] : top_["parameters"].members()) {
+      if (const auto when = f->is_object() ? f.find("when") : std::nullopt) check(*when, true);
+    }
+    const auto constraints = top_.find("constraints");
+    for (const field& f : constraints ? constraints->items() : std::vector<field>{})
+      check(f, false);
   }
 
   void read_baseline() {
@@ -183,6 +201,23 @@ class spec_reader {
     f->read("screen_gain", m.screen_gain);
     f->read("cutoff", m.cutoff);
     if (const auto valid = m.validate(); !valid) f->fail(valid.error().message);
+  }
+
+  void read_critic() {
+    const auto f = top_.find("critic");
+    if (!f) return;
+    f->allow({"amdahl_slack", "max_drift", "max_crash_rate", "max_machine_faults", "stall_s",
+              "min_disk_mb", "min_memory_mb", "max_leftovers", "max_attempts"});
+    default_critic& c = out_.critic.policies;
+    read_positive(*f, "amdahl_slack", c.get<plausibility_guard>().amdahl_slack);
+    read_positive(*f, "max_drift", c.get<drift_guard>().max_drift);
+    read_positive(*f, "max_crash_rate", c.get<health>().max_crash_rate);
+    read_positive(*f, "max_machine_faults", c.get<health>().max_machine_faults);
+    read_positive(*f, "stall_s", c.get<health>().stall_s);
+    f->read("min_disk_mb", c.get<machine_watch>().min_disk_mb);
+    f->read("min_memory_mb", c.get<machine_watch>().min_memory_mb);
+    f->read("max_leftovers", c.get<machine_watch>().max_leftovers);
+    read_positive(*f, "max_attempts", out_.options.max_attempts);
   }
 
   void read_limits() {

@@ -49,11 +49,11 @@ inline bool widens(const unordered_json& before, const unordered_json& after) {
 /// on. Budgets and ways of measuring may change, values may be added, and constraints dropped.
 inline std::vector<std::string> unsound_changes(const unordered_json& before,
                                                 const unordered_json& after) {
-  constexpr std::array harmless{"max_trials",  "max_time_s",  "target",          "plateau",
-                                "measurement", "timeout_s",   "build_timeout_s", "memory_mb",
-                                "workers",     "slots",       "knowledge",       "credit",
-                                "slurm",       "model",       "agents",          "warm",
-                                "profile",     "description", "$schema",         "start"};
+  constexpr std::array harmless{
+      "max_trials",      "max_time_s", "target",  "plateau", "measurement", "timeout_s",
+      "build_timeout_s", "memory_mb",  "workers", "slots",   "knowledge",   "credit",
+      "slurm",           "model",      "agents",  "warm",    "profile",     "description",
+      "$schema",         "start",      "sandbox", "critic"};
   std::vector<std::string> changes;
   const auto each_difference = [&](const unordered_json& a, const unordered_json& b,
                                    const auto& visit) {

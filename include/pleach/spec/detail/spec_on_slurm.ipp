@@ -30,7 +30,7 @@ PLEACH_DETAIL_INLINE result<slurm> open_slurm(const spec& source,
   // Budgets may change between runs without making the jobs that are out useless.
   json lasting = json::parse(source.text);
   for (const char* key : {"max_trials", "max_time_s", "target", "plateau", "credit", "warm",
-                          "slurm", "model", "agents", "start"})
+                          "slurm", "model", "agents", "start", "critic"})
     lasting.erase(key);
   const frozen_spec frozen{.folder = source.folder.string(), .text = dump(lasting)};
   const std::filesystem::path folder = full_path(run_dir) / "slurm";

@@ -7,6 +7,7 @@
 #include <optional>
 #include <pleach/agent/detail/model_spec.hpp>
 #include <pleach/agent/model_specialists.hpp>
+#include <pleach/critic/default_critic.hpp>
 #include <pleach/exec/detail/command_template.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/io/detail/spaces/spelling.hpp>
@@ -60,6 +61,16 @@ struct accuracy_spec {
   pleach::goal goal = goal::max;
 };
 
+struct sandbox_spec {
+  std::vector<std::filesystem::path> readable{};  ///< Beside the spec's folder and its sources.
+  bool network = false;
+};
+
+/// The settings of the critic's policies.
+struct critic_spec {
+  default_critic policies{};
+};
+
 /// How a spec's commands are run.
 struct command_set {
   command_template launcher{}, build{}, check{}, outputs{};
@@ -77,6 +88,7 @@ struct command_set {
   double timeout_s = 600;
   std::optional<double> build_timeout_s{};
   std::optional<double> memory_mb{};
+  std::optional<sandbox_spec> sandbox{};
   bool names_dir = false;
   bool edits = false;
 

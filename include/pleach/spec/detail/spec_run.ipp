@@ -21,7 +21,7 @@ namespace pleach {
 namespace detail {
 
 inline default_critic critic_for(const spec& source, const std::filesystem::path& run_dir) {
-  default_critic watchful;
+  default_critic watchful = source.critic.policies;
   watchful.get<machine_watch>().probe = system_probe(run_dir, command_target::owner(run_dir));
   watchful.get<plausibility_guard>().max_speedup = source.max_speedup;
   // Every command has a deadline, so a job can only stall once all of them could have passed.
@@ -68,7 +68,9 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
     const std::optional<std::filesystem::path>& knowledge_dir) {
   if (source.knowledge.hardware.empty()) source.knowledge.hardware = processor_name();
   const auto known =
-      knowledge_dir ? knowledge_base(*knowledge_dir).recall(source.knowledge) : knowledge{};
+      knowledge_dir
+          ? knowledge_base(*knowledge_dir).recall(source.knowledge, source.commands.metric.origin)
+          : knowledge{};
   PLEACH_DETAIL_TRY(known);
   source.options.priors = known->priors;
   if (source.credit) leave_time_for_credit(source.options, *source.credit);

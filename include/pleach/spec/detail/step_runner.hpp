@@ -4,15 +4,17 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <chrono>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <pleach/exec/detail/http.hpp>
+#include <pleach/exec/detail/sandbox.hpp>
 #include <pleach/exec/detail/server.hpp>
 #include <pleach/exec/detail/supervisor.hpp>
+#include <pleach/spec/detail/result_file.hpp>
+#include <pleach/spec/detail/routine_lines.hpp>
 #include <pleach/spec/spec.hpp>
 #include <string>
 #include <utility>
@@ -47,25 +49,38 @@ inline environment expand(const environment_template& variables, const bindings&
 /// What a `reporting_command` left.
 struct step_report {
   process_result ran{};
-  std::filesystem::path file{};  ///< Written by this run; empty for standard output.
+  std::string log{};
+  std::optional<result_file> file{};  ///< Written by this run; none for standard output.
 
-  result<std::string> text() const { return file.empty() ? ran.out : read_text(file, 64); }
+  /// Call it once: the text may be large, and is not copied.
+  result<std::string> take_text() { return file ? file->new_text() : std::move(ran.out); }
 
   /// For output that makes no sense.
   [[nodiscard]] failure complaint(const std::string& step, const error& why) const {
-    return {.message = why.at(step).message, .log = supervisor::excerpt(ran.out, ran.err)};
+    return {.message = why.at(step).message, .log = log};
   }
+};
+
+/// What all steps of a run share.
+struct step_context {
+  const spec& source;
+  routine_lines routine;
+  std::optional<detail::sandbox> sandbox{};
 };
 
 class step_runner {
  public:
   /// `common` has the owner and the test for cancellation.
-  step_runner(const spec& source, const state& s, const std::filesystem::path& dir,
+  step_runner(step_context& context, const state& s, const std::filesystem::path& dir,
               std::size_t slot, std::uint64_t seed, process_options common)
-      : c_(source.commands),
+      : context_(context),
+        c_(context.source.commands),
         slot_(c_.slots[slot]),
+        dir_(dir),
+        is_baseline_(s.hash() == 0),
         how_(std::move(common)),
         values_(parameter_words(s.settings(), c_.spelt)) {
+    const spec& source = context.source;
     port_ = slot_.port ? *slot_.port : c_.serve ? free_port().value_or(0) : std::uint16_t{0};
     values_.insert({{"dir", {dir.string()}},
                     {"spec_dir", {source.folder.string()}},
@@ -94,27 +109,28 @@ class step_runner {
   process_result run(const std::string& step, const command_template& command,
                      const process_options& how) const {
     process_result ran = run_process(argv(command), how);
-    if (ran.failure) ran.failure->message.insert(0, step + ": ");
+    if (!ran.failure && is_baseline_) context_.routine.learn(ran);
+    if (!ran.failure) return ran;
+    ran.failure->log = context_.routine.log_of(ran);
+    ran.failure->message = step + ": " + ran.failure->message + option_for(step, *ran.failure);
     return ran;
   }
 
   step_report report(const std::string& step, const reporting_command& source,
                      std::optional<double> deadline_s = {}) const {
-    constexpr std::chrono::hours stale_age{48};
-    const auto stale = std::filesystem::file_time_type::clock::now() - stale_age;
     step_report r;
-    std::error_code code;
-    if (!source.file.empty()) {
-      r.file = how_.dir / join(expand({{source.file}}, values_), " ");
-      // Dating an old result back shows whether this run wrote one, and deletes nothing.
-      std::filesystem::last_write_time(r.file, stale - stale_age, code);
-    }
+    const std::filesystem::path file = how_.dir / join(expand({{source.file}}, values_), " ");
+    if (!source.file.empty() && !escapes(file)) r.file.emplace(file);
     process_options how = options(deadline_s);
     how.log_bytes = 64U << 20U;
     r.ran = run(step, source.command, how);
-    if (!r.ran.failure && !r.file.empty() && std::filesystem::last_write_time(r.file, code) < stale)
+    if (r.ran.failure) return r;
+    // The baseline's lines have just become routine, though its result may yet make no sense.
+    r.log =
+        is_baseline_ ? supervisor::excerpt(r.ran.out, r.ran.err) : context_.routine.log_of(r.ran);
+    if (!source.file.empty() && (!r.file || escapes(file) || !r.file->was_written()))
       r.ran.failure =
-          r.complaint(step, {"it wrote no result to " + quote(r.file.filename().string())});
+          r.complaint(step, {"it wrote no result to " + quote(file.filename().string())});
     return r;
   }
 
@@ -142,10 +158,12 @@ class step_runner {
     if (failed) static_cast<void>(running.ends_within(0.2));
     process_result served = running.stop();
     if (served.failure) {
+      served.failure->log = context_.routine.log_of(served);
       served.failure->message.insert(0, "serve: ");
       return served.failure;
     }
-    if (failed) failed->log += supervisor::excerpt(served.out, served.err);
+    if (failed) failed->log += context_.routine.log_of(served);
+    if (!failed && is_baseline_) context_.routine.learn(served);
     return failed;
   }
 
@@ -153,7 +171,23 @@ class step_runner {
   [[nodiscard]] std::vector<std::string> argv(const command_template& command) const {
     command_template whole = c_.launcher;
     whole.insert(whole.end(), command.begin(), command.end());
-    return expand(whole, values_);
+    std::vector<std::string> words;
+    if (context_.sandbox) words = context_.sandbox->launcher(dir_, how_.dir);
+    for (std::string& word : expand(whole, values_)) words.push_back(std::move(word));
+    return words;
+  }
+
+  /// The key of the spec that would change this failure.
+  [[nodiscard]] std::string option_for(const std::string& step, const failure& f) const {
+    if (f.timed_out) return step == "build" ? " (build_timeout_s)" : " (timeout_s)";
+    if (f.message.starts_with("out of memory")) return " (memory_mb)";
+    if (f.log.starts_with("bwrap: execvp")) return " (sandbox.read shows it more folders)";
+    return "";
+  }
+
+  /// Confined code could point a link at any file of the user's.
+  [[nodiscard]] bool escapes(const std::filesystem::path& file) const {
+    return context_.sandbox && *full_path(file).lexically_relative(full_path(dir_)).begin() == "..";
   }
 
   [[nodiscard]] bool is_ready() const {
@@ -171,12 +205,16 @@ class step_runner {
       if (is_ready()) return std::nullopt;
       if (steady_seconds() - start > c_.serve->timeout_s) break;
     }
-    return failure{.message = fmt::format("serve: not ready within {} s", c_.serve->timeout_s),
+    return failure{.message = fmt::format("serve: not ready within {} s (serve.timeout_s)",
+                                          c_.serve->timeout_s),
                    .timed_out = true};
   }
 
+  step_context& context_;
   const command_set& c_;
   const slot_spec& slot_;
+  std::filesystem::path dir_;
+  bool is_baseline_;
   process_options how_;
   bindings values_;
   std::uint16_t port_ = 0;

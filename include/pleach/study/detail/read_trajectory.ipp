@@ -7,10 +7,11 @@
 #include <map>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/detail/statistics.hpp>
 #include <pleach/exec/detail/folders.hpp>
 #include <pleach/exec/detail/spawn.hpp>
 #include <pleach/io/detail/json_lines.hpp>
-#include <pleach/io/detail/results/result_rows.hpp>
+#include <pleach/io/detail/results/failure_signs.hpp>
 #include <pleach/memory/detail/codec.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
 #include <pleach/study/read_trajectory.hpp>
@@ -36,12 +37,14 @@ inline result<trajectory> read_journal_trajectory(const std::filesystem::path& p
   trajectory out{.format = "a pleach journal",
                  .programs = {{.id = "0", .generation = 0, .score = 1, .files = original}}};
   const tree& t = book.tree;
+  if (t[tree::root].diagnosis.cause == cause::over_limit) out.programs[0].score.reset();
+  out.chosen = std::to_string(t.best());
   for (const node_id id : t.finished()) {
     const node& n = t[id];
     if (blames_machine(n.diagnosis.cause) || n.diagnosis.cause == cause::superseded) continue;
     program p{.id = std::to_string(id), .parent = std::to_string(n.parent)};
     for (node_id at = id; at != tree::root; at = t[at].parent) ++p.generation;
-    if (n.speedup && n.status != node_status::crashed)
+    if (n.speedup && n.status != node_status::crashed && n.diagnosis.cause != cause::over_limit)
       p.score = std::exp(t[n.parent].level) * n.speedup->value;
     if (auto files = sources.files_of(t.state_of(id))) p.files = std::move(*files);
     out.programs.push_back(std::move(p));
@@ -62,14 +65,19 @@ class evolution_reader {
       return guarded([&] { take(field(*document), path.stem().string()); });
     };
     const auto take_line = [&](const json_line& line) {
-      return line.blank() || line.torn() ? result<>() : take_document(line.record);
+      if (line.blank()) return result<>();
+      if (line.record) return take_document(line.record);
+      skip(fmt::format("{}: line {}: {}", path.string(), line.number, line.record.error().message));
+      return result<>();
     };
     result<> taken;
     if (path.extension() == ".jsonl") {
       std::istringstream lines(std::move(*text));
       taken = each_json_line(lines, take_line, {.non_finite = true});
+    } else if (const auto document = parse_json(quote_non_finite(*text))) {
+      taken = take_document(document);
     } else {
-      taken = take_document(parse_json(quote_non_finite(*text)));
+      skip(document.error().at(path.string()).message);
     }
     if (!taken) return taken.error().at(path.string());
     return {};
@@ -83,17 +91,28 @@ class evolution_reader {
           !placed_.contains(p.id) && child != child_generations_.end())
         p.generation = std::max<std::size_t>(child->second, 1) - 1;
     }
+    // A mean of other metrics is on another scale, and an evaluator that gave up left it out.
+    for (program& p : found.programs) {
+      if (!combined_.empty() && !combined_.contains(p.id)) p.score.reset();
+    }
+    if (skipped_ > 0)
+      found.warnings.push_back("skipped " + counted(skipped_, "damaged record") + "; " +
+                               first_skipped_);
     return std::move(found);
   }
 
  private:
+  void skip(const std::string& why) {
+    if (skipped_++ == 0) first_skipped_ = why;
+  }
+
   static std::optional<double> finite(const json* j) {
     const auto x = number_in(j != nullptr && j->is_array() && !j->empty() ? &j->front() : j);
     return x && is_finite(*x) ? x : std::nullopt;
   }
 
   static std::optional<double> fitness(const std::optional<field>& metrics) {
-    if (!metrics) return std::nullopt;
+    if (!metrics || !check_evaluation(**metrics)) return std::nullopt;
     if (const auto combined = metrics->find("combined_score")) return finite(&**combined);
     moments all;
     for (const auto& [unused, f] : metrics->members()) {
@@ -120,6 +139,7 @@ class evolution_reader {
     out_.format = "OpenEvolve";
     program p{.id = f[prefix + "id"].as<std::string>(),
               .score = fitness(f.find(prefix + "metrics"))};
+    if (p.score && f[prefix + "metrics"].find("combined_score")) combined_.insert(p.id);
     if (prefix != "parent_") {
       f.read("generation", p.generation);
       f.read("parent_id", p.parent);
@@ -166,6 +186,9 @@ class evolution_reader {
   std::map<std::string, std::size_t> index_;
   std::set<std::string> placed_;  ///< Those whose own record gave their generation.
   std::map<std::string, std::size_t> child_generations_;
+  std::set<std::string> combined_;  ///< Those that worked, and have a combined score.
+  std::size_t skipped_ = 0;
+  std::string first_skipped_;
 };
 
 }  // namespace detail
@@ -192,6 +215,7 @@ PLEACH_DETAIL_INLINE result<trajectory> read_trajectory(const std::filesystem::p
   detail::evolution_reader reader(bucket);
   for (const auto& [unused, file] : files) PLEACH_DETAIL_TRY(reader.read_file(file));
   trajectory found = std::move(reader).finish();
+  if (found.programs.empty() && !found.warnings.empty()) return error{found.warnings[0]};
   if (found.programs.empty())
     return error{"it holds no programs from pleach, OpenEvolve or LLM4AD"}.at(path.string());
   return found;

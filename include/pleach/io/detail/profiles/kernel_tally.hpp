@@ -30,20 +30,33 @@ class kernel_tally {
       if (name.ends_with(descriptor)) name.remove_suffix(descriptor.size());
     }
     if (name.empty()) return error{"a kernel has no name"};
+    if (total_ + amount > max_total) return error{"its times add up to centuries"};
     const auto [at, added] = sums_.try_emplace(std::string(name));
     if (added) name_bytes_ += name.size() + entry_bytes;
-    if (name_bytes_ > max_name_mb << 20U)
+    if (!has_room())
       return error{"its kernels' names take more than " + std::to_string(max_name_mb) + " MiB"};
     at->second.calls += calls;
     at->second.amount += amount;
     total_ += amount;
-    if (total_ > max_total) return error{"its times add up to centuries"};
     return {};
   }
 
+  /// One damaged event among many does not cost the whole profile.
+  void skip(const std::string& why) {
+    if (skipped_++ == 0) first_skipped_ = why;
+  }
+
+  /// False once a limit is passed, which no skipping mends.
+  [[nodiscard]] bool has_room() const noexcept { return name_bytes_ <= max_name_mb << 20U; }
+
   result<kernel_times> finish(std::string format, bool timed = true) const {
+    if (!(total_ > 0) && skipped_ > 0) return error{first_skipped_};
     if (!(total_ > 0)) return error{"it is " + format + ", but has no kernel that took any time"};
     kernel_times out{.format = std::move(format)};
+    if (skipped_ > 0) {
+      out.warnings.push_back("skipped " + counted(skipped_, "damaged event") +
+                             (skipped_ > 1 ? ", first " : ": ") + first_skipped_);
+    }
     for (const auto& [name, s] : sums_) {
       out.kernels.push_back({.name = name, .share = s.amount / total_});
       if (timed) {
@@ -67,6 +80,8 @@ class kernel_tally {
   std::unordered_map<std::string, sum> sums_;
   std::size_t name_bytes_ = 0;
   double total_ = 0;
+  std::size_t skipped_ = 0;
+  std::string first_skipped_;
 };
 
 }  // namespace pleach::detail

@@ -3,8 +3,11 @@
 
 #include <array>
 #include <cmath>
-#include <istream>
+#include <map>
+#include <pleach/detail/hash.hpp>
+#include <pleach/io/detail/profiles/kernel_names.hpp>
 #include <pleach/io/detail/profiles/kernel_tally.hpp>
+#include <pleach/io/detail/profiles/overlap_watch.hpp>
 #include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/kernel_times.hpp>
 #include <string>
@@ -27,29 +30,43 @@ inline std::optional<double> nanoseconds_in(std::string_view unit) {
 /// Takes a table's rows, a piece of the file at a time.
 class profile_table_reader {
  public:
-  enum class format : std::uint8_t { rocprof_stats, rocprof_trace, nsys, ncu };
-  static constexpr std::array formats{format::rocprof_stats, format::rocprof_trace, format::nsys,
-                                      format::ncu};
+  enum class format : std::uint8_t {
+    rocprof_stats,
+    rocprof_trace,
+    nsys,
+    ncu,
+    rocpd_summary,
+    rocpd_top
+  };
+  static constexpr std::array formats{format::rocprof_stats, format::rocprof_trace,
+                                      format::nsys,          format::ncu,
+                                      format::rocpd_summary, format::rocpd_top};
 
   /// The columns that tell a format apart. The first has the kernel's name.
   static std::vector<std::string> columns_of(format f) {
     if (f == format::rocprof_stats) return {"name", "calls", "totaldurationns"};
     if (f == format::rocprof_trace) return {"kernel_name", "start_timestamp", "end_timestamp"};
     if (f == format::nsys) return {"name", "instances"};
+    if (f == format::rocpd_summary) return {"name", "calls", "duration_(nsec)"};
+    if (f == format::rocpd_top) return {"name", "total_calls", "total_duration"};
     return {"kernel_name", "id", "metric_name", "metric_unit", "metric_value"};
   }
 
-  explicit profile_table_reader(format f) : format_(f) {}
+  explicit profile_table_reader(format f) : format_(f), unit_(f == format::rocpd_top ? 1e3 : 1) {}
 
   result<> take(const table& t) {
     at_.clear();
     for (const std::string& name : columns_of(format_)) at_.push_back(t.column(name).value_or(0));
     if (format_ == format::nsys) PLEACH_DETAIL_TRY(find_total_time(t));
-    const auto percentage = t.column("percentage");
+    counter_ = t.column("counter_name");
+    stream_.clear();
+    for (const char* name : {"agent_id", "queue_id", "stream_id", "process_id"}) {
+      if (const auto column = t.column(name)) stream_.push_back(*column);
+    }
+    const auto percentage =
+        t.column(format_ == format::rocpd_summary ? "percent_(inc)" : "percentage");
     for (const table_row& row : t.rows()) {
-      PLEACH_DETAIL_TRY(format_ == format::ncu             ? metric_row(t, row)
-                        : format_ == format::rocprof_trace ? dispatch_row(t, row)
-                                                           : summary_row(t, row));
+      PLEACH_DETAIL_TRY(take_row(t, row));
       if (!percentage) continue;
       if (const auto part = t.number(row, *percentage)) percent_ = percent_.value_or(0) + *part;
     }
@@ -57,31 +74,49 @@ class profile_table_reader {
   }
 
   result<kernel_times> finish() const {
-    constexpr std::array names{"rocprof statistics", "a rocprofv3 kernel trace",
-                               "an nsys kernel summary", "an ncu table"};
-    auto times = tally_.finish(names[static_cast<std::size_t>(format_)]);
-    PLEACH_DETAIL_TRY(times);
-    if (std::all_of(times->kernels.begin(), times->kernels.end(), is_api_call)) {
-      return error{"it times calls of the runtime, such as " + quote(times->kernels[0].name) +
+    constexpr std::array names{"rocprof statistics",     "a rocprofv3 kernel trace",
+                               "an nsys kernel summary", "an ncu table",
+                               "a rocpd summary",        "rocpd's table of top kernels"};
+    const std::string name =
+        counter_ ? "a rocprofv3 counter collection" : names[static_cast<std::size_t>(format_)];
+    auto times = tally_.finish(name);
+    const auto is_call = [](const kernel_time& k) { return looks_like_api_call(k.name); };
+    if (times ? std::all_of(times->kernels.begin(), times->kernels.end(), is_call) : others_ > 0) {
+      return error{"it times copies or calls of the runtime, such as " +
+                   quote(times ? times->kernels[0].name : first_other_) +
                    ", and not kernels; use the kernel statistics"};
     }
+    PLEACH_DETAIL_TRY(times);
+    std::vector<std::string>& warnings = times->warnings;
     if (percent_ && *percent_ < 99) {
-      times->warnings.push_back(
+      warnings.push_back(
           fmt::format("its percentages sum to {:.1f}, so it was cut; the shares are of the kernels "
                       "that it lists",
                       *percent_));
     }
+    if (others_ > 0)
+      warnings.push_back("skipped " + counted(others_, "row") + " with no kernel, such as " +
+                         quote(first_other_));
+    overlaps_.warn(warnings);
     return times;
   }
 
  private:
-  /// rocprofv3 writes these tables with the same header as that of kernels.
-  static bool is_api_call(const kernel_time& k) {
-    const std::string_view n = k.name;
-    const bool hip = n.starts_with("hip") && n.size() > 3 && lower(n[3]) != n[3];
-    return std::all_of(n.begin(), n.end(), is_word) &&
-           (hip || n.starts_with("__hip") || n.starts_with("hsa_") ||
-            n.starts_with("MEMORY_COPY_"));
+  result<> take_row(const table& t, const table_row& row) {
+    const auto filled = std::count_if(row.cells.begin(), row.cells.end(),
+                                      [](const std::string& cell) { return !cell.empty(); });
+    const bool is_log_line = filled == 1 && !row.cells[0].empty();
+    if (is_log_line || is_no_kernel(row.cells[at_[0]])) {
+      if (others_++ == 0) first_other_ = row.cells[is_log_line ? 0 : at_[0]];
+      return {};
+    }
+    // A damaged row of a summary may be the largest kernel's, so that is an error.
+    if (format_ != format::rocprof_trace)
+      return format_ == format::ncu ? metric_row(t, row) : summary_row(t, row);
+    result<> taken = dispatch_row(t, row);
+    if (taken || !tally_.has_room()) return taken;
+    tally_.skip(taken.error().message);
+    return {};
   }
 
   /// "Total Time (ns)", with another unit, or in older versions with none.
@@ -109,8 +144,8 @@ class profile_table_reader {
   result<> summary_row(const table& t, const table_row& row) {
     if (row.cells[at_[0]] == "Total" && &row == &t.rows().back())
       return {};  // added in a spreadsheet
-    const auto calls = t.number(row, at_[1]);
-    const auto time = t.number(row, at_[2]);
+    const auto calls = t.whole_number(row, at_[1]);
+    const auto time = unit_ == 1 ? t.whole_number(row, at_[2]) : t.number(row, at_[2]);
     PLEACH_DETAIL_TRY(calls);
     PLEACH_DETAIL_TRY(time);
     constexpr double max_calls = 1e15;  // a double holds every whole number up to here
@@ -130,7 +165,24 @@ class profile_table_reader {
       stamps[k] = *stamp;
     }
     if (stamps[1] < stamps[0]) return t.problem(row, at_[2], "the kernel ends before it starts");
-    return add(t, row, 1, static_cast<double>(stamps[1] - stamps[0]));
+    if (counter_ && repeats_a_dispatch(row, stamps[0])) return {};
+    const auto ns = static_cast<double>(stamps[1] - stamps[0]);
+    PLEACH_DETAIL_TRY(add(t, row, 1, ns));
+    std::uint64_t stream = 0;
+    for (const std::size_t column : stream_) stream = hash_text(row.cells[column], mix(stream));
+    if (!stream_.empty())
+      overlaps_.see(stream, row.cells[at_[0]], static_cast<double>(stamps[0]), ns);
+    return {};
+  }
+
+  /// A dispatch has a row for each counter, or for each of a counter's instances. Those of the
+  /// first counter that a kernel has stand for it, however the file is sorted.
+  bool repeats_a_dispatch(const table_row& row, std::uint64_t start) {
+    const std::uint64_t counter = hash_text(row.cells[*counter_]);
+    const auto [known, added] = counted_.try_emplace(hash_text(row.cells[at_[0]]), counter, start);
+    if (added) return false;
+    auto& [first_counter, last_start] = known->second;
+    return counter != first_counter || std::exchange(last_start, start) == start;
   }
 
   /// A launch has a row for each metric, and its duration may be among them twice.
@@ -142,73 +194,26 @@ class profile_table_reader {
     last_launch_ = row.cells[at_[1]];
     const auto unit = nanoseconds_in(row.cells[at_[3]]);
     if (!unit) return t.problem(row, at_[3], quote(row.cells[at_[3]]) + " is not a unit of time");
-    const auto time = t.number(row, at_[4]);
+    // ncu writes two decimals or none, so "30,500" is thousands in any unit.
+    const bool whole = *unit == 1 || row.cells[at_[4]].find(',') != std::string::npos;
+    const auto time = whole ? t.whole_number(row, at_[4]) : t.number(row, at_[4]);
     PLEACH_DETAIL_TRY(time);
     return add(t, row, 1, *time * *unit);
   }
 
   format format_;
   std::vector<std::size_t> at_;  ///< Where `columns_of` are.
-  double unit_ = 1;
+  double unit_;
+  std::vector<std::size_t> stream_;     ///< The columns that tell a dispatch's stream.
+  std::optional<std::size_t> counter_;  ///< The column of a counter's name.
+  /// By kernel: its first counter, and the start of its latest dispatch.
+  std::map<std::uint64_t, std::pair<std::uint64_t, std::uint64_t>> counted_;
+  overlap_watch overlaps_;
+  std::size_t others_ = 0;  ///< Rows that are no kernel's.
+  std::string first_other_;
   kernel_tally tally_;
   std::optional<double> percent_;
   std::optional<std::string> last_launch_;
 };
-
-/// The length of the whole rows at the start of `text`.
-inline std::size_t whole_rows(std::string_view text) {
-  std::size_t length = 0;
-  bool quoted = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    quoted = quoted != (text[i] == '"');
-    if (text[i] == '\n' && !quoted) length = i + 1;
-  }
-  return length;
-}
-
-/// Adds up to `bytes` more of `in` to `text`.
-inline void read_more(std::istream& in, std::string& text, std::size_t bytes) {
-  const std::size_t before = text.size();
-  text.resize(before + bytes);
-  in.read(text.data() + before, static_cast<std::streamsize>(bytes));
-  text.resize(before + static_cast<std::size_t>(in.gcount()));
-}
-
-inline constexpr std::size_t piece_bytes = std::size_t{4} << 20U;
-
-/// `text` is the start of the file, and `rest` the remainder. Each piece is read as a table of its
-/// own under the same header, so memory does not grow with the file.
-inline result<kernel_times> read_profile_table(std::string text, std::istream& rest) {
-  const auto has_header = [&](profile_table_reader::format f) {
-    return table::header_size(text, profile_table_reader::columns_of(f)) > 0;
-  };
-  const auto* const format = std::find_if(profile_table_reader::formats.begin(),
-                                          profile_table_reader::formats.end(), has_header);
-  if (format == profile_table_reader::formats.end()) {
-    return error{
-        "it is no profile that pleach knows: rocprof, rocprofv3, nsys or ncu CSV, a PyTorch trace, "
-        "or perf report --stdio"};
-  }
-  const std::vector<std::string> columns = profile_table_reader::columns_of(*format);
-  const std::size_t header = table::header_size(text, columns);
-  profile_table_reader reader(*format);
-  for (std::size_t skipped_lines = 0;; read_more(rest, text, piece_bytes)) {
-    const bool last = rest.peek() == std::istream::traits_type::eof();
-    const std::size_t end =
-        last ? text.size() : header + whole_rows(std::string_view(text).substr(header));
-    if (!last && end == header)
-      return error{"a row is longer than 4 MiB, or a quote is never closed"};
-    const std::string_view rows = std::string_view(text).substr(header, end - header);
-    if (!trim(rows).empty()) {
-      const auto piece =
-          table::parse(std::string_view(text).substr(0, end), columns, skipped_lines);
-      PLEACH_DETAIL_TRY(piece);
-      PLEACH_DETAIL_TRY(reader.take(*piece));
-    }
-    if (last) return reader.finish();
-    skipped_lines += static_cast<std::size_t>(std::count(rows.begin(), rows.end(), '\n'));
-    text.erase(header, end - header);
-  }
-}
 
 }  // namespace pleach::detail

@@ -1,10 +1,15 @@
 // The kernels of a PyTorch profiler trace, read as a stream.
 #pragma once
 
+#include <array>
+#include <bit>
 #include <cmath>
 #include <istream>
+#include <pleach/detail/hash.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <pleach/io/detail/profiles/kernel_tally.hpp>
+#include <pleach/io/detail/profiles/overlap_watch.hpp>
+#include <pleach/io/detail/profiles/trace_source.hpp>
 #include <pleach/io/kernel_times.hpp>
 #include <streambuf>
 #include <string>
@@ -12,50 +17,33 @@
 
 namespace pleach::detail {
 
-/// Gives `head`, then the rest of a stream. The JSON parser holds a whole token in memory, so this
-/// ends the stream if one goes on for too long.
-class token_watch : public std::streambuf {
- public:
-  static constexpr std::size_t max_token_mb = 16;
-
-  token_watch(std::string head, std::istream& rest) : block_(std::move(head)), rest_(rest) {
-    show();
-  }
-
-  void token_ended() noexcept { since_token_ = 0; }
-  [[nodiscard]] bool overran() const noexcept { return since_token_ > max_token_mb << 20U; }
-
- protected:
-  int_type underflow() override {
-    if (overran()) return traits_type::eof();
-    block_.resize(std::size_t{1} << 16U);
-    rest_.read(block_.data(), std::ssize(block_));
-    block_.resize(static_cast<std::size_t>(rest_.gcount()));
-    since_token_ += block_.size();
-    show();
-    return block_.empty() ? traits_type::eof() : traits_type::to_int_type(block_[0]);
-  }
-
- private:
-  void show() { setg(block_.data(), block_.data(), block_.data() + block_.size()); }
-
-  std::string block_;
-  std::istream& rest_;
-  std::size_t since_token_ = 0;
-};
-
 /// A SAX handler for nlohmann_json. Only complete events of the category "kernel" count;
 /// annotations span the same time again.
 class trace_reader {
  public:
-  explicit trace_reader(token_watch& source) : source_(source) {}
+  explicit trace_reader(trace_source& source) : source_(source) {}
 
-  result<kernel_times> finish() const {
-    if (source_.overran())
-      return error{fmt::format("a single value is longer than {} MiB", token_watch::max_token_mb)};
-    if (!problem_.empty()) return error{problem_};
+  result<kernel_times> read() {
+    std::istream in(&source_);
+    for (bool strict = true; !json::sax_parse(in, this, json::input_format_t::json, strict);) {
+      if (source_.overran())
+        return error{
+            fmt::format("a single value is longer than {} MiB", trace_source::max_token_mb)};
+      if (!problem_.empty()) return error{problem_};
+      const auto goes_on = recover();
+      PLEACH_DETAIL_TRY(goes_on);
+      if (!*goes_on) break;
+      depth_ = list_depth_ = 0;
+      strict = false;
+      in.clear();
+    }
     if (!saw_event_) return error{"it is JSON with no trace events, so it is no profile"};
-    return tally_.finish("a PyTorch trace");
+    auto times = tally_.finish("a PyTorch trace");
+    PLEACH_DETAIL_TRY(times);
+    if (damage_after_)
+      times->warnings.push_back(fmt::format("from byte {} on it was not read", *damage_after_));
+    overlaps_.warn(times->warnings);
+    return times;
   }
 
   bool null() { return token(); }
@@ -73,7 +61,9 @@ class trace_reader {
         event_.complete = text == "X";
         saw_event_ = true;
       }
-      if (key_ == "dur") event_.microseconds = parse_number<double>(text);
+      if (key_ == "pid" || key_ == "tid") event_.stream[key_ == "tid" ? 1 : 0] = hash_text(text);
+      if (const auto x = key_ == "dur" || key_ == "ts" ? parse_number<double>(text) : std::nullopt)
+        number(*x);
     }
     return token();
   }
@@ -90,7 +80,10 @@ class trace_reader {
   }
 
   bool end_array() {
-    if (depth_-- == list_depth_) list_depth_ = 0;
+    if (depth_-- == list_depth_) {
+      list_depth_ = 0;
+      list_ended_ = true;
+    }
     return token();
   }
 
@@ -100,28 +93,22 @@ class trace_reader {
   }
 
   bool end_object() {
-    const bool counts = in_event() && event_.kernel && event_.complete;
+    const bool ends_event = in_event();
     --depth_;
-    if (!counts) return token();
-    const result<> added = event_.microseconds
-                               ? tally_.add(event_.name, 1, std::round(*event_.microseconds * 1e3))
-                               : error{"the kernel " + quote(event_.name) + " has no 'dur'"};
-    return added ? token() : fail(added.error().message);
+    return token() && (!ends_event || count_event());
   }
 
-  bool parse_error(std::size_t byte, const std::string& /*token*/, const json::exception& e) {
-    const bool cut = std::string_view(e.what()).find("end of input") != std::string_view::npos;
-    if (!saw_event_)
-      return fail(
-          fmt::format("it has no trace events, and is not one JSON document at byte {}", byte));
-    return fail(
-        fmt::format("the trace {} at byte {}", cut ? "is cut short" : "is not valid JSON", byte));
+  bool parse_error(std::size_t /*byte*/, const std::string& /*token*/, const json::exception& e) {
+    cut_short_ = std::string_view(e.what()).find("end of input") != std::string_view::npos;
+    return false;
   }
 
  private:
   struct trace_event {
     std::string name{};
     std::optional<double> microseconds{};
+    std::optional<double> start{};
+    std::array<std::uint64_t, 2> stream{};
     bool kernel = false;
     bool complete = false;
   };
@@ -130,13 +117,56 @@ class trace_reader {
     return list_depth_ > 0 && depth_ == list_depth_ + 1;
   }
 
+  bool count_event() {
+    if (!event_.kernel || !event_.complete) return true;
+    const double ns = std::round(event_.microseconds.value_or(0) * 1e3);
+    const result<> added = event_.microseconds
+                               ? tally_.add(event_.name, 1, ns)
+                               : error{"the kernel " + quote(event_.name) + " has no 'dur'"};
+    if (!tally_.has_room()) return fail(added.error().message);
+    if (!added) tally_.skip(added.error().message);
+    if (added && event_.start)
+      overlaps_.see(combine(event_.stream[0], event_.stream[1]), event_.name, *event_.start * 1e3,
+                    ns);
+    return true;
+  }
+
+  /// Steps over the damage at which the parser has stopped. Returns whether more is to be read.
+  result<bool> recover() {
+    const std::size_t byte = source_.position();
+    const error cut{fmt::format("the trace is cut short at byte {}", byte)};
+    if (list_depth_ == 0 && !list_ended_) {
+      if (source_.seek_list()) return true;
+      return error{
+          fmt::format("it has no trace events, and is not one JSON document at byte {}", byte)};
+    }
+    if (list_depth_ == 0) {
+      damage_after_ = byte;
+      return false;
+    }
+    if (cut_short_) return cut;
+    // PyTorch has written such as a bare inf among an event's arguments, which are not needed.
+    const bool only_arguments = depth_ > list_depth_ + 1 && event_.kernel && event_.complete &&
+                                event_.microseconds && !event_.name.empty();
+    if (!only_arguments) tally_.skip(fmt::format("the trace is not valid JSON at byte {}", byte));
+    if (only_arguments && !count_event()) return error{problem_};
+    const trace_source::place found = source_.seek_event();
+    if (found == trace_source::place::nowhere) return cut;
+    return found == trace_source::place::event;
+  }
+
   bool token() {
     source_.token_ended();
     return true;
   }
 
   bool number(double x) {
-    if (in_event() && key_ == "dur") event_.microseconds = x;
+    if (in_event()) {
+      if (key_ == "dur") event_.microseconds = x;
+      if (key_ == "ts") event_.start = x;
+      if (key_ == "pid" || key_ == "tid")
+        event_.stream[key_ == "tid" ? 1 : 0] = std::bit_cast<std::uint64_t>(x);
+    }
     return token();
   }
 
@@ -151,7 +181,8 @@ class trace_reader {
     return false;
   }
 
-  token_watch& source_;
+  trace_source& source_;
+  overlap_watch overlaps_;
   kernel_tally tally_;
   trace_event event_;
   std::string key_;
@@ -159,14 +190,14 @@ class trace_reader {
   int depth_ = 0;
   int list_depth_ = 0;  ///< Of the list of events, while inside it.
   bool saw_event_ = false;
+  bool list_ended_ = false;
+  bool cut_short_ = false;
+  std::optional<std::size_t> damage_after_;  ///< Beyond the list of events.
 };
 
 inline result<kernel_times> read_trace(std::string head, std::istream& rest) {
-  token_watch source(std::move(head), rest);
-  std::istream in(&source);
-  trace_reader reader(source);
-  json::sax_parse(in, &reader);
-  return reader.finish();
+  trace_source source(std::move(head), rest);
+  return trace_reader(source).read();
 }
 
 }  // namespace pleach::detail

@@ -4,12 +4,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
+#include <pleach/core/result.hpp>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/detail/results/documents.hpp>
+#include <pleach/io/detail/results/failure_signs.hpp>
+#include <set>
+#include <span>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -17,56 +19,91 @@
 
 namespace pleach::detail {
 
-struct result_row {
-  std::string name{};     ///< Empty where the format names no rows.
-  json fields{};          ///< An object.
-  std::string failure{};  ///< Why its figures mean nothing, if they do.
+/// Its fields can be had only through the check for a failure.
+class result_row {
+ public:
+  result_row(std::string row_name, json fields)
+      : name(std::move(row_name)), fields_(std::move(fields)) {}
+
+  /// Null if the field is missing. An error if the row, or any part of it on the way to the field,
+  /// tells of a failure. `figures` are all the fields that the user asks for.
+  result<const json*> find(const std::string& wanted, std::span<const std::string> figures) const {
+    PLEACH_DETAIL_TRY(check_success(fields_, figures));
+    std::vector<const json*> path = path_to(fields_, wanted);
+    for (std::size_t i = 0; fields_.is_array() && i < fields_.size(); ++i) {
+      std::vector<const json*> inside = path_to(fields_[i], wanted);
+      if (inside.empty()) continue;
+      if (!path.empty()) {
+        return error{fmt::format("several items of its list have {}; name one, as in {}",
+                                 quote(wanted), quote(fmt::format("{}.{}", i, wanted)))};
+      }
+      path = std::move(inside);
+    }
+    for (const json* part : path) PLEACH_DETAIL_TRY(check_success(*part, figures));
+    return path.empty() ? nullptr : path.back();
+  }
+
+  std::string name;  ///< Empty where the format names no rows.
+
+ private:
+  json fields_;
 };
 
 struct result_table {
   std::string format{};
   std::string figure{};  ///< The field that users of the format usually mean.
   std::vector<result_row> rows{};
+  std::vector<std::string> warnings{};
 };
 
-/// A field by its name or, failing that, by a path with dots. Null if there is none.
-inline const json* find_field(const json& object, std::string_view name) {
-  if (!object.is_object()) return nullptr;
-  for (const auto& item : object.items()) {
-    const std::string& key = item.key();
-    if (name == key) return &item.value();
-    if (!name.starts_with(key) || name[key.size()] != '.') continue;
-    if (const json* inner = find_field(item.value(), name.substr(key.size() + 1))) return inner;
+using named_record = std::pair<std::string, json>;
+
+/// Rows of one name get the settings in which they differ added to it: "pp512 n_threads=8".
+template <class IsSetting>
+std::vector<result_row> tell_apart(std::vector<named_record> records, IsSetting is_setting) {
+  std::map<std::string, std::vector<named_record*>> namesakes;
+  for (named_record& r : records) namesakes[r.first].push_back(&r);
+  for (const auto& [unused, group] : namesakes) {
+    std::size_t distinct = 1;
+    for (const auto& item : group.front()->second.items()) {
+      if (distinct == group.size() || !is_setting(item.key())) continue;
+      std::vector<std::string> longer;
+      for (const named_record* r : group) {
+        const json own = r->second.value(item.key(), json());
+        longer.push_back(fmt::format("{} {}={}", r->first, item.key(),
+                                     own.is_string() ? own.get<std::string>() : dump(own)));
+      }
+      const std::size_t now = std::set(longer.begin(), longer.end()).size();
+      if (now == std::exchange(distinct, now)) continue;
+      for (std::size_t i = 0; i < group.size(); ++i) group[i]->first = longer[i];
+    }
   }
-  return nullptr;
+  std::vector<result_row> rows;
+  rows.reserve(records.size());
+  for (auto& [name, fields] : records) rows.emplace_back(std::move(name), std::move(fields));
+  return rows;
 }
 
-/// Python's writers put "inf" and "NaN" in quotes.
-inline std::optional<double> number_in(const json* j) {
-  if (j != nullptr && j->is_number()) return j->get<double>();
-  if (j == nullptr || !j->is_string()) return std::nullopt;
-  return parse_number<double>(j->get_ref<const std::string&>());
-}
-
-/// One row for each benchmark, with the medians of its repetitions and its times in nanoseconds.
+/// One record for each benchmark, with the medians of its repetitions and its times in nanoseconds.
 class google_benchmark_reader {
  public:
-  static result_table read(const field& benchmarks) {
+  static bool knows(const json& j) { return j.contains("context") && j.contains("benchmarks"); }
+
+  static void read(const json& document, std::vector<named_record>& out) {
     google_benchmark_reader reader;
-    for (const field& run : benchmarks.items()) reader.take(run);
-    result_table table{.format = "Google Benchmark", .figure = "real_time"};
+    for (const field& run : field(document)["benchmarks"].items()) reader.take(run);
     for (benchmark& b : reader.all_) {
       for (const auto& [key, values] : b.repeats.empty() ? b.aggregate : b.repeats)
-        b.row.fields[key] = median(values);
-      table.rows.push_back(std::move(b.row));
+        b.record.second.emplace(key, json(median(values)));
+      out.push_back(std::move(b.record));
     }
-    return table;
   }
 
  private:
   using columns = std::map<std::string, std::vector<double>>;
+
   struct benchmark {
-    result_row row;
+    named_record record;
     columns repeats{};
     columns aggregate{};  ///< For a file that has nothing else.
   };
@@ -94,21 +131,21 @@ class google_benchmark_reader {
     auto name = run["name"].as<std::string>();
     const std::string kind = aggregate_of(run, name);
     if (!kind.empty() && kind != "mean" && kind != "median") return;
-    const auto [at, added] = index_.try_emplace(name, all_.size());
-    if (added) all_.push_back({.row = {.name = name, .fields = json::object()}});
+    // Two benchmarks may be registered under one name.
+    const json family = run->value("family_index", json());
+    const auto [at, added] = index_.try_emplace(dump(family) + name, all_.size());
+    if (added) all_.push_back({.record = {name, json{{"family_index", family}}}});
     benchmark& b = all_[at->second];
-    for (const auto& [flag, message] :
-         {std::pair{"error_occurred", "error_message"}, {"skipped", "skip_message"}}) {
-      if (const auto set = run.find(flag); set && **set == true)
-        b.row.failure = "it did not run: " + run->value(message, "");
-    }
     if (kind == "median") b.aggregate.clear();
     if (kind == "mean" && !b.aggregate.empty()) return;
     const double unit = nanoseconds_in(run);
     for (const auto& [key, f] : run.members()) {
-      if (!f->is_number()) continue;
-      const double scale = key == "real_time" || key == "cpu_time" ? unit : 1;
-      (kind.empty() ? b.repeats : b.aggregate)[key].push_back(f.as<double>() * scale);
+      if (f->is_number()) {
+        const double scale = key == "real_time" || key == "cpu_time" ? unit : 1;
+        (kind.empty() ? b.repeats : b.aggregate)[key].push_back(f.as<double>() * scale);
+      } else if (*f != false) {
+        b.record.second.emplace(key, json(*f));  // so one repetition's error marks the whole row
+      }
     }
   }
 
@@ -116,77 +153,93 @@ class google_benchmark_reader {
   std::map<std::string, std::size_t> index_;
 };
 
-/// Named as in llama-bench's own table: "pp512", "tg128 @ d4096".
-inline result_row llama_bench_row(const field& run) {
-  std::vector<std::string> parts;
-  for (const auto& [key, mark] : {std::pair{"n_prompt", "pp"}, {"n_gen", "tg"}}) {
-    if (const auto n = run[key].as<std::uint64_t>(); n > 0)
-      parts.push_back(mark + std::to_string(n));
+struct llama_bench_reader {
+  static bool knows(const json& j) {
+    const json& first = j.is_array() ? j.front() : j;
+    return first.contains("avg_ts") && first.contains("n_gen");
   }
-  std::uint64_t depth = 0;
-  run.read("n_depth", depth);
-  return {.name = join(parts, "+") + (depth > 0 ? " @ d" + std::to_string(depth) : ""),
-          .fields = *run};
-}
 
-/// A serving benchmark exits 0 whatever happens, and the requests that fail are the slow ones.
-inline std::string serving_failure(const json& run) {
-  const auto count = [&](const char* key) { return number_in(find_field(run, key)); };
-  const auto completed = count("completed");
-  if (!completed) return {};
-  if (!(*completed > 0)) return "it completed no request";
-  const double sent =
-      std::max(count("num_prompts").value_or(0), *completed + count("failed").value_or(0));
-  return *completed < sent ? fmt::format("it completed {} of {} requests", *completed, sent) : "";
-}
+  static bool is_setting(const std::string& key) {
+    return key != "test_time" && !key.ends_with("_ns") && !key.ends_with("_ts");
+  }
 
-/// The whole of `text` if that is JSON; else its lines that are objects; else what follows its
-/// last line that is a lone bracket.
-inline std::vector<json> documents_in(std::string_view text) {
-  std::vector<json> found;
-  const auto take = [&](std::string_view part, std::string_view openers) {
-    part = trim(part);
-    if (part.empty() || openers.find(part[0]) == std::string_view::npos) return false;
-    auto parsed = parse_json(quote_non_finite(part));
-    if (!parsed) return false;
-    for (json& each : parsed->is_array() ? std::move(*parsed) : json::array({std::move(*parsed)})) {
-      if (each.is_object()) found.push_back(std::move(each));
+  static void read(const json& document, std::vector<named_record>& out) {
+    const field whole(document);
+    for (const field& run : document.is_array() ? whole.items() : std::vector{whole})
+      out.emplace_back(name_of(run), *run);
+  }
+
+  /// As in llama-bench's own table: "pp512", "tg128 @ d4096".
+  static std::string name_of(const field& run) {
+    std::vector<std::string> parts;
+    for (const auto& [key, mark] : {std::pair{"n_prompt", "pp"}, {"n_gen", "tg"}}) {
+      if (const auto n = run[key].as<std::uint64_t>(); n > 0)
+        parts.push_back(mark + std::to_string(n));
     }
-    return !found.empty();
+    std::uint64_t depth = 0;
+    run.read("n_depth", depth);
+    return join(parts, "+") + (depth > 0 ? " @ d" + std::to_string(depth) : "");
+  }
+};
+
+/// The records of all documents of one format. Any other document may still tell of a failure.
+template <class Reader>
+std::vector<named_record> records_of(const found_documents& found) {
+  std::vector<named_record> records;
+  for (const json& document : found.documents) {
+    if (Reader::knows(document)) {
+      Reader::read(document, records);
+    } else if (const result<> success = check_success(document); !success) {
+      throw bad_input(success.error().message);
+    }
+  }
+  return records;
+}
+
+inline result_table table_of(found_documents& found, const std::string& wanted) {
+  // A field that the last document has is meant, as when a wrapper sums its benchmark's rows up.
+  const json& last = found.documents.back();
+  const auto is_from = [&](const auto& knows) {
+    return knows(last) || (find_field(last, wanted) == nullptr &&
+                           std::any_of(found.documents.begin(), found.documents.end(), knows));
   };
-  if (take(text, "{[")) return found;
-  std::size_t opened = text.size();
-  for (const std::string_view line : split(text, '\n')) {
-    take(line, "{");
-    if (trim(line).size() == 1 && (line[0] == '{' || line[0] == '['))
-      opened = static_cast<std::size_t>(line.data() - text.data());
+  if (is_from(google_benchmark_reader::knows)) {
+    return {.format = "Google Benchmark",
+            .figure = "real_time",
+            .rows = tell_apart(records_of<google_benchmark_reader>(found),
+                               [](const std::string& key) { return key == "family_index"; })};
   }
-  if (found.empty()) take(text.substr(opened), "{[");
-  return found;
+  if (is_from(llama_bench_reader::knows)) {
+    return {
+        .format = "llama-bench",
+        .figure = "avg_ts",
+        .rows = tell_apart(records_of<llama_bench_reader>(found), llama_bench_reader::is_setting)};
+  }
+  result_table table{.format = "JSON"};
+  if ((last.is_array() ? last.back() : last).contains("output_throughput"))
+    table = {.format = "a serving benchmark", .figure = "output_throughput"};
+  for (json& document : found.documents) table.rows.emplace_back("", std::move(document));
+  return table;
 }
 
-inline result<result_table> read_result_table(std::string_view text) {
-  std::vector<json> documents = documents_in(text);
-  if (documents.empty()) return error{"it gave no JSON object"};
-  return guarded([&] {
-    const json& last = documents.back();
-    if (last.contains("context") && last.contains("benchmarks"))
-      return google_benchmark_reader::read(field(last)["benchmarks"]);
-    const auto is_llama = [](const json& j) { return j.contains("avg_ts") && j.contains("n_gen"); };
-    result_table table =
-        is_llama(last) ? result_table{.format = "llama-bench", .figure = "avg_ts"}
-        : last.contains("output_throughput")
-            ? result_table{.format = "a serving benchmark", .figure = "output_throughput"}
-            : result_table{.format = "JSON"};
-    const bool named = is_llama(last);
-    for (json& each : documents) {
-      if (named && is_llama(each)) table.rows.push_back(llama_bench_row(field(each)));
-      if (named) continue;
-      std::string failure = serving_failure(each);
-      table.rows.push_back({.name = "", .fields = std::move(each), .failure = std::move(failure)});
-    }
-    return table;
-  });
+/// `wanted` is the field that will be read; empty for the format's usual one.
+inline result<result_table> read_result_table(std::string_view text, const std::string& wanted) {
+  found_documents found = document_finder::search(text);
+  if (found.documents.empty() && found.damaged.empty()) return error{"it gave no JSON object"};
+  if (found.documents.empty())
+    return error{"it gave no JSON object that is whole, only " + quote(trim(found.damaged))};
+  auto table = guarded([&] { return table_of(found, wanted); });
+  PLEACH_DETAIL_TRY(table);
+  // An earlier result must not stand in for the last.
+  const std::string_view key = split(wanted.empty() ? table->figure : wanted, '.').back();
+  if (!key.empty() && found.damaged.find(fmt::format("\"{}\"", key)) != std::string_view::npos)
+    return error{"its last result is damaged or cut short: " + quote(trim(found.damaged))};
+  if (found.stray_lines > 0)
+    table->warnings.push_back("skipped " + counted(found.stray_lines, "line") + " with no JSON");
+  if (found.dropped > 0)
+    table->warnings.push_back("it is long, so its first " + counted(found.dropped, "result") +
+                              " went unread");
+  return table;
 }
 
 }  // namespace pleach::detail

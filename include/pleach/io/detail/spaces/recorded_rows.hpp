@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <pleach/io/detail/spaces/result_columns.hpp>
 #include <pleach/io/detail/tables/table.hpp>
 #include <pleach/space/recorded_space.hpp>
 #include <string>
@@ -18,7 +19,13 @@ namespace pleach::detail {
 /// A cell that is no number is a name, such as "auto" among sizes, unless it reads as two numbers.
 inline result<value> parameter_cell(const table& t, const table_row& row, std::size_t column) {
   const std::string& cell = row.cells[column];
-  if (cell.empty()) return t.problem(row, column, "the cell is empty");
+  if (cell.empty())
+    return t.problem(row, column,
+                     "the cell is empty; if this is no parameter, leave it out with --ignore");
+  // These keep all their digits, which a `double` would not.
+  if (const auto whole = parse_number<std::int64_t>(cell)) return value(*whole);
+  if (const auto whole = parse_number<std::uint64_t>(cell)) return value(*whole);
+  if (is_long_integer(cell)) return value(cell);
   if (lower(cell) == "true" || lower(cell) == "false") return value(lower(cell) == "true");
   const auto number = t.number(row, column);
   if (!number) return number_with_mark(cell, ',') ? result<value>(number.error()) : value(cell);
@@ -54,8 +61,14 @@ inline std::vector<std::size_t> parameter_columns(const table& t) {
   return columns;
 }
 
-inline result<recorded_space> recorded_space_of(const table& t) {
-  const std::vector<std::size_t> columns = parameter_columns(t);
+inline result<recorded_space> recorded_space_of(const table& t,
+                                                const std::vector<std::string>& ignored) {
+  std::vector<std::size_t> columns = parameter_columns(t);
+  for (const std::string& name : ignored) {
+    const auto column = t.column(plain_name(name));
+    if (!column) return error{"it has no column " + quote(name) + " to ignore"};
+    std::erase(columns, *column);
+  }
   if (columns.empty()) return error{"it has no parameter columns"};
   if (t.rows().size() > 1'000'000) return error{"it has more than 1,000,000 rows"};
   const std::size_t status = t.column("status").value_or(0);
@@ -71,7 +84,8 @@ inline result<recorded_space> recorded_space_of(const table& t) {
       rows.back().configuration.set(t.columns()[column], std::move(*v));
     }
   }
-  recorded_space whole(std::move(rows));
+  std::vector<std::string> warnings = result_column_warnings(rows);
+  recorded_space whole(std::move(rows), std::move(warnings));
   for (std::size_t i = 0; i < t.rows().size(); ++i) {
     const std::size_t first = whole.row_of(whole.rows()[i].configuration).value_or(i);
     if (whole.rows()[first].time_ms != whole.rows()[i].time_ms) {

@@ -9,6 +9,7 @@
 #include <optional>
 #include <pleach/io/detail/json.hpp>
 #include <pleach/io/detail/profiles/json_slices.hpp>
+#include <pleach/io/detail/results/failure_signs.hpp>
 #include <pleach/space/recorded_space.hpp>
 #include <string>
 #include <string_view>
@@ -29,7 +30,12 @@ class tuner_results {
       return error{"it is JSON, but neither a Kernel Tuner cache nor a T4 file"};
     PLEACH_DETAIL_TRY(guarded([&] { cache ? reader.read_cache() : reader.read_t4(); }));
     if (reader.rows_.empty()) return error{"it has no results"};
-    return recorded_space(std::move(reader.rows_));
+    std::vector<std::string> warnings;
+    if (reader.unfinished_) warnings.emplace_back("skipped its last record, which is half written");
+    if (reader.outside_ > 0)
+      warnings.push_back("skipped " + counted(reader.outside_, "record") +
+                         " outside the space's constraints");
+    return recorded_space(std::move(reader.rows_), std::move(warnings));
   }
 
  private:
@@ -45,9 +51,10 @@ class tuner_results {
 
   /// A run that was interrupted leaves its last record half written.
   template <class Take>
-  void each_record(const std::string& key, Take take) const {
+  void each_record(const std::string& key, Take take) {
     const std::vector<json_slice> records = slices_of(top_.at(key).text);
     if (records.size() > 1'000'000) throw bad_input("it has more than 1,000,000 records");
+    unfinished_ = !records.empty() && !records.back().whole;
     for (std::size_t i = 0; i < records.size() && records[i].whole; ++i) {
       const std::string place = fmt::format("{}[{}]", key, i);
       const json record = parse(records[i], place);
@@ -82,7 +89,7 @@ class tuner_results {
       const auto is_word = [&](const std::string& key) {
         return record.find(key) && record[key]->is_string();
       };
-      const bool failed = is_word("__error__") || is_word("time") ||
+      const bool failed = !check_success(*record, names_) || is_word("time") ||
                           std::any_of(names.begin(), names.end(), is_word);
       constexpr double failure_time = 1e20;
       const double time = failed ? failure_time : record["time"].as<double>();
@@ -126,7 +133,10 @@ class tuner_results {
         name_parameters(std::move(names));
       }
       const auto invalidity = record["invalidity"].as<std::string>();
-      if (invalidity == "constraints") return;  // such a point is not in the space
+      if (invalidity == "constraints") {
+        ++outside_;
+        return;
+      }
       add(record["configuration"],
           invalidity == "correct" ? std::optional(t4_time(record, unit)) : std::nullopt);
     });
@@ -135,6 +145,8 @@ class tuner_results {
   std::map<std::string_view, json_slice> top_;
   std::vector<std::string> names_;
   std::vector<recorded_row> rows_;
+  std::size_t outside_ = 0;
+  bool unfinished_ = false;
 };
 
 }  // namespace pleach::detail

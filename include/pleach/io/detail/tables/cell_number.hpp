@@ -81,6 +81,14 @@ class decimal_evidence {
     return *number;
   }
 
+  /// The same in a column of counts or whole nanoseconds, where 30,500 can only be thousands.
+  result<double> read_whole(std::string_view cell) const {
+    const auto whole = !comma_ && groups_thousands(cell, ',') ? number_with_mark(cell, '.')
+                       : !dot_ && groups_thousands(cell, '.') ? number_with_mark(cell, ',')
+                                                              : std::nullopt;
+    return whole ? result<double>(*whole) : read(cell);
+  }
+
  private:
   bool dot_ = false;
   bool comma_ = false;

@@ -139,6 +139,13 @@ class table {
     return read;
   }
 
+  /// For a column that its writer fills with whole numbers.
+  result<double> whole_number(const table_row& row, std::size_t column) const {
+    auto read = decimals_.read_whole(row.cells[column]);
+    if (!read) return problem(row, column, read.error().message);
+    return read;
+  }
+
  private:
   /// Returns a scanner that stands at the first row.
   result<row_scanner> find_header(std::string_view text, const std::vector<std::string>& required) {
