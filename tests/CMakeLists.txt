@@ -39,11 +39,12 @@ add_test(NAME behaviour COMMAND pleach-tests --test-suite-exclude=statistics --s
 
 function(add_misuse_test case message)
   add_test(NAME misuse_${case} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${case} -DPLEACH_COMPILED
-    -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
+    -Werror=deprecated-declarations -I${PROJECT_SOURCE_DIR}/include ${CMAKE_CURRENT_SOURCE_DIR}/misuse/misuse.cpp)
   set_tests_properties(misuse_${case} PROPERTIES PASS_REGULAR_EXPRESSION "error[^\n]*${message}")
 endfunction()
 add_misuse_test(NO_MEASURE "a target needs a member measure")
 add_misuse_test(BAD_CHECK "a target's check must take")
+add_misuse_test(CHECK_OF_ERROR "a check that returns its error would pass")
 add_misuse_test(NO_PROPOSE "a specialist needs a member propose")
 add_misuse_test(NO_HOOK "a critic policy needs a member")
 add_misuse_test(NO_HASH "a tree's state must be copyable")
@@ -70,6 +71,7 @@ add_library(pleach-lint-only OBJECT EXCLUDE_FROM_ALL misuse/misuse.cpp
   ../examples/study/layer/layer.cpp ../examples/study/layer/harness.cpp)
 target_link_libraries(pleach-lint-only PRIVATE pleach::compiled)
 target_include_directories(pleach-lint-only PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_definitions(pleach-lint-only PRIVATE PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 set_target_properties(pleach-lint-only PROPERTIES CXX_EXTENSIONS OFF)
 
 # The other programs of `./dev compatibility`, as one file, so that the linter reads the headers once.
@@ -97,6 +99,7 @@ if(PLEACH_FUZZ)
   pleach_program(pleach-fuzz fuzz/parsers.cpp)
   target_compile_options(pleach-fuzz PRIVATE -fsanitize=fuzzer)
   target_link_options(pleach-fuzz PRIVATE -fsanitize=fuzzer)
+  target_compile_definitions(pleach-fuzz PRIVATE PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 else()
   target_sources(pleach-lint-only PRIVATE fuzz/parsers.cpp)
 endif()

@@ -2,6 +2,8 @@
 #include <cmath>
 #include <pleach/core/random.hpp>
 #include <pleach/score.hpp>
+#include <stdexcept>
+#include <vector>
 
 #include "tests/support/doctest.hpp"
 
@@ -64,4 +66,14 @@ TEST_CASE("a ranking does not depend on the units of gain and cost, and NaN come
                                                  {{.gain = 0.2, .cost = 30 * unit}, {1, 9, 6}}};
     CHECK(pleach::ranking(ideas) == std::vector<std::size_t>{2, 3, 1, 0});
   }
+}
+
+TEST_CASE("a ranking refuses a free action, and takes rewards from any zero") {
+  const auto arms = [](double zero, double first_cost) {
+    return std::vector<score_terms>{{{.gain = zero + 1, .cost = first_cost}, {1, 40, 0}},
+                                    {{.gain = zero + 9}, {1, 40, 30}},
+                                    {{.gain = zero + 7}, {1, 40, 2}}};
+  };
+  CHECK_THROWS_AS(static_cast<void>(ranking(arms(0, 0))), std::invalid_argument);
+  for (const double zero : {-100.0, 1e4}) CHECK(ranking(arms(zero, 1)) == ranking(arms(0, 1)));
 }

@@ -43,8 +43,9 @@ struct chat_server {
         .value();
   }
 
-  [[nodiscard]] detail::json first_request() const {
-    return detail::json::parse(detail::split(dir.read("requests.jsonl"), '\n')[0]);
+  /// Its path, its headers and its body.
+  [[nodiscard]] detail::json request(std::size_t index) const {
+    return detail::json::parse(detail::split(dir.read("requests.jsonl"), '\n').at(index));
   }
 };
 
@@ -61,7 +62,7 @@ TEST_CASE_FIXTURE(chat_server, "an outage is waited out, for as long as the serv
   CHECK(first.text == "hi");
   CHECK(first.input_tokens == 3);
   CHECK(now == doctest::Approx(43).epsilon(0.03));
-  CHECK(first_request()[1]["Authorization"] == "Bearer sk-not-a-real-key");
+  CHECK(request(0)[1]["Authorization"] == "Bearer sk-not-a-real-key");
   for (const auto status : {reply_status::cut_off, reply_status::refused, reply_status::rejected})
     CHECK(m({})->status == status);
   CHECK_HAS(test::problem(m({})), "insufficient_quota");
@@ -74,15 +75,76 @@ TEST_CASE_FIXTURE(chat_server, "an outage is waited out, for as long as the serv
 TEST_CASE_FIXTURE(chat_server,
                   "Anthropic's API gets its own headers, and a system text that can be cached") {
   const model m = serve(
-      R"([[529, {}, {}], [200, {}, {"content": [{"type": "thinking"}, {"type": "text", "text": "hi"}], "stop_reason": "max_tokens",
-      "usage": {"input_tokens": 2, "cache_read_input_tokens": 5}}], [200, {}, {"content": [], "stop_reason": "refusal"}]])",
+      R"([[529, {}, {}], [200, {}, {"content": [{"type": "text", "text": "hi"}], "stop_reason": "max_tokens",
+      "usage": {"input_tokens": 2, "cache_read_input_tokens": 5}}], [200, {}, {"content": [], "stop_reason": "refusal"}],
+      [200, {}, [{"message": {"content": []}}, {"delta": {"type": "thinking_delta", "thinking": "hm"}},
+                 {"delta": {"type": "text_delta", "text": "so"}}, {"delta": {"stop_reason": "end_turn"}}]]])",
       chat_api::anthropic);
   const reply first = m({"s", "u"}).value();
   CHECK((first.text == "hi" && first.status == reply_status::cut_off && first.input_tokens == 7));
   CHECK(m({})->status == reply_status::refused);
-  CHECK(first_request()[0] == "/v1/messages");
-  CHECK(first_request()[1]["x-api-key"] == "sk-not-a-real-key");
-  CHECK(first_request()[2]["system"][0]["cache_control"]["type"] == "ephemeral");
+  CHECK(m({})->text == "so");
+  CHECK(request(0)[0] == "/v1/messages");
+  CHECK(request(0)[1]["x-api-key"] == "sk-not-a-real-key");
+  CHECK(request(0)[2]["system"][0]["cache_control"]["type"] == "ephemeral");
+}
+
+TEST_CASE_FIXTURE(chat_server,
+                  "a streamed answer is put together, and one that breaks off is asked for again") {
+  const model m = serve(R"([[200, {}, [{"choices": [{"delta": {"content": "lost"}}]}]],
+      [200, {}, [{"choices": [{"delta": {"content": "lost"}, "finish_reason": "abort"}]}]],
+      [200, {}, {"choices": [{"message": {"content": "lost"}, "finish_reason": "server_interrupted"}]}],
+      [200, {}, [{"choices": [{"delta": {"content": "wh"}}]}, {"choices": [{"delta": {"content": "ole"}, "finish_reason": "stop"}]},
+                 {"choices": [], "usage": {"completion_tokens": 2}}]],
+      [200, {}, {"choices": [{"message": {"content": "a a a"}, "finish_reason": "repetition"}]}]])");
+  const reply first = m({"s", "u"}).value();
+  CHECK((first.text == "whole" && first.output_tokens == 2));
+  CHECK(request(0)[2]["stream"] == true);
+  CHECK(m({})->status == reply_status::cut_off);
+}
+
+TEST_CASE_FIXTURE(chat_server, "a server's word on whether to retry is heeded") {
+  const model m = serve(R"([[503, {"x-should-retry": "false"}, {}],
+      [429, {}, {"error": {"message": "Check your plan and billing details."}}],
+      [403, {"x-should-retry": "true"}, {}], [200, {}, {"choices": [{"message": {"content": "hi"}}]}]])");
+  CHECK_HAS(test::problem(m({})), "HTTP status 503");
+  CHECK_HAS(test::problem(m({})), "HTTP status 429");
+  CHECK(now == 0);
+  CHECK(m({})->text == "hi");
+}
+
+TEST_CASE_FIXTURE(
+    chat_server,
+    "a model whose thinking uses its tokens up gets more, and its thinking is no answer") {
+  const model m = serve(
+      R"([[200, {}, {"choices": [{"message": {"content": "<think>a draft"}, "finish_reason": "length"}]}],
+      [200, {}, {"choices": [{"message": {"content": "<think>a draft</think>\nthe answer"}}]}],
+      [200, {}, {"choices": [{"message": {"content": "a draft\n</think>\nthe answer"}}]}],
+      [200, {}, {"choices": [{"message": {"content": "```\nputs(\"</think>\");\n```"}}]}]])");
+  CHECK(m({})->text == "the answer");
+  CHECK(m({})->text == "the answer");
+  CHECK(m({})->text == "```\nputs(\"</think>\");\n```");
+  CHECK(request(0)[2]["max_tokens"] == 4096);
+  CHECK(request(2)[2]["max_tokens"] == 32768);
+  CHECK(!request(0)[2].contains("temperature"));
+}
+
+TEST_CASE_FIXTURE(chat_server, "the token limit has both its names, until a server refuses one") {
+  const model m = serve(
+      R"([[400, {}, {"error": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."}],
+      [200, {}, {"choices": [{"message": {"content": "hi"}}]}]])");
+  CHECK(m({})->text == "hi");
+  CHECK(request(0)[2].contains("max_tokens"));
+  CHECK(!request(1)[2].contains("max_tokens"));
+  CHECK(request(1)[2]["max_completion_tokens"] == 4096);
+}
+
+TEST_CASE_FIXTURE(chat_server, "a prompt that the server has silently cut is an error") {
+  const model m =
+      serve(R"([[200, {}, {"system_fingerprint": "fp_ollama", "usage": {"prompt_tokens": 2048},
+      "choices": [{"message": {"content": "hi"}}]}]])");
+  CHECK(m({"", std::string(8000, 'x')})->text == "hi");
+  CHECK_HAS(test::problem(m({"", std::string(80'000, 'x')})), "OLLAMA_CONTEXT_LENGTH");
 }
 
 TEST_CASE("a command answers by printing or by editing") {

@@ -95,3 +95,38 @@ TEST_CASE("on ten recorded GPU spaces, 50 evaluations reach 0.90 of the optimum"
   MESSAGE("mean fraction of the optimum: ", mean);
   CHECK(mean >= 0.90);
 }
+
+TEST_CASE("a column that is a result is named, and can be left out") {
+  const test::folder dir;
+  for (const char* name : {"gflops", "q"}) {
+    std::string table = fmt::format("x,{},status,time_ms\n", name);
+    for (int x = 0; x < 20; ++x) {
+      const int ms = 1 + x * 7 % 20;
+      table += fmt::format("{},{},ok,{}\n", x, 500.0 / ms, ms);
+    }
+    dir.write("t.csv", table);
+    CHECK_HAS(test::run_pleach(dir, {"replay", "t.csv", "--budget", "5"}).err,
+              fmt::format("the column '{}' looks like a result", name));
+    const auto without =
+        test::run_pleach(dir, {"replay", "t.csv", "--budget", "5", "--ignore", name, "--json"});
+    CHECK(without.err.empty());
+    CHECK(without.json()["runs"][0]["best"].size() == 1);
+  }
+}
+
+TEST_CASE("a warm file's numbers may be text, and one that matches nothing is an error") {
+  const test::folder dir;
+  dir.write("t.csv", bowl_table(1));
+  const auto warmed_by = [&](int x) {
+    const auto record = [](int own_x, int ms) {
+      return fmt::format(R"({{"configuration": {{"x": "{}", "y": "6"}}, "invalidity": "correct",
+        "times": {{}}, "measurements": [{{"name": "time", "value": {}, "unit": "ms"}}]}})",
+                         own_x, ms);
+    };
+    dir.write("other.json", R"({"results": [)" + record(x, 1) + "," + record(x + 1, 9) + "]}");
+    return test::run_pleach(dir,
+                            {"replay", "t.csv", "--warm", "other.json", "--budget", "1", "--json"});
+  };
+  CHECK(warmed_by(13).json()["runs"][0]["best_time_ms"] == 10);
+  CHECK_HAS(warmed_by(70).err, "none of its rows is in the space to be searched");
+}

@@ -94,3 +94,64 @@ TEST_CASE_FIXTURE(tuning, "pleach tune tries a start first, even one that spans 
   CHECK(out["best"].dump() == R"({"tile":16,"unroll":2})");
   CHECK(out["credit"]["players"].size() == 2);
 }
+
+TEST_CASE_FIXTURE(tuning, "a run whose folder is removed is an error that prints the best state") {
+  write("bench.sh", R"sh([ "$1" = 32 ] && rm -rf run; echo "{\"time_ms\": $((64 / $1))}")sh");
+  write_spec(R"({"parameters": {"unroll": [1]}, "start": [{"tile": 16}]})");
+  const auto ran = tune();
+  CHECK(ran.status == 2);
+  CHECK_HAS(ran.err, "the best so far");
+  CHECK_HAS(ran.err, "the run's folder is gone");
+}
+
+TEST_CASE_FIXTURE(tuning, "best.sh sets a variable whose name no shell takes") {
+  write("bench.py", R"(import os; print('{"time_ms": %d}' % (64 // int(os.environ["my.tile"]))))");
+  write_spec(R"({"parameters": {"tile": [8, 16], "unroll": [1]}, "check": null, "credit": false,
+    "measurement": {"warmup": 0, "final_pairs": 2},
+    "env": {"my.tile": "{tile}"}, "measure": ["python3", "-S", "bench.py"]})");
+  REQUIRE(tune().status == 0);
+  const auto sourced = test::run_program("sh", *this, {"-c", ". run/best.sh && pleach_run"});
+  CHECK(sourced.out == "{\"time_ms\": 4}\n");
+}
+
+TEST_CASE_FIXTURE(tuning, "an integer of any length reaches the command with all its digits") {
+  write("bench.sh", R"(echo "$1" >> seen; echo '{"time_ms": 1}')");
+  write("spec.json", R"({"measure": ["sh", "bench.sh", "{mask}"], "metric": {"name": "time_ms"},
+    "parameters": {"mask": [9007199254740992, 9007199254740993, 18446744073709551615,
+                            340282366920938463463374607431768211455]}})");
+  REQUIRE(tune().status == 0);
+  for (const char* digits : {"9007199254740992\n", "9007199254740993\n", "18446744073709551615\n",
+                             "340282366920938463463374607431768211455\n"})
+    CHECK_HAS(read("seen"), digits);
+}
+
+TEST_CASE_FIXTURE(tuning, "a veto of the only gain is told, with the option that lifts it") {
+  // The candidate's wall time must show no gain, however busy the machine is.
+  write("bench.sh",
+        R"sh([ $1 = 8 ] || sleep 0.02; echo "{\"time_ms\": $(($1 == 8 ? 300 : 1))}")sh");
+  const std::string spec = R"("parameters": {"tile": [8, 16], "unroll": [1]},
+    "metric": {"origin": "measured"}, "credit": false)";
+  write_spec("{" + spec + "}");
+  const std::string note = tune().json()["note"];
+  CHECK_HAS(note, "the critic vetoed trial 1: 300x is implausibly large");
+  CHECK_HAS(note, "raise max_speedup");
+  std::filesystem::remove_all(*this / "run");
+  write_spec("{" + spec + R"(, "measurement": {"max_speedup": 1000}})");
+  CHECK(tune().json()["best"]["tile"] == 16);
+}
+
+TEST_CASE_FIXTURE(tuning, "a slot in which the baseline fails is named, and the search goes on") {
+  write("bench.sh", "[ $GPU = 0 ] && { echo no such device >&2; exit 1; }\n" + read("bench.sh"));
+  write_spec(R"({"slots": [{"env": {"GPU": "0"}}, {"env": {"GPU": "1"}}]})");
+  const auto out = tune().json();
+  CHECK(out["best"].dump() == R"({"tile":16,"unroll":2})");
+  CHECK(out["crashed"] == 1);
+  CHECK_HAS(out["set_aside"].value("slot 0", ""), "no such device");
+}
+
+TEST_CASE_FIXTURE(tuning, "the best program of a trajectory is the campaign's own") {
+  write("bench.sh", R"sh(echo "{\"time_ms\": $((64 / $1)), \"mb\": $1}")sh");
+  write_spec(R"({"parameters": {"unroll": [1]}, "limits": {"mb": {"max": 20}}})");
+  REQUIRE(tune().json()["best"]["tile"] == 16);
+  CHECK(test::run_pleach(*this, {"trajectory", "run", "--json"}).json()["best"]["score"] == 2);
+}

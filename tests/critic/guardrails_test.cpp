@@ -38,7 +38,9 @@ std::pair<node, bool> trial_of(const reporter& target,
 
 TEST_CASE("a candidate that shrinks the workload or edits protected files is vetoed") {
   CHECK(trial_of({2, 2, "n=512"}).first.diagnosis ==
-        diagnosis{cause::vetoed, "it changed the workload from 'n=1024' to 'n=512'"});
+        diagnosis{cause::vetoed,
+                  "it changed the workload from 'n=1024' to 'n=512'; what may differ does not "
+                  "belong in 'workload'"});
   const node edited = trial_of({2, 2, "n=1024", "edited"}).first;
   CHECK(edited.diagnosis == diagnosis{cause::vetoed, "it changed protected files"});
   CHECK(edited.pairs == 0);
@@ -48,8 +50,9 @@ TEST_CASE("a candidate that shrinks the workload or edits protected files is vet
 TEST_CASE("a hundredfold gain is audited, and stands only if the wall clock sees it") {
   const auto [cheat, cheat_audited] = trial_of({100, 1});
   CHECK(cheat_audited);
-  CHECK(cheat.diagnosis ==
-        diagnosis{cause::vetoed, "100x is implausibly large, and the wall clock sees 1x"});
+  CHECK(cheat.diagnosis == diagnosis{cause::vetoed,
+                                     "100x is implausibly large, and the wall clock sees 1x; if it "
+                                     "is real, raise max_speedup in a new run"});
   const auto [honest, honest_audited] = trial_of({100, 20});
   CHECK(honest_audited);
   CHECK(honest.status == node_status::kept);

@@ -103,7 +103,7 @@ TEST_CASE("a campaign in which everything crashes is stopped, with the trials th
   };
   campaign search{test::switches(test::numbered(90)), sim.options()};
   CHECK(requests_in(search, sim, remedy::stop).at(0).cost.trials == 60);
-  CHECK(search.summary().note == "40 of the last 40 trials crashed");
+  CHECK(search.summary().note == "40 of the last 40 trials crashed, beyond max_crash_rate");
 }
 
 TEST_CASE("a job that never ends is a stall") {
@@ -114,7 +114,7 @@ TEST_CASE("a job that never ends is a stall") {
   CHECK(!search.ask()->done);
   sim.now += 1000;
   CHECK(search.ask()->done);
-  CHECK(search.summary().note == "no job has ended for 4000 s");
+  CHECK(search.summary().note == "no job has ended for 4000 s, beyond stall_s");
 }
 
 TEST_CASE("a shortage pauses the campaign, and stops it if it lasts") {

@@ -47,3 +47,17 @@ TEST_CASE("a reverted idea returns when its bottleneck has grown") {
   CHECK(test::winners(search, sim) == "pack tile");
   CHECK(reasons == "pack returns: its bottleneck grew from 25% to 50%");
 }
+
+TEST_CASE("an idea that returns is not left behind by the next keep") {
+  test::simulation sim{{{"tile", 2}}};
+  sim.twist = [](double figure, const state& s, std::size_t /*run*/) {
+    for (const char* key : {"pack", "prefetch"}) figure /= s.has(key) && s.has("tile") ? 1.5 : 1;
+    return figure;
+  };
+  campaign search{
+      proposals{
+          {{"k", "pack"}, {"gemm"}}, {{"k", "prefetch"}, {"gemm"}}, {{"k", "tile"}, {"gemm"}}},
+      sim.options()};
+  CHECK(test::winners(search, sim) == "pack prefetch tile");
+  CHECK(test::story(search.tree()) == "-pack -prefetch +tile +prefetch +pack");
+}

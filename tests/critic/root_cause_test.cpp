@@ -51,6 +51,17 @@ TEST_CASE("logs are classed by the most specific rule") {
       {"amdgpu: uncorrectable ECC error detected", cause::hardware},
       {"UserWarning: flash attention is not supported here\nValueError: bad tile",
        cause::implementation},
+      {"ValueError: To serve one request, 9 GiB is needed, which is larger than the available KV "
+       "cache memory (2 GiB)",
+       cause::resources},
+      {"RuntimeError: Not enough memory. Please try to increase --mem-fraction-static.",
+       cause::resources},
+      {"HW Exception by GPU node-2 (Agent handle: 0x55) reason :ECC", cause::hardware},
+      {"k.hip:4:9: error: '__builtin_amdgcn_mfma_f32_16x16x16f16' needs target feature mai-insts",
+       cause::wrong_target},
+      {"WARNING 03-02 10:00:01 [rocm.py:9] fp8 is not supported here\nKeyError: 'x'\nTraceback "
+       "(most recent call last):",
+       cause::implementation},
       {"it just did not work", cause::unknown}};
   for (const auto& each : cases) {
     CAPTURE(each.first);
@@ -66,6 +77,9 @@ TEST_CASE("signals, a shell's report of them and timeouts are classed too") {
   CHECK(rules.classify({.exit_status = 137}).cause == cause::resources);
   CHECK(rules.classify({.signal = 4}).cause == cause::wrong_target);
   CHECK(rules.classify({.timed_out = true}).cause == cause::hang);
+  for (const char* earlier : {"warning: fp8 is not supported, using fp16", "fp8 is not supported",
+                              "W0302 10:00:01 ops.py:9] fp8 is not supported"})
+    CHECK(rules.classify({.log = earlier, .timed_out = true}).cause == cause::hang);
   CHECK(rules.classify({.log = "RCCL timeout", .timed_out = true}).cause == cause::communication);
   CHECK(rules.classify({.log = "error: lost", .machine_fault = true}).cause == cause::machine);
 }

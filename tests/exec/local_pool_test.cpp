@@ -90,3 +90,24 @@ TEST_CASE("a turn whose work throws gives its slot back") {
   CHECK_THROWS(turns.take(check, [](std::size_t /*slot*/) { detail::raise("broken"); }));
   CHECK(turns.take(check, [](std::size_t slot) { return slot; }) == 0);
 }
+
+TEST_CASE("a slot is set aside only if the baseline fails there and works elsewhere") {
+  const auto run_with = [](std::initializer_list<bool> sound) {
+    std::vector<std::function<sample(const state&)>> slots;
+    for (const bool works : sound) {
+      slots.emplace_back([works](const state& s) -> sample {
+        if (!works || s.has("s1")) return {.failure = failure{.message = "no luck"}};
+        return {.figure = s.has("s2") ? 1.0 : 2.0};
+      });
+    }
+    local_pool pool(slots, 2);
+    return campaign{test::switches(test::numbered(4))}.run(pool).value();
+  };
+  const summary one_bad = run_with({false, true});
+  CHECK(one_bad.set_aside == std::map<std::string, std::string>{{"slot 0", "no luck"}});
+  CHECK(one_bad.best.value().has("s2"));
+  CHECK(run_with({true, true}).set_aside.empty());
+  const summary all_bad = run_with({false, false});
+  CHECK(all_bad.set_aside.empty());
+  CHECK(all_bad.stop == stop_reason::baseline_failed);
+}

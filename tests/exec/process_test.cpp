@@ -1,6 +1,8 @@
 #include <pleach/critic/root_cause.hpp>
+#include <pleach/exec/detail/bounded_log.hpp>
 #include <pleach/exec/process.hpp>
 #include <pleach/exec/system_probe.hpp>
+#include <pleach/io/detail/file.hpp>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/folder.hpp"
@@ -71,6 +73,17 @@ TEST_CASE("a child that prints without end leaves the head and the tail of its l
   CHECK(long_one.out.starts_with("first\n"));
   CHECK(long_one.out.ends_with("last\n"));
   CHECK_HAS(long_one.out, "[29999011 bytes left out]");
+}
+
+TEST_CASE("a log is cut between characters, wherever its limit falls") {
+  std::string text;
+  for (int i = 0; i < 40; ++i) text += "\u00e9\u2192\U0001f680";
+  for (std::size_t limit = 20; limit < 40; ++limit) {
+    detail::bounded_log log(limit);
+    for (const char byte : text) log.append({&byte, 1});
+    REQUIRE(log.cut());
+    CHECK(detail::is_utf8(log.text()));
+  }
 }
 
 TEST_CASE("a process group over its memory cap is ended, and classed as out of memory") {

@@ -1,8 +1,10 @@
 // The executor against scripts that stand in for Slurm's commands. tests/slurm has the real thing.
+#include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <pleach/exec/slurm.hpp>
 #include <string>
+#include <vector>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/folder.hpp"
@@ -21,10 +23,10 @@ struct scripted_slurm {
   scripted_slurm() {
     script(
         "sbatch",
-        R"(for a; do case $a in --job-name=*) echo "${a#*=}" >name;; esac; done; printf %s "$a" >job; echo >>submitted; echo "41;cluster")");
+        R"(for a; do case $a in --job-name=*) echo "${a#*=}" >name;; esac; done; printf %s "$a" >job; echo "$@" >>submitted; cat id || echo 41)");
     script(
         "squeue",
-        R"sh([ ! -e state ] || echo "41 $(cat state) $(cat name)"; echo 9 RUNNING 0 someone-elses)sh");
+        R"sh([ -z "$SQUEUE_STATES" ] || exit 0; [ ! -e state ] || echo "41 $(cat state) $(cat name)"; echo 9 RUNNING 0 someone-elses)sh");
     script("scancel", R"(echo "$@" >cancelled)");
   }
 
@@ -33,10 +35,11 @@ struct scripted_slurm {
                 std::filesystem::perms::owner_all);
   }
 
-  slurm open() {
+  slurm open(const std::vector<std::string>& sbatch = {}) {
     return slurm::open(dir / "jobs",
                        {.worker = {"worker"},
-                        .env = {{"PATH", dir.path().string() + ":/bin"}},
+                        .sbatch = sbatch,
+                        .env = {{"PATH", dir.path().string() + ":/bin"}, {"SQUEUE_STATES", "PD"}},
                         .host = {[this] { return now; }, [this](double /*nap*/) { now += 10; }}})
         .value();
   }
@@ -67,7 +70,7 @@ TEST_CASE_FIXTURE(scripted_slurm, "a second driver takes up a running job, and t
   const finished_job done = wait(resumed);
   CHECK(done.id == 7);
   CHECK(done.result.figure == 5);
-  CHECK(dir.read("submitted") == "\n");
+  CHECK(detail::lines_of(dir.read("submitted")).size() == 1);
 }
 
 TEST_CASE_FIXTURE(scripted_slurm,
@@ -87,4 +90,42 @@ TEST_CASE_FIXTURE(scripted_slurm,
   dir.write("state", "PENDING 0");
   open().abandon();
   CHECK(dir.read("cancelled") == "--quiet 41\n");
+}
+
+TEST_CASE_FIXTURE(scripted_slurm, "a job that goes to another cluster is followed there") {
+  dir.write("id", "41;east\n");
+  script("squeue", R"sh(case "$*" in *--clusters=east*) echo "41 PENDING 0 $(cat name)";; esac)sh");
+  slurm cluster = open();
+  cluster.submit(work);
+  for (int i = 0; i < 20; ++i) REQUIRE(!cluster.collect());
+  cluster.abandon();
+  CHECK(dir.read("cancelled") == "--quiet --clusters=east 41\n");
+}
+
+TEST_CASE_FIXTURE(scripted_slurm,
+                  "a job gets all of its node's memory, unless the user names some") {
+  open({"--mem-per-cpu=2G"}).submit(work);
+  CHECK(dir.read("submitted").find("--mem=0") == std::string::npos);
+  open().submit(work);
+  CHECK_HAS(dir.read("submitted"), "--exclusive --mem=0");
+}
+
+TEST_CASE_FIXTURE(scripted_slurm, "a node on which the baseline fails is excluded and named") {
+  slurm cluster = open();
+  cluster.submit(work);
+  const auto work_at = [&](const char* node, bool sound) {
+    ::setenv("SLURMD_NODENAME", node, 1);
+    const auto time = [&](const state& /*s*/) {
+      return sound ? sample{.figure = 5} : sample{.failure = failure{.message = "no device"}};
+    };
+    work_on(time, dir.read("job")).value();
+    ::unsetenv("SLURMD_NODENAME");
+  };
+  work_at("bad", false);
+  CHECK(!cluster.collect());
+  CHECK_HAS(dir.read("submitted"), "--exclude=bad");
+  work_at("good", true);
+  const job_result done = wait(cluster).result;
+  CHECK(done.figure == 5);
+  CHECK(done.set_aside.at("bad") == "no device");
 }

@@ -1,25 +1,38 @@
-// libFuzzer targets for pleach's own parsers. PLEACH_FUZZ names one; seeds/ has a folder for each.
+// libFuzzer targets for pleach's own parsers. PLEACH_FUZZ names one; run.sh runs them.
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
 #include <filesystem>
 #include <map>
+#include <pleach/agent/detail/chat_answer.hpp>
+#include <pleach/agent/policy_file.hpp>
+#include <pleach/agent/reply_log.hpp>
+#include <pleach/critic/root_cause.hpp>
 #include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/hip/resources.hpp>
 #include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/results/completion_tokens.hpp>
 #include <pleach/io/game_table.hpp>
+#include <pleach/io/profile_file.hpp>
 #include <pleach/io/read_profile.hpp>
 #include <pleach/memory/journal.hpp>
+#include <pleach/memory/knowledge_base.hpp>
+#include <pleach/report/html.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/skill/skill_files.hpp>
 #include <pleach/space/detail/expression_parser.hpp>
 #include <pleach/space/detail/value_list.hpp>
 #include <pleach/spec/read_spec.hpp>
+#include <pleach/study/read_study.hpp>
 #include <pleach/study/read_trajectory.hpp>
 #include <sstream>
 #include <string>
 
+#include "kernels/decoder/hugging_face.hpp"
 #include "kernels/decoder/safetensors.hpp"
+#include "kernels/decoder/vocabulary.hpp"
+#include "kernels/xdna2/kernel_table.hpp"
 
 namespace {
 
@@ -51,6 +64,7 @@ void expression(const std::string& text) {
 void table(const std::string& text) {
   static_cast<void>(read_game_table(as_file(text)));
   from_stream<read_recorded_space>(text);
+  static_cast<void>(xdna2::read_rows(as_file(text), false));
 }
 
 void results(const std::string& text) {
@@ -66,8 +80,10 @@ void kernel_tuner(const std::string& text) {
 
 void spec_text(const std::string& text) {
   // A spec can name files to read, and a fuzzer has no business outside its own folder.
-  if (text.find_first_of("/\\") == std::string::npos)
-    static_cast<void>(parse_spec(text, scratch()));
+  if (text.find_first_of("/\\") != std::string::npos || text.find("..") != std::string::npos)
+    return;
+  static_cast<void>(parse_spec(text, scratch()));
+  static_cast<void>(read_study(as_file(text)));
 }
 
 void journal_text(const std::string& text) {
@@ -102,6 +118,53 @@ void tensors(const std::string& text) {
     static_cast<void>(detail::guarded([&] { return file->read("x", {2}); }));
 }
 
+/// The first line names one of the released samples, and the rest takes its place.
+void stored(const std::string& text) {
+  namespace fs = std::filesystem;
+  const fs::path samples = PLEACH_SOURCE_DIR "/tests/compatibility/stored/v1";
+  const std::string name = text.substr(0, text.find('\n'));
+  const auto has_name = [&](const fs::path& p) { return p.lexically_relative(samples) == name; };
+  if (name == text || std::none_of(fs::recursive_directory_iterator(samples), {}, has_name) ||
+      !fs::is_regular_file(samples / name))
+    return;
+  const fs::path run = scratch() / "run";
+  const fs::path file = run / fs::path(name).filename();
+  fs::remove_all(run);
+  fs::copy((samples / name).parent_path(), run);
+  detail::write_text(file, text.substr(name.size() + 1)).value();
+  if (name.starts_with("knowledge")) static_cast<void>(knowledge_base(run).recall({}));
+  if (name.ends_with("policy.json")) static_cast<void>(read_policy(file));
+  if (name.ends_with("replies.jsonl")) static_cast<void>(recorded_model(file));
+  // A study that is under way is reported from other files than a finished one.
+  static_cast<void>(write_report(run, {.csv = run / "table.csv"}));
+  if (fs::remove(run / "study.json") && fs::remove(run / "episodes.jsonl"))
+    static_cast<void>(write_report(run));
+}
+
+void chat(const std::string& text) {
+  for (const chat_api api : {chat_api::openai, chat_api::anthropic})
+    static_cast<void>(detail::chat_answer_reader::read(text, api));
+}
+
+void logs(const std::string& text) {
+  for (const bool timed_out : {false, true})
+    static_cast<void>(root_cause{}.classify({.log = text, .timed_out = timed_out}));
+}
+
+void model_files(const std::string& text) {
+  if (const auto config = detail::parse_json(text))
+    static_cast<void>(detail::guarded([&] { return decoder::read_shape(detail::field(*config)); }));
+  const decoder::vocabulary words(as_file(text));
+  static_cast<void>(words.decode(words.encode("a b")));
+}
+
+void code_object(const std::string& text) {
+  if (const auto used = hip::detail::resources_in(text, "k"))
+    static_cast<void>(used->occupancy(256));
+}
+
+void database(const std::string& text) { static_cast<void>(read_profile_file(as_file(text))); }
+
 parser chosen() {
   const std::map<std::string, parser> all{{"expression", expression},
                                           {"table", table},
@@ -114,7 +177,13 @@ parser chosen() {
                                           {"skill", skill},
                                           {"npy", from_stream<read_npy>},
                                           {"safetensors", tensors},
-                                          {"trajectory", trajectory_text}};
+                                          {"trajectory", trajectory_text},
+                                          {"stored", stored},
+                                          {"chat", chat},
+                                          {"logs", logs},
+                                          {"model", model_files},
+                                          {"code_object", code_object},
+                                          {"rocpd", database}};
   const char* name = std::getenv("PLEACH_FUZZ");
   return all.at(name != nullptr ? name : "");
 }

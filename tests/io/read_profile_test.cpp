@@ -75,6 +75,10 @@ TEST_CASE(
   const std::string stats = "Name,Calls,TotalDurationNs,Percentage\n";
   CHECK_HAS(kernels_in(stats + "hipMemcpy,1,5,60\n__hipPushCallConfiguration,1,4,40\n"),
             "calls of the runtime");
+  CHECK_HAS(kernels_in(stats + "CopyDeviceToHost,1,5,60\nCopyHostToDevice,1,4,40\n"),
+            "it times copies");
+  CHECK_HAS(kernels_in("Kind,Direction,Start_Timestamp,End_Timestamp\nCOPY,H2D,1,2\n"),
+            "it times copies");
   CHECK_HAS(kernels_in(stats + "gemm,1,5,60\n"), "sum to 60.0, so it was cut");
   CHECK_HAS(kernels_in(stats + "gemm,1,-5,60\n"), "line 2");
   CHECK_HAS(kernels_in(stats), "no kernel that took any time");
@@ -87,6 +91,97 @@ TEST_CASE(
   CHECK_HAS(kernels_in(std::string(1000, '[')), "nests deeper");
   CHECK_HAS(kernels_in("a,b\n1,2\n"), "no profile that pleach knows");
   CHECK(kernels_in(" \n") == "it is empty");
+}
+
+TEST_CASE("a hybrid processor's two tables count by their events, and other events not at all") {
+  const auto table = [](const char* event, int count, const char* symbol) {
+    return fmt::format(
+        "# Samples: 9 of event '{}'\n# Event count (approx.): {}\n# Overhead  Command  Symbol\n"
+        "  100.00%  a  [.] {}\n",
+        event, count, symbol);
+  };
+  const std::string hybrid =
+      table("cpu_atom/cycles/P", 200, "idle") + table("cpu_core/cycles/P", 1800, "work");
+  CHECK(kernels_in(hybrid) == "work 0 0 0.90; idle 0 0 0.10; ");
+  const std::string with_faults = kernels_in(table("page-faults", 5000, "touch") + hybrid);
+  CHECK(with_faults.starts_with("work 0 0 0.90; idle 0 0 0.10; it has several events"));
+  CHECK_HAS(with_faults, "and not 'page-faults'");
+}
+
+TEST_CASE("a dispatch counts once, however many counters it has") {
+  const std::string header = "Kernel_Name,Counter_Name,Start_Timestamp,End_Timestamp\n";
+  for (const char* rows :
+       {"k,A,0,10\nk,B,0,10\nk,A,20,50\nk,B,20,50\n", "k,A,0,10\nk,A,20,50\nk,B,0,10\nk,B,20,50\n",
+        "k,A,0,10\nk,A,0,10\nk,A,20,50\nk,A,20,50\n"})
+    CHECK(kernels_in(header + rows) == "k 2 40 1.00; ");
+  CHECK_HAS(kernels_in("Kernel_Name,Counter_Name,Counter_Value\nk,A,1\n"), "--kernel-trace");
+}
+
+TEST_CASE("a kernel that lasts across others of its own stream is named") {
+  const auto trace = [](int stream_of_long_one) {
+    const auto event = [](const char* name, int stream, int start, int length) {
+      return fmt::format(
+          R"({{"ph": "X", "cat": "kernel", "name": "{}", "pid": 0, "tid": {}, "ts": {}, "dur": {}}})",
+          name, stream, start, length);
+    };
+    std::string text = "[";
+    for (int i = 0; i < 50; ++i) text += event("step", 7, 10 + 10 * i, 9) + ",";
+    return text + event("graph", stream_of_long_one, 0, 2000) + "]";
+  };
+  CHECK_HAS(kernels_in(trace(7)), "one call of 'graph' lasts 2 ms, across at least 50 other");
+  CHECK(kernels_in(trace(8)) == "graph 1 2000000 0.82; step 50 450000 0.18; ");
+}
+
+TEST_CASE("a damaged event is skipped and counted") {
+  const std::string kernel = R"({"ph": "X", "cat": "kernel", "name": "k", "dur": 1})";
+  for (const char* damaged :
+       {R"({"ph": "X", "cat": "user_annotation", "name": "mode="fast"", "args": {"a": {}}})",
+        R"({"ph": "X", "cat": "user_annotation", "name": "a 5" disk", "dur": 3})",
+        R"({"ph": "X", "cat": "cpu_op", "name": "C:\models", "dur": 3})",
+        R"({"ph": "X", "cat": "kernel", "name": "k", "dur": -4})"}) {
+    CAPTURE(damaged);
+    CHECK_HAS(kernels_in(fmt::format("{{\"traceEvents\": [{0},\n{1},\n{0}]}}", kernel, damaged)),
+              "k 2 2000 1.00; skipped 1 damaged event");
+  }
+  CHECK_HAS(kernels_in("Kernel_Name,Start_Timestamp,End_Timestamp\nk,1,3\nk,9,x\nk,4,6\n"),
+            "k 2 4 1.00; skipped 1 damaged event");
+}
+
+TEST_CASE("a thousands mark in whole nanoseconds is no decimal comma") {
+  CHECK(kernels_in("ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n"
+                   "0,k,Duration,nsecond,\"12,750\"\n") == "k 1 12750 1.00; ");
+}
+
+TEST_CASE("rocpd's database and its summaries are read") {
+  CHECK(kernels_in("Name,Calls,Duration (Nsec),Percent (Inc)\ngemm,2,300,75\nnorm,1,100,25\n") ==
+        "gemm 2 300 0.75; norm 1 100 0.25; ");
+  CHECK_HAS(kernels_in(std::string("SQLite format 3") + '\0'), "rocpd convert");
+
+  const test::folder dir;
+  const auto database = [&](const char* name, const char* statements) {
+    REQUIRE(!run_process({"python3", "-c",
+                          "import sqlite3, sys; "
+                          "sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])",
+                          dir / name, statements})
+                 .failure);
+    return test::run_pleach(dir, {"profile", name, "--json"});
+  };
+  const auto read = database("run.db", R"(
+      CREATE TABLE rocpd_info_kernel_symbol(id, guid, display_name);
+      CREATE TABLE rocpd_kernel_dispatch(guid, agent_id, queue_id, stream_id, kernel_id, start, end);
+      INSERT INTO rocpd_info_kernel_symbol VALUES (1, 'a', 'gemm'), (1, 'b', 'norm');
+      INSERT INTO rocpd_kernel_dispatch VALUES
+        ('a', 0, 0, 0, 1, 0, 100), ('a', 0, 0, 0, 1, 100, 300), ('b', 0, 0, 0, 1, 0, 100);)");
+  REQUIRE_MESSAGE(read.status == 0, read.err);
+  CHECK(read.json()["kernels"][0].dump() ==
+        R"({"name":"gemm","calls":2,"total_ns":300,"share":0.75})");
+  CHECK(read.json()["format"] == "a rocpd database");
+  CHECK_HAS(database("other.db", "CREATE TABLE t(x);").err, "not one of rocpd's");
+  CHECK_HAS(database("endless.db", R"(CREATE VIEW kernels AS
+      WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n)
+      SELECT 'k' AS name, i AS start, i + 1 AS end FROM n;)")
+                .err,
+            "far more work than its size explains");
 }
 
 TEST_CASE("large files are read in pieces, within limits" * doctest::test_suite("statistics")) {

@@ -1,7 +1,9 @@
 #include <filesystem>
 #include <pleach/io/detail/file.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <sstream>
 #include <string>
+#include <vector>
 
 #include "tests/support/doctest.hpp"
 
@@ -67,4 +69,60 @@ TEST_CASE("real benchmarks' files give the figures that they state" *
   CHECK(public_sample("sglang_serving/deepseek_one_run.jsonl", {"output_throughput"})->figure ==
         Approx(12412.3947));
   CHECK(public_sample("sglang_serving/llama70b_offline.jsonl", {"output_throughput"})->figure > 1);
+}
+
+TEST_CASE("a result that tells of a failure gives no figure, whatever its form") {
+  const auto problem = [](const std::string& members) {
+    return test::problem(read_sample("{\"t\": 4, " + members + "}", {"t"}));
+  };
+  CHECK(problem(R"("completed": 2, "errors": ["", "Broken pipe", ""])") ==
+        "it completed 2 of 3 requests: \"Broken pipe\"");
+  for (const char* failed :
+       {R"("error": "device lost")", R"("error": {"message": "x"})", R"("success": false)",
+        R"("status": "FAILED")", R"("exit_codes": [0, null])", R"("num_failed": 1)",
+        R"("timed_out": true)"})
+    CHECK_HAS(problem(failed), "it reports a failure");
+  for (const char* sound : {R"("completed": 2, "errors": ["", ""])", R"("error": 1e-7)",
+                            R"("error": null)", R"("error": "none")", R"("failed": 0)"})
+    CHECK(problem(sound) == "<no error>");
+  CHECK_HAS(test::problem(read_sample(R"({"results": [{"median": 1, "exit_codes": [0, 2]}]})",
+                                      {"results.0.median"})),
+            "exit_codes is [0,2]");
+}
+
+TEST_CASE("rows of one name are told apart, and two that could be meant are a refusal") {
+  const std::string two_models = R"([
+    {"model_filename": "small.gguf", "n_prompt": 64, "n_gen": 0, "avg_ts": 900},
+    {"model_filename": "large.gguf", "n_prompt": 64, "n_gen": 0, "avg_ts": 100}])";
+  CHECK(test::problem(read_sample(two_models, {"avg_ts", "pp64"})) ==
+        "no row is 'pp64'; there are 'pp64 model_filename=large.gguf', "
+        "'pp64 model_filename=small.gguf'");
+  CHECK(read_sample(two_models, {"avg_ts", "*large*"})->figure == 100);
+  CHECK(read_sample(two_models, {"avg_ts", "pp64 *"})->figure == doctest::Approx(300));
+
+  const std::string list = R"([{"t": 1}, {"t": 2}])";
+  CHECK_HAS(test::problem(read_sample(list, {"t"})), "name one, as in '1.t'");
+  CHECK(read_sample(list, {"0.t"})->figure == 1);
+}
+
+TEST_CASE("a result is found among whatever else a program prints") {
+  CHECK(read_sample(R"({"results": [{"median": 0.5}, {"median": 3}]})", {"results.1.median"})
+            ->figure == 3);
+  const std::string benchmark =
+      "{\n  \"context\": {},\n  \"benchmarks\": [\n"
+      "    {\"name\": \"a\", \"real_time\": 7}\n  ]\n}\n";
+  CHECK(read_sample(benchmark + "closed 2 files\n", {"real_time"})->figure == 7);
+  std::string interrupted = benchmark;
+  interrupted.insert(interrupted.find("    {"), "allocating pools\n");
+  CHECK(read_sample(interrupted, {"real_time"})->figure == 7);
+  for (const char* before : {"step 1/2\rstep 2/2\r", "90%\r\x1b[K", "[1/2] {cold}\n", "{oops\n"})
+    CHECK(read_sample(before + std::string(R"({"t": 7})"), {"t"})->figure == 7);
+
+  std::istringstream printed(benchmark + "closed 2 files\n");
+  CHECK(list_figures(printed)->warnings == std::vector<std::string>{"skipped 1 line with no JSON"});
+}
+
+TEST_CASE("an earlier result does not stand in for one that is cut short") {
+  CHECK_HAS(test::problem(read_sample("{\"t\": 1}\n{\"t\": 2, \"u\":", {"t"})),
+            "its last result is damaged or cut short");
 }

@@ -22,7 +22,7 @@ LAYERS = {
     "space": "eigen",
     "attribution": "eigen fmt",
     "credit": "",
-    "io": "json fmt posix zlib",
+    "io": "json fmt posix zlib sqlite",
     "memory": "json fmt posix",
     "exec": "json fmt posix curl",
     "agent": "json fmt",
@@ -38,6 +38,7 @@ OUTSIDE = {
     "nlohmann/": "json",
     "fmt/": "fmt",
     "zlib": "zlib",
+    "sqlite3": "sqlite",
     "curl/": "curl",
     "hip/": "hip",
 }

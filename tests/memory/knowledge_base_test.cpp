@@ -124,6 +124,23 @@ TEST_CASE("nearer keys weigh more, and only near ones give recipes") {
   CHECK(recall({entry(stranger, 1)}, llama_key()).priors[0].gain < 0.25);
 }
 
+TEST_CASE("a campaign takes no prior and no recipe of another origin") {
+  for (const origin from : {origin::modelled, origin::measured}) {
+    const knowledge known = recall({{.key = llama_key(),
+                                     .origin = from,
+                                     .recipe = {{{{"k", "a"}}, 2}},
+                                     .priors = {{.kind = "other", .gain = 0.9, .weight = 8}}}},
+                                   llama_key());
+    test::simulation sim{{{"a", 2}}};  // its figures are modelled
+    campaign_options options = sim.options();
+    options.priors = known.priors;
+    campaign search{known, options};
+    const bool same = from == origin::modelled;
+    CHECK((search.run(sim)->kept == 1) == same);
+    CHECK((search.experience().belief("other").gain > 0.5) == same);
+  }
+}
+
 TEST_CASE("a recipe is measured again, flagged if it falls short, and kept inside the space") {
   const knowledge known{
       .recipes = {{{{{"k", "a"}}, 2}, {{{"k", "t", {{"x", 99}}}}, 2}, {{{"k", "b"}}, 1.5}}}};

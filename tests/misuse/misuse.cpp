@@ -14,6 +14,9 @@ struct my_target {
 #ifdef BAD_CHECK
   static bool check() { return true; }
 #endif
+#ifdef CHECK_OF_ERROR
+  static double check(const pleach::state& /*s*/) { return 0.25; }
+#endif
 };
 
 struct my_specialist {

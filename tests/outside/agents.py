@@ -91,6 +91,7 @@ def openevolve():
     adapter = ["python3", str(EXAMPLE / "openevolve_adapter.py"), "evaluator.py", "program.py"]
     workload = {
         "source": {"folder": "task", "editable": ["program.py"]},
+        "sandbox": {"read": [str(EXAMPLE)]},
         "build": ["python3", "-m", "py_compile", "program.py"],
         "check": adapter,
         "measure": adapter,

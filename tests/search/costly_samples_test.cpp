@@ -84,7 +84,10 @@ TEST_CASE("the best state is the fastest within the limits, and the front shows 
 }
 
 TEST_CASE("a baseline beyond a limit gives way to a slower state within it, or there is no best") {
-  const summary slower = limited_to(20).run(batching).value();
+  campaign<> search = limited_to(20);
+  const summary slower = search.run(batching).value();
+  CHECK(search.tree()[search.tree().best()].diagnosis ==
+        diagnosis{cause::none, "within the limits, which the baseline is not"});
   CHECK(slower.best.value().has("b1"));
   CHECK(slower.speedup.value == doctest::Approx(0.5));
   const summary none = limited_to(5).run(batching).value();

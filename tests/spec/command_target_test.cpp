@@ -1,3 +1,4 @@
+#include <pleach/critic/root_cause.hpp>
 #include <pleach/spec/command_target.hpp>
 #include <pleach/spec/read_spec.hpp>
 
@@ -141,4 +142,26 @@ TEST_CASE_FIXTURE(commands, "runs with neighbouring seeds get different ones, wh
   constexpr std::uint64_t seed = 0xfedc'ba98'7654'3210;
   CHECK(t.measure(at(1), seed).figure != t.measure(at(1), seed + 1).figure);
   CHECK(t.measure(at(1), seed).figure < 0x1p31);
+}
+
+TEST_CASE_FIXTURE(commands, "what the healthy baseline prints explains no failure") {
+  dir.write("bench.sh", R"(echo "error: fp8 is not supported on unit $1, using fp16" >&2
+    [ $1 = 2 ] && kill -SEGV $$; echo '{"t": 1}')");
+  const auto cause_of = [](const sample& s) {
+    return root_cause{}.classify(s.failure.value()).cause;
+  };
+  REQUIRE(!target("{}").measure(at(1), 0).failure);
+  CHECK(cause_of(target("{}").measure(at(2), 0)) == cause::implementation);  // as after a resume
+}
+
+TEST_CASE_FIXTURE(commands, "of a file that is added to, only this run's part counts") {
+  dir.write("bench.sh", R"(if [ $1 = 1 ]; then echo '{"t": 5}'; else echo gave up; fi >> all)");
+  const command_target t = target(R"({"metric": {"file": "all"}})");
+  CHECK(t.measure(at(1), 0).figure == 5);
+  CHECK_HAS(t.measure(at(2), 0).failure.value().message, "it gave no JSON object");
+}
+
+TEST_CASE_FIXTURE(commands, "a result after megabytes of log is read whole") {
+  dir.write("bench.sh", R"(yes log | head -c 3000000; echo '{"t": 5}'; yes log | head -c 3000000)");
+  CHECK(target("{}").measure(at(1), 0).figure == 5);
 }

@@ -3,6 +3,7 @@
 usage: chat_stand_in.py PORT
 
 script.json lists its answers in order, each as [status, headers, body]; the last one repeats.
+A body that is a list is sent as a stream of events.
 Requests go to requests.jsonl.
 """
 
@@ -23,6 +24,8 @@ class Handler(BaseHTTPRequestHandler):
         if status == 0:  # the connection is dropped
             return
         body = json.dumps(document).encode()
+        if isinstance(document, list):
+            body = "".join(f"data: {json.dumps(event)}\n\n" for event in document).encode()
         self.send_response(status)
         for name, value in {**headers, "Content-Length": len(body)}.items():
             self.send_header(name, str(value))

@@ -9,10 +9,10 @@ for file in kernels/hip/source/*.hip; do
     gemm.hip) sizes=(-DBM=64 -DBN=64 -DBK=16 -DTM=4 -DTN=4) ;;
     *) sizes=(-DTHREADS=256 -DLANES=16 -DWM=2 -DWN=2 -DBK=32) ;;
   esac
-  targets=(gfx90a gfx942)
-  [[ $file == *mfma* ]] || targets+=(gfx1100)
+  targets=(gfx90a gfx942 gfx950)
+  [[ $file == *mfma* ]] && targets+=(gfx908) || targets+=(gfx1100)
   for target in "${targets[@]}"; do
-    occupancy=$(clang++-19 -x hip --cuda-device-only -nogpulib --rocm-path=/usr --offload-arch="$target" \
+    occupancy=$(clang++-22 -x hip --cuda-device-only -nogpulib --rocm-path=/usr --offload-arch="$target" \
       -include hip/hip_runtime.h -O3 -Rpass-analysis=kernel-resource-usage "${sizes[@]}" -S -o /dev/null "$file" 2>&1 |
       grep -oE 'error.*|Occupancy.*: [0-9]+')
     echo "$file, $target: $occupancy"

@@ -73,6 +73,11 @@ TEST_SUITE("compiler") {
               "0 bytes of LDS");
   }
 
+  TEST_CASE("an architecture that the compiler does not know is refused before it can crash") {
+    CHECK_HAS(hip::compiler("gfx9999")(poke()).failure.value().message,
+              "does not know the architecture 'gfx9999'");
+  }
+
   TEST_CASE("no device is a clear result" * doctest::skip(has_device())) {
     CHECK_HAS(test::problem(hip::gpu::open()), "no usable HIP device");
   }
