@@ -142,8 +142,8 @@ void stored(const std::string& text) {
 }
 
 void chat(const std::string& text) {
-  for (const chat_api api : {chat_api::openai, chat_api::anthropic})
-    static_cast<void>(detail::chat_answer_reader::read(text, api));
+  for (const bool anthropic : {false, true})
+    static_cast<void>(detail::chat_answer_reader::read(text, anthropic));
 }
 
 void logs(const std::string& text) {

@@ -152,6 +152,20 @@ TEST_CASE("a thousands mark in whole nanoseconds is no decimal comma") {
                    "0,k,Duration,nsecond,\"12,750\"\n") == "k 1 12750 1.00; ");
 }
 
+TEST_CASE("a table that has been through a spreadsheet gives the same kernels") {
+  const std::string trace = "Kernel_Name,Start_Timestamp,End_Timestamp\n";
+  for (const char* row : {"k,100000.0,100500.0\n", "k,\"100,000\",\"100,500\"\n"})
+    CHECK(kernels_in(trace + row) == "k 1 500 1.00; ");
+  CHECK_HAS(kernels_in(trace + "k,1.00E+05,1.01E+05\n"), "is not a timestamp");
+  CHECK(kernels_in("Name,Calls,TotalDurationNs,Percentage\nk,1,5,100%\n") == "k 1 5 1.00; ");
+}
+
+TEST_CASE("a launch for which ncu has no duration is counted aloud") {
+  CHECK(kernels_in("ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n"
+                   "0,k,duration,ns,7\n1,j,Registers,,32\n1,j,Threads,,64\n") ==
+        "k 1 7 1.00; skipped 1 call with no Duration");
+}
+
 TEST_CASE("rocpd's database and its summaries are read") {
   CHECK(kernels_in("Name,Calls,Duration (Nsec),Percent (Inc)\ngemm,2,300,75\nnorm,1,100,25\n") ==
         "gemm 2 300 0.75; norm 1 100 0.25; ");

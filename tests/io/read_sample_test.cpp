@@ -25,7 +25,7 @@ TEST_CASE(
   const std::string text = R"(a banner
 {
   "context": {}, "benchmarks": [
-  {"name": "a", "real_time": 1, "time_unit": "us", "spread": NaN}, {"name": "a", "real_time": 2, "time_unit": "us"},
+  {"name": "a", "real_time": 1, "time_unit": "us", "spread": NaN}, {"name": "a", "real_time": "2", "time_unit": "us"},
   {"name": "a", "real_time": 90, "time_unit": "us"}, {"name": "a_mean", "real_time": 31, "time_unit": "us"},
   {"name": "b_median", "run_type": "aggregate", "aggregate_name": "median", "real_time": 8000},
   {"name": "a_BigO", "big_o": "N"}]

@@ -29,7 +29,7 @@ LAYERS = {
     "spec": "json fmt posix",
     "skill": "json fmt",
     "study": "json fmt",
-    "hip": "json fmt hip",
+    "hip": "json fmt posix hip",
     "report": "json fmt",
     "pleach.hpp": "",
 }
@@ -93,7 +93,7 @@ def libraries_of(name, compiled):
 
 def declares_public_names(name):
     code = re.sub(
-        r"^namespace (pleach::)?detail \{.*?^\}  // namespace (pleach::)?detail$",
+        r"^namespace (\w+::)*detail \{.*?^\}  // namespace (\w+::)*detail$",
         "",
         text_of(name),
         flags=re.M | re.S,

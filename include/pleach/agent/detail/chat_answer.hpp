@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
-#include <pleach/agent/chat_model.hpp>
 #include <pleach/agent/detail/reasoning.hpp>
+#include <pleach/agent/model.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <string>
 #include <string_view>
@@ -24,12 +24,12 @@ struct chat_answer {
 
 class chat_answer_reader {
  public:
-  static result<chat_answer> read(std::string_view body, chat_api api) {
+  static result<chat_answer> read(std::string_view body, bool anthropic) {
     chat_answer_reader reader;
     const auto take = [&](std::string_view text) -> result<> {
       const auto document = parse_json(text);
       PLEACH_DETAIL_TRY(document);
-      return guarded([&] { reader.take(field(*document), api); });
+      return guarded([&] { reader.take(field(*document), anthropic); });
     };
     if (trim(body).starts_with('{')) {
       PLEACH_DETAIL_TRY(take(body));
@@ -54,11 +54,11 @@ class chat_answer_reader {
     return std::move(out_);
   }
 
-  void take(const field& f, chat_api api) {
+  void take(const field& f, bool anthropic) {
     if (const auto problem = f.find("error")) {
       out_.problem = dump(**problem);
       ended_ = true;
-    } else if (api == chat_api::anthropic) {
+    } else if (anthropic) {
       take_anthropic(f);
     } else {
       take_openai(f);

@@ -161,7 +161,7 @@ class chat_client {
     const auto r = post(p, limit);
     if (!r) return {.outcome = r.error(), .may_pass = true};
     if (r->status != 200) return attempt_from(*r);
-    auto answer = chat_answer_reader::read(r->body, options_.api);
+    auto answer = chat_answer_reader::read(r->body, anthropic());
     // A proxy's error page may come with status 200.
     if (!answer) return {.outcome = answer.error(), .may_pass = true};
     if (!answer->problem.empty()) return attempt_from({.status = 200, .body = answer->problem});

@@ -116,8 +116,9 @@ PLEACH_DETAIL_INLINE result<listed_figures> list_figures(std::istream& in,
   std::set<std::string> names;
   for (const detail::result_row& row : table->rows) {
     names.insert(row.name);
-    listed.rows.push_back(
-        {.name = row.name, .figure = detail::figure_of(row, listed.field, {&listed.field, 1})});
+    result<double> figure = detail::figure_of(row, listed.field, {&listed.field, 1});
+    if (figure && !detail::is_finite(*figure)) figure = error{listed.field + " is not finite"};
+    listed.rows.push_back({.name = row.name, .figure = figure});
   }
   if (names.size() < table->rows.size())
     listed.warnings.emplace_back("of rows with the same name, or with none, a spec takes the last");

@@ -68,7 +68,10 @@ class profile_table_reader {
     for (const table_row& row : t.rows()) {
       PLEACH_DETAIL_TRY(take_row(t, row));
       if (!percentage) continue;
-      if (const auto part = t.number(row, *percentage)) percent_ = percent_.value_or(0) + *part;
+      // A cell such as "25%" reads as a fraction.
+      const double scale = row.cells[*percentage].ends_with('%') ? 100 : 1;
+      if (const auto part = t.number(row, *percentage))
+        percent_ = percent_.value_or(0) + *part * scale;
     }
     return {};
   }
@@ -97,6 +100,8 @@ class profile_table_reader {
     if (others_ > 0)
       warnings.push_back("skipped " + counted(others_, "row") + " with no kernel, such as " +
                          quote(first_other_));
+    if (untimed_ > 0)
+      warnings.push_back("skipped " + counted(untimed_, "call") + " with no Duration");
     overlaps_.warn(warnings);
     return times;
   }
@@ -154,11 +159,23 @@ class profile_table_reader {
     return add(t, row, static_cast<std::uint64_t>(*calls), *time * unit_);
   }
 
+  /// A spreadsheet may have added marks. With an exponent, it has dropped digits that matter.
+  static std::optional<std::uint64_t> timestamp(const table& t, const table_row& row,
+                                                std::size_t column) {
+    const std::string& cell = row.cells[column];
+    if (const auto plain = parse_number<std::uint64_t>(cell)) return plain;
+    const auto marked = t.whole_number(row, column);
+    if (!marked || cell.find_first_of("eE") != std::string::npos || *marked < 0 ||
+        *marked >= 0x1p53 || *marked != std::floor(*marked))
+      return std::nullopt;
+    return static_cast<std::uint64_t>(*marked);
+  }
+
   /// Timestamps pass 2^53, so they are subtracted as integers.
   result<> dispatch_row(const table& t, const table_row& row) {
     std::array<std::uint64_t, 2> stamps{};
     for (const std::size_t k : {0U, 1U}) {
-      const auto stamp = parse_number<std::uint64_t>(row.cells[at_[k + 1]]);
+      const auto stamp = timestamp(t, row, at_[k + 1]);
       if (!stamp)
         return t.problem(row, at_[k + 1],
                          quote(row.cells[at_[k + 1]]) + " is not a timestamp in whole nanoseconds");
@@ -187,11 +204,13 @@ class profile_table_reader {
 
   /// A launch has a row for each metric, and its duration may be among them twice.
   result<> metric_row(const table& t, const table_row& row) {
-    const std::string& metric = row.cells[at_[2]];
-    if ((metric != "Duration" && metric != "gpu__time_duration.sum") ||
+    if (std::exchange(last_seen_, row.cells[at_[1]]) != row.cells[at_[1]]) ++untimed_;
+    const std::string metric = lower(row.cells[at_[2]]);
+    if ((metric != "duration" && metric != "gpu__time_duration.sum") ||
         row.cells[at_[1]] == last_launch_)
       return {};
     last_launch_ = row.cells[at_[1]];
+    --untimed_;
     const auto unit = nanoseconds_in(row.cells[at_[3]]);
     if (!unit) return t.problem(row, at_[3], quote(row.cells[at_[3]]) + " is not a unit of time");
     // ncu writes two decimals or none, so "30,500" is thousands in any unit.
@@ -213,7 +232,9 @@ class profile_table_reader {
   std::string first_other_;
   kernel_tally tally_;
   std::optional<double> percent_;
-  std::optional<std::string> last_launch_;
+  std::optional<std::string> last_launch_;  ///< The latest whose duration was read,
+  std::optional<std::string> last_seen_;    ///< and the latest of all.
+  std::size_t untimed_ = 0;                 ///< Launches with no duration.
 };
 
 }  // namespace pleach::detail

@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <pleach/core/result.hpp>
+#include <pleach/detail/finite.hpp>
 #include <pleach/detail/statistics.hpp>
 #include <pleach/io/detail/results/documents.hpp>
 #include <pleach/io/detail/results/failure_signs.hpp>
@@ -140,9 +141,9 @@ class google_benchmark_reader {
     if (kind == "mean" && !b.aggregate.empty()) return;
     const double unit = nanoseconds_in(run);
     for (const auto& [key, f] : run.members()) {
-      if (f->is_number()) {
+      if (const auto x = number_in(&*f); x && is_finite(*x)) {
         const double scale = key == "real_time" || key == "cpu_time" ? unit : 1;
-        (kind.empty() ? b.repeats : b.aggregate)[key].push_back(f.as<double>() * scale);
+        (kind.empty() ? b.repeats : b.aggregate)[key].push_back(*x * scale);
       } else if (*f != false) {
         b.record.second.emplace(key, json(*f));  // so one repetition's error marks the whole row
       }
