@@ -112,9 +112,10 @@ def layer_problems(name):
     for other in own:
         if Path(other).parts[0] not in allowed or is_forward(other):
             yield f"it may not include {other}"
-        elif name.endswith(".hpp") and is_private(name) and name in reached(other, compiled=False):
-            if not other.endswith(".ipp"):
-                yield f"it includes itself through {other}, so it cannot be included first"
+        elif other.endswith(".ipp") or not name.endswith(".hpp"):
+            continue
+        elif is_private(name) and name in reached(other, compiled=False):
+            yield f"it includes itself through {other}, so it cannot be included first"
     for library in sorted(outside - set(LAYERS[folder].split())):
         yield f"it may not use {library}"
 

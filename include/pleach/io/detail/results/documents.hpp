@@ -93,8 +93,9 @@ class document_finder {
       return false;
     found_.documents.push_back(std::move(*parsed));
     found_.damaged = {};
-    sizes_.push_back(text.size());
-    for (kept_ += text.size(); kept_ > max_kept_bytes && sizes_.size() > 1; ++found_.dropped) {
+    constexpr std::size_t least_size = 100;  // however short its text, a document takes room
+    sizes_.push_back(std::max(text.size(), least_size));
+    for (kept_ += sizes_.back(); kept_ > max_kept_bytes && sizes_.size() > 1; ++found_.dropped) {
       kept_ -= sizes_.front();
       sizes_.pop_front();
       found_.documents.pop_front();
