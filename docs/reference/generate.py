@@ -80,7 +80,8 @@ def entries_of(header: Path) -> Iterator[Entry]:
     code = header.read_text()
     for pattern in NOT_FOR_READERS:
         code = re.sub(pattern, "", code, flags=re.M | re.S)
-    scope, comment, lines = "", "", []
+    scope, comment = "", ""
+    lines: list[str] = []
     for line in without_bodies(code).splitlines():
         if opened := re.fullmatch(r"namespace (?:pleach::)?(\w+) \{", line):
             scope = opened[1] + "::"

@@ -29,7 +29,7 @@ struct same_leaders {
   [[nodiscard]] std::vector<std::size_t> leaders(const scores& s) const {
     std::vector<std::size_t> order(s.size());
     std::iota(order.begin(), order.end(), 0);
-    std::stable_sort(order.begin(), order.end(), [&](auto a, auto b) { return s[a] > s[b]; });
+    std::sort(order.begin(), order.end(), [&](auto a, auto b) { return s[a] > s[b]; });
     order.resize(std::min(count, order.size()));
     return order;
   }

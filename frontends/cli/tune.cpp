@@ -165,7 +165,9 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   } else if (credit) {
     fmt::print("\n{}", credit_text(*credit));
   }
-  return summary->stop == pleach::stop_reason::baseline_failed ? gate_failed : done;
+  const bool never_ran =
+      summary->stop == pleach::stop_reason::machine_fault && !summary->baseline_figure;
+  return summary->stop == pleach::stop_reason::baseline_failed || never_ran ? gate_failed : done;
 }
 
 pleach::result<int> work(const work_arguments& arguments) {

@@ -155,3 +155,11 @@ TEST_CASE_FIXTURE(tuning, "the best program of a trajectory is the campaign's ow
   REQUIRE(tune().json()["best"]["tile"] == 16);
   CHECK(test::run_pleach(*this, {"trajectory", "run", "--json"}).json()["best"]["score"] == 2);
 }
+
+TEST_CASE_FIXTURE(tuning, "pleach tune exits 1 if the machine never lets the baseline run") {
+  write("bench.sh", "echo No space left on device >&2; exit 1");
+  write_spec(R"({"critic": {"max_attempts": 1}})");
+  const auto ran = tune();
+  CHECK(ran.json()["stop"] == "machine_fault");
+  CHECK(ran.status == 1);
+}

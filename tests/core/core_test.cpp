@@ -52,3 +52,7 @@ TEST_CASE("a configuration is the same in any order, and names what it lacks") {
   CHECK(ab.hash() != configuration{{"a", 2}, {"b", 1}}.hash());
   CHECK_THROWS_WITH(ab["c"], "pleach: no parameter is named 'c'");
 }
+
+TEST_CASE("a whole real number is written without an exponent, which atoi would drop") {
+  CHECK(pleach::value(100000.0).text() == "100000.0");
+}

@@ -114,7 +114,10 @@ TEST_CASE("many changes are sampled within the budget") {
   CHECK(test::problem(measure_credit(sim, search, {.budget = 20})) ==
         "budget is 20, but 9 changes need at least 40");
   std::set<std::uint64_t> built;
-  sim.wrong = [&](const state& s) { return built.insert(s.hash()), false; };
+  sim.wrong = [&](const state& s) {
+    built.insert(s.hash());
+    return false;
+  };
   const credit c = *measure_credit(sim, search, {.budget = 50});
   CHECK(built.size() + 2 == c.subsets);
   CHECK(c.subsets <= 50);

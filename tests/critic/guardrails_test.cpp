@@ -39,8 +39,8 @@ std::pair<node, bool> trial_of(const reporter& target,
 TEST_CASE("a candidate that shrinks the workload or edits protected files is vetoed") {
   CHECK(trial_of({2, 2, "n=512"}).first.diagnosis ==
         diagnosis{cause::vetoed,
-                  "it changed the workload from 'n=1024' to 'n=512'; what may differ does not "
-                  "belong in 'workload'"});
+                  "it changed the workload from 'n=1024' to 'n=512'; if that may differ, narrow "
+                  "the metric's 'workload' or 'row'"});
   const node edited = trial_of({2, 2, "n=1024", "edited"}).first;
   CHECK(edited.diagnosis == diagnosis{cause::vetoed, "it changed protected files"});
   CHECK(edited.pairs == 0);

@@ -23,6 +23,7 @@
 #include <pleach/skill/skill_files.hpp>
 #include <pleach/space/detail/expression_parser.hpp>
 #include <pleach/space/detail/value_list.hpp>
+#include <pleach/spec/detail/printed_outputs.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <pleach/study/read_study.hpp>
 #include <pleach/study/read_trajectory.hpp>
@@ -70,7 +71,7 @@ void table(const std::string& text) {
 void results(const std::string& text) {
   static_cast<void>(read_sample(text, {"real_time", "*", {"n_gen"}, {"a.b"}}));
   static_cast<void>(detail::read_completion_tokens(text));
-  static_cast<void>(detail::numbers_in(text));
+  static_cast<void>(detail::printed_outputs::of(text));
 }
 
 void kernel_tuner(const std::string& text) {

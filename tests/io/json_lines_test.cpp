@@ -34,7 +34,7 @@ TEST_CASE("only a last line that is no JSON and has no line break is torn") {
 TEST_CASE("a JSON line may have any length up to the limit, and an error names its line") {
   for (const std::size_t length : {4094U, 4095U, 4096U, 8190U}) {
     const std::string line = std::string(length - 2, ' ') + "{}";
-    CHECK(kinds_of_lines(line + "\n" + line) == "record record ");
+    CHECK(kinds_of_lines(detail::join(std::vector{line, line}, "\n")) == "record record ");
   }
   CHECK(kinds_of_lines("{}\n" + std::string(2U << 20U, ' '), {.max_line_mb = 1}) ==
         "line 2: it is longer than 1 MiB");

@@ -160,6 +160,20 @@ TEST_CASE("a table that has been through a spreadsheet gives the same kernels") 
   CHECK(kernels_in("Name,Calls,TotalDurationNs,Percentage\nk,1,5,100%\n") == "k 1 5 1.00; ");
 }
 
+TEST_CASE("other tables in the same file are not taken for kernels") {
+  CHECK(kernels_in("Time (%),Total Time (ns),Instances,Name\n100,5,1,k\n\n"
+                   "Time (%),Total Time (ns),Num Calls,Name\n100,9,1,poll\n") ==
+        "k 1 5 1.00; skipped the tables after the kernels' summary");
+  const std::string header = "Name,Calls,TotalDurationNs,Percentage\n";
+  CHECK_HAS(kernels_in(header + "k,1,5,100\n" + header + "hipMalloc,1,9,100\n"), "several tables");
+}
+
+TEST_CASE("rocprof's results are read, without a dispatch whose start is missing") {
+  CHECK_HAS(kernels_in("Index,KernelName,BeginNs,EndNs\n0,k.kd,7000000000000,7000000000040\n"
+                       "1,j.kd,0,7000000000090\n"),
+            "k 1 40 1.00; skipped 1 damaged event");
+}
+
 TEST_CASE("a launch for which ncu has no duration is counted aloud") {
   CHECK(kernels_in("ID,Kernel Name,Metric Name,Metric Unit,Metric Value\n"
                    "0,k,duration,ns,7\n1,j,Registers,,32\n1,j,Threads,,64\n") ==
@@ -173,11 +187,9 @@ TEST_CASE("rocpd's database and its summaries are read") {
 
   const test::folder dir;
   const auto database = [&](const char* name, const char* statements) {
-    REQUIRE(!run_process({"python3", "-c",
-                          "import sqlite3, sys; "
-                          "sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])",
-                          dir / name, statements})
-                 .failure);
+    const char* script =
+        "import sqlite3, sys; sqlite3.connect(sys.argv[1]).executescript(sys.argv[2])";
+    REQUIRE(!run_process({"python3", "-c", script, dir / name, statements}).failure);
     return test::run_pleach(dir, {"profile", name, "--json"});
   };
   const auto read = database("run.db", R"(

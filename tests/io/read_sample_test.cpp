@@ -80,10 +80,12 @@ TEST_CASE("a result that tells of a failure gives no figure, whatever its form")
   for (const char* failed :
        {R"("error": "device lost")", R"("error": {"message": "x"})", R"("success": false)",
         R"("status": "FAILED")", R"("exit_codes": [0, null])", R"("num_failed": 1)",
-        R"("timed_out": true)"})
+        R"("timed_out": true)", R"("status": "runtime_error")", R"("status": "INCORRECT_SHAPE")",
+        R"("correctness": false)", R"("success": 0)", R"("errors": 3)", R"("error_msg": "oom")"})
     CHECK_HAS(problem(failed), "it reports a failure");
-  for (const char* sound : {R"("completed": 2, "errors": ["", ""])", R"("error": 1e-7)",
-                            R"("error": null)", R"("error": "none")", R"("failed": 0)"})
+  for (const char* sound :
+       {R"("completed": 2, "errors": ["", ""])", R"("error": 1e-7)", R"("error": null)",
+        R"("error": "none")", R"("failed": 0)", R"("status": "no error")", R"("errors": 0)"})
     CHECK(problem(sound) == "<no error>");
   CHECK_HAS(test::problem(read_sample(R"({"results": [{"median": 1, "exit_codes": [0, 2]}]})",
                                       {"results.0.median"})),
@@ -122,7 +124,18 @@ TEST_CASE("a result is found among whatever else a program prints") {
   CHECK(list_figures(printed)->warnings == std::vector<std::string>{"skipped 1 line with no JSON"});
 }
 
+TEST_CASE("a result is found behind a launcher's prefix, in colour, and before a logger's line") {
+  for (const char* printed :
+       {R"(0: {"t": 7})", R"([1,0]<stdout>:{"t": 7})", "\x1b[32m{\"t\": 7}\x1b[0m",
+        "{\"t\": 7}\n{\"level\": \"INFO\", \"msg\": \"done\"}", "{\"t\": 7}\nsaved {\"t\": 7} to x",
+        "settings {\"t\": 1}\n{\"t\": 7}"})
+    CHECK(read_sample(printed, {"t"})->figure == 7);
+  CHECK(!read_sample("{\"t\": 7}\n{\"level\": \"error\", \"msg\": \"lost\"}", {"t"}));
+  CHECK_HAS(test::problem(read_sample("{\"t\": 1}\nRESULT {\"t\": 7}", {"t"})), "print only one");
+}
+
 TEST_CASE("an earlier result does not stand in for one that is cut short") {
-  CHECK_HAS(test::problem(read_sample("{\"t\": 1}\n{\"t\": 2, \"u\":", {"t"})),
-            "its last result is damaged or cut short");
+  for (const std::string prefix : {"", "[rank0] "})
+    CHECK_HAS(test::problem(read_sample("{\"t\": 1}\n" + prefix + "{\"t\": 2, \"u\":", {"t"})),
+              "its last result is damaged or cut short");
 }

@@ -9,6 +9,7 @@
 #include "tests/support/doctest.hpp"
 
 namespace own_state {
+namespace {
 
 struct flip {
   std::string kind{};
@@ -24,9 +25,10 @@ struct bits {
 };
 
 /// The even bits are of one kind, and the odd ones of another.
-inline auto flips_of(unsigned count) {
+auto flips_of(unsigned count) {
   return [count](const bits& /*unused*/) {
     std::vector<pleach::basic_proposal<flip>> all;
+    all.reserve(count);
     for (unsigned i = 0; i < count; ++i) all.push_back({{i % 2 == 0 ? "even" : "odd", i}});
     return all;
   };
@@ -96,4 +98,5 @@ TEST_CASE("a tree search refuses a first state that fails") {
             "the first state");
 }
 
+}  // namespace
 }  // namespace own_state

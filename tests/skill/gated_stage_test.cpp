@@ -7,13 +7,14 @@
 #include "tests/support/folder.hpp"
 
 namespace own_gate {
+namespace {
 
 using namespace pleach;
 
-inline stage_evidence run_alone(const stage& s) { return s.run({{}, {}, {}}); }
+stage_evidence run_alone(const stage& s) { return s.run({{}, {}, {}}); }
 
 template <class T>
-auto gives(T x) {
+auto gives(const T& x) {
   return [x](const stage_input& /*unused*/) { return x; };
 }
 
@@ -54,4 +55,5 @@ TEST_CASE("a digest changes with a file's name and with its contents") {
   CHECK(empty != digest_of_path(dir / "file"));
 }
 
+}  // namespace
 }  // namespace own_gate

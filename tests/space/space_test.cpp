@@ -74,6 +74,7 @@ TEST_CASE("an expression that cannot mean what it says is refused, with the valu
   CHECK_HAS(constraint("n in ['1', '2']"), "n is never '1'; n is one of 1, 2");
   CHECK_HAS(constraint("width < '9'"), "text is ordered by its letters");
   CHECK_HAS(constraint("mode == 'rows' or 'columns'"), "by itself is always true");
+  CHECK_HAS(constraint("n == 1 or 2"), "by itself is no comparison");
   CHECK_HAS(constraint("mode not in ['row']"), "mode is never 'row'");
   CHECK(constraint("n != 3") == "<no error>");
   CHECK_HAS(test::problem(space(s).activate("n", "mode == 'colums'").validate()),

@@ -8,6 +8,7 @@
 #include "tests/support/simulation.hpp"
 
 namespace own_surrogate {
+namespace {
 
 using namespace pleach;
 
@@ -22,7 +23,7 @@ struct oracle {
   }
 };
 
-inline space haystack() { return {{"x", integer_range{.min = 0, .max = 1999}}}; }
+space haystack() { return {{"x", integer_range{.min = 0, .max = 1999}}}; }
 
 TEST_CASE("a surrogate decides what a search of a space asks for") {
   const auto finds = [](const surrogate& model) {
@@ -48,4 +49,5 @@ TEST_CASE("a tuner's surrogate leads a campaign") {
   CHECK(search.run(sim)->best.value()["x"] == 777);
 }
 
+}  // namespace
 }  // namespace own_surrogate

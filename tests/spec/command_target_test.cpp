@@ -12,13 +12,15 @@ namespace {
 /// A spec over x in 1, 2, 3 whose figure is "t", with `patch` merged into it.
 struct commands {
   test::folder dir;
+  std::string said;
 
-  [[nodiscard]] command_target target(const std::string& patch) const {
+  [[nodiscard]] command_target target(const std::string& patch) {
     auto document = detail::json::parse(
         R"({"parameters": {"x": [1, 2, 3]}, "measure": ["sh", "bench.sh", "{x}"], "metric": {"name": "t"}})");
     document.merge_patch(detail::json::parse(patch));
-    return command_target::open(parse_spec(document.dump(), dir.path()).value(), dir / "run")
-        .value();
+    spec source = parse_spec(document.dump(), dir.path()).value();
+    source.say = [this](const std::string& line) { said += line + "\n"; };
+    return command_target::open(source, dir / "run").value();
   }
 
   static state at(const value& x) {
@@ -164,4 +166,23 @@ TEST_CASE_FIXTURE(commands, "of a file that is added to, only this run's part co
 TEST_CASE_FIXTURE(commands, "a result after megabytes of log is read whole") {
   dir.write("bench.sh", R"(yes log | head -c 3000000; echo '{"t": 5}'; yes log | head -c 3000000)");
   CHECK(target("{}").measure(at(1), 0).figure == 5);
+}
+
+TEST_CASE_FIXTURE(commands,
+                  "outputs that are all integers must be equal, unless a tolerance is given") {
+  dir.write("out.sh", "echo checksum 90000000$1");
+  const std::string outputs = R"("outputs": ["sh", "out.sh", "{x}"])";
+  CHECK_HAS(target("{" + outputs + "}").check(at(2)).gate.value().reason,
+            "900000002 for 900000001");
+  CHECK(target("{" + outputs + R"(, "tolerance": {}})").check(at(2)).gate.value().pass);
+}
+
+TEST_CASE_FIXTURE(commands, "outputs that differ where the gate cannot see it get a warning") {
+  dir.write("out.sh",
+            R"(case $1 in 1) echo n 4000000 sum 0.25 PASS;; 2) echo n 4000000 sum 0.25 FAIL;;
+                                    3) echo n 4000000 sum 0.75 PASS;; esac)");
+  const command_target t = target(R"({"outputs": ["sh", "out.sh", "{x}"]})");
+  for (const int x : {2, 3}) CHECK(t.check(at(x)).gate.value().pass);
+  CHECK_HAS(said, "prints 'FAIL' for the baseline's 'PASS'");
+  CHECK_HAS(said, "passed with 0.75 for 0.25");
 }

@@ -51,6 +51,16 @@ TEST_CASE_FIXTURE(confined_project,
   CHECK(tune(R"(test -e "$HOME/secret")", R"({"read": ["../secret"]})").status == 0);
 }
 
+TEST_CASE_FIXTURE(confined_project,
+                  "what the sandbox keeps from a command is put down to the sandbox" *
+                      doctest::skip(!can_confine())) {
+  CHECK_HAS(tune("touch log", "true").err, "the sandbox lets only {dir} be written");
+  CHECK_HAS(tune("cat ../secret", "true").err, "see sandbox.read");
+  write("home/bin/make", "");
+  const std::string path = (*this / "home/bin").string() + ":/usr/bin:/bin";
+  CHECK_HAS(tune("true", "true", path).err, "/usr/bin/make would run in its place");
+}
+
 TEST_CASE_FIXTURE(confined_project, "a sandbox that cannot work is refused before anything runs") {
   permissions(write("bin/bwrap", "#!/bin/sh\necho no namespaces >&2; exit 1"),
               std::filesystem::perms::owner_all);

@@ -70,6 +70,7 @@ struct twin_space {
   /// The parameters come in any order.
   std::string spec_text(random_source& random) const {
     std::vector<std::string> parameters;
+    parameters.reserve(twin_size);
     for (const twin_rule& when : conditions) {
       parameters.push_back(fmt::format(R"("p{}": {{"values": [1, 2, 3]{}}})", parameters.size(),
                                        when.truth ? R"(, "when": ")" + when.text + '"' : ""));

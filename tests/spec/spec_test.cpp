@@ -101,3 +101,15 @@ TEST_CASE("the metric comes from the last line that is a JSON object") {
   CHECK_HAS(test::problem(read(R"({"ms": "quick"})")), "expected a number");
   CHECK(test::problem(read(R"({"completed": 0, "ms": 0.001})")) == "it completed no request");
 }
+
+TEST_CASE("a spec that may not mean what it says gets a warning") {
+  const auto warning = [](const std::string& rest) {
+    const std::string parameters = R"({"parameters": {"x": [1, 2], "y": [null, 1]}, )";
+    return detail::join(parse_spec(parameters + rest + "}", ".")->warnings, "");
+  };
+  CHECK(warning(R"("measure": ["make", "FLAGS=-DX={x} -DY={y}"])") ==
+        "where {y} stands for nothing, all of 'FLAGS=-DX={x} -DY={y}' is removed, and {x} with it");
+  const std::string metric = R"("measure": ["b", "{x}", "{y}"], "metric": {"name": "tokens_per_s")";
+  CHECK_HAS(warning(metric + "}"), "'tokens_per_s' is minimised");
+  CHECK(warning(metric + R"(, "goal": "min"})").empty());
+}

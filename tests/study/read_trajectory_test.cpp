@@ -23,7 +23,8 @@ trajectory checkpoint_beside(const std::string& metrics) {
 TEST_CASE("a program whose evaluation failed is never a trajectory's best") {
   for (const char* failed : {R"({"error": 0.0})", R"({"error": 0.0, "timeout": true})",
                              R"({"combined_score": 0.0, "error": "no such function"})",
-                             R"({"combined_score": 5, "stage2_passed": 0.0})", R"({"runs": 1})"}) {
+                             R"({"combined_score": 5, "stage2_passed": 0.0})", R"({"runs": 1})",
+                             R"({"combined_score": 0.0, "runs_successfully": 0.0})"}) {
     CAPTURE(failed);
     CHECK(checkpoint_beside(failed).best()->id == "sound");
   }

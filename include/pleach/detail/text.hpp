@@ -12,6 +12,11 @@
 
 namespace pleach::detail {
 
+inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
+    text.replace(at, from.size(), to);
+}
+
 /// The shortest text that reads back as `x`.
 inline std::string exact_text(double x) {
   std::array<char, 32> buffer{};

@@ -22,15 +22,8 @@ struct sample_fields {
   pleach::origin origin = origin::measured;
 };
 
-namespace detail {
-
-/// Every number in `text`, NaN and infinity included. Words are passed over.
-std::vector<double> numbers_in(std::string_view text);
-
-}  // namespace detail
-
 /// Reads the JSON of Google Benchmark (with times in nanoseconds), llama-bench, or the serving
-/// benchmarks of vLLM and SGLang; or else the last line that is a JSON object. A result that
+/// benchmarks of vLLM and SGLang; or else the last JSON object. A result that
 /// tells of a failure, such as a lost request, is an error.
 result<sample> read_sample(std::string_view text, const sample_fields& wanted);
 

@@ -36,7 +36,7 @@ struct any_executor {
   template <executor Executor>
   static any_executor of(Executor& workers) {
     return {.capacity = [&] { return workers.capacity(); },
-            .submit = [&](job work) { workers.submit(std::move(work)); },
+            .submit = [&](job&& work) { workers.submit(std::move(work)); },
             .collect = [&] { return workers.collect(); },
             .abandon = [&] { workers.abandon(); }};
   }

@@ -48,7 +48,7 @@ struct stage {
 /// figures become the stage's, and its reason the symptom. Any `gate_for` those two will do.
 template <std::invocable<const stage_input&> Produce, std::invocable<const stage_input&> Reference,
           class Gate = numerical_gate>
-stage gated_stage(std::string name, Produce produce, Reference reference, Gate gate = {}) {
+stage gated_stage(const std::string& name, Produce produce, Reference reference, Gate gate = {}) {
   constexpr bool is_gate = gate_for<Gate, std::invoke_result_t<Produce&, const stage_input&>,
                                     std::invoke_result_t<Reference&, const stage_input&>>;
   static_assert(is_gate, "a gate must be callable as gate_report(actual, reference) const");
@@ -64,7 +64,7 @@ stage gated_stage(std::string name, Produce produce, Reference reference, Gate g
     }
     return evidence;
   };
-  return {.name = std::move(name), .run = std::move(run)};
+  return {.name = name, .run = std::move(run)};
 }
 
 /// A type with a `name` and a member `run`, and perhaps a member function `depends_on`.

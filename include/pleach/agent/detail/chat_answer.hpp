@@ -125,8 +125,10 @@ class chat_answer_reader {
     has_message_ = true;
     take_content(message->find("content"));
     if (const auto refusal = message->find("refusal")) refusal_ += refusal->as<std::string>();
-    for (const char* key : {"reasoning", "reasoning_content"})
-      out_.reasoned = out_.reasoned || (message->find(key) && *(*message)[key] != "");
+    for (const char* key : {"reasoning", "reasoning_content"}) {
+      if (const auto thinking = message->find(key); thinking && (*thinking)->is_string())
+        out_.reasoned = out_.reasoned || !thinking->as<std::string>().empty();
+    }
   }
 
   void take_anthropic(const field& event) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <cstdint>
 #include <pleach/core/value.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/raise.hpp>
@@ -15,7 +17,11 @@ PLEACH_DETAIL_INLINE std::string value::text() const {
       return real_ < 0 ? std::to_string(integer_)
                        : std::to_string(static_cast<std::uint64_t>(integer_));
     case type::real: {
-      const std::string digits = detail::exact_text(real_);
+      // A program that reads "1e+05" as an integer gets 1.
+      const bool whole =
+          std::abs(real_) >= 1 && std::abs(real_) < 1e15 && real_ == std::trunc(real_);
+      const std::string digits =
+          whole ? std::to_string(static_cast<std::int64_t>(real_)) : detail::exact_text(real_);
       return digits.find_first_not_of("-0123456789") == std::string::npos ? digits + ".0" : digits;
     }
     case type::text: return text_;

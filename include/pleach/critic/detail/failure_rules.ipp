@@ -2,11 +2,15 @@
 
 #include <pleach/critic/failure_rules.hpp>
 #include <pleach/detail/linkage.hpp>
+#include <utility>
 #include <vector>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE std::vector<failure_rule> default_failure_rules() {
+namespace detail {
+
+/// What a log says in so many words.
+inline std::vector<failure_rule> rules_by_message() {
   return {
       {cause::hardware,
        "the device is faulty",
@@ -69,6 +73,12 @@ PLEACH_DETAIL_INLINE std::vector<failure_rule> default_failure_rules() {
         "hipErrorNotSupported", "must be divisible by", "static assertion failed",
         "static_assert failed", "error: #error", "unrecognized command-line option",
         "unrecognized arguments", "error: unknown argument"}},
+  };
+}
+
+/// How the program ended, which decides only if its log does not.
+inline std::vector<failure_rule> rules_by_ending() {
+  return {
       {cause::hang, "a deadlock or a stuck kernel", {"reason :GPU Hang"}, {}, true},
       {cause::wrong_target, "an instruction that this processor lacks", {}, {4}},
       {cause::implementation, "a bad access, so check indices and shapes", {}, {7, 11}},
@@ -79,6 +89,14 @@ PLEACH_DETAIL_INLINE std::vector<failure_rule> default_failure_rules() {
        {"error:", "hipError", "Assertion", "Traceback (most recent call last)"},
        {6, 8}},
   };
+}
+
+}  // namespace detail
+
+PLEACH_DETAIL_INLINE std::vector<failure_rule> default_failure_rules() {
+  std::vector<failure_rule> rules = detail::rules_by_message();
+  for (failure_rule& rule : detail::rules_by_ending()) rules.push_back(std::move(rule));
+  return rules;
 }
 
 }  // namespace pleach

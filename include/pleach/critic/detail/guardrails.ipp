@@ -44,7 +44,7 @@ PLEACH_DETAIL_INLINE ruling evidence_guard::review(const trial_evidence& e) {
   if (e.candidate.workload != e.baseline.workload) {
     return ruling::reject("it changed the workload from " + detail::quote(e.baseline.workload) +
                           " to " + detail::quote(e.candidate.workload) +
-                          "; what may differ does not belong in 'workload'");
+                          "; if that may differ, narrow the metric's 'workload' or 'row'");
   }
   return ruling::approve();
 }

@@ -9,12 +9,14 @@
 #include <filesystem>
 #include <initializer_list>
 #include <map>
+#include <optional>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/exec/detail/folders.hpp>
 #include <pleach/exec/process.hpp>
 #include <set>
 #include <string>
+#include <string_view>
 #include <system_error>
 #include <vector>
 
@@ -91,7 +93,35 @@ class sandbox {
                  (trim(ran.err).empty() ? ran.failure->message : clip(trim(ran.err), 300))};
   }
 
+  /// If the PATH has a program that is hidden, and later another of that name, says so.
+  [[nodiscard]] std::optional<std::string> swapped_program() const {
+    const char* path = std::getenv("PATH");
+    std::map<fs::path, fs::path> hidden;  // by name
+    for (const std::string_view folder : split(path != nullptr ? path : "", ':')) {
+      std::error_code code;
+      if (hides(folder)) {
+        for (fs::directory_iterator at(folder, code), end; !code && at != end; at.increment(code))
+          hidden.emplace(at->path().filename(), at->path());
+        continue;
+      }
+      for (const auto& [name, own] : hidden) {
+        if (fs::exists(folder / name, code))
+          return "the sandbox hides " + own.string() + ", so " + (folder / name).string() +
+                 " would run in its place";
+      }
+    }
+    return std::nullopt;
+  }
+
  private:
+  /// The innermost mount decides.
+  [[nodiscard]] bool hides(const fs::path& path) const {
+    for (fs::path at = full_path(path); at.has_relative_path(); at = at.parent_path()) {
+      if (mounts_.contains(at)) return mounts_.at(at) == "--tmpfs";
+    }
+    return false;
+  }
+
   std::map<fs::path, std::string> mounts_;  ///< A folder sorts before what is in it.
   std::vector<std::string> devices_;
   bool network_;

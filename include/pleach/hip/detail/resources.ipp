@@ -32,7 +32,7 @@ struct unit_limits {
     if (!architecture.starts_with("gfx1")) return {};
     const bool large_file = architecture == "gfx1100" || architecture == "gfx1101" ||
                             architecture == "gfx1151" || architecture.starts_with("gfx120");
-    const std::size_t granule = (large_file ? 12U : 8U) * (wave_size == 32 ? 2U : 1U);
+    const std::size_t granule = (large_file ? 12UL : 8UL) * (wave_size == 32 ? 2 : 1);
     return {.waves = 16,
             .vector_registers = 64 * granule,
             .granule = granule,

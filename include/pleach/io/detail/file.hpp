@@ -27,7 +27,7 @@ inline std::string system_message(int code = errno) {
 /// Appends `bytes` to `out` as UTF-8, as far as they are valid in `encoding`, and returns the rest.
 inline std::string_view convert_to_utf8(const char* encoding, std::string_view bytes,
                                         std::string& out) {
-  const iconv_t opened = ::iconv_open("UTF-8", encoding);
+  iconv_t opened = ::iconv_open("UTF-8", encoding);
   if (reinterpret_cast<std::intptr_t>(opened) == -1)
     raise(fmt::format("iconv cannot read {}: {}", encoding, system_message()));
   const std::unique_ptr<std::remove_pointer_t<iconv_t>, int (*)(iconv_t)> converter(opened,

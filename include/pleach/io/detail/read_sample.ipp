@@ -63,18 +63,6 @@ inline result<double> figure_of(const std::vector<const result_row*>& rows, cons
   return std::exp(log_sum / static_cast<double>(rows.size()));
 }
 
-PLEACH_DETAIL_INLINE std::vector<double> numbers_in(std::string_view text) {
-  constexpr std::string_view breaks = " \t\r\n,;:=[](){}\"";
-  std::vector<double> numbers;
-  for (auto from = text.find_first_not_of(breaks); from != std::string_view::npos;) {
-    const auto to = text.find_first_of(breaks, from);
-    if (const auto number = parse_number<double>(text.substr(from, to - from)))
-      numbers.push_back(*number);
-    from = text.find_first_not_of(breaks, to);
-  }
-  return numbers;
-}
-
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,

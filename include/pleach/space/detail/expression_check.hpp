@@ -72,6 +72,10 @@ class expression_check {
     if (as_truth && (t.is == type::name || t.is == type::constant)) inspect_truth(t);
     for (std::size_t i = 0; i < t.operands.size(); ++i) {
       const bool junction = t.is == type::all || t.is == type::any;
+      if (const value& v = t.operands[i].constant;
+          as_truth && t.is == type::any && t.operands[i].is == type::constant && v.is_number() &&
+          v.held() != value::type::boolean)
+        refuse("the number " + v.text() + " by itself is no comparison; use 'in'", nullptr);
       inspect(t.operands[i],
               (junction && as_truth) || t.is == type::negation || (t.is == type::choice && i == 1));
       if (t.is != type::comparison || i == 0) continue;

@@ -55,7 +55,8 @@ inline std::vector<importance> importance_of(const space& s, std::span<const res
   for (const parameter& each : s.parameters()) {
     std::vector<double>& step = steps.emplace_back(swapped({steps.size()}));
     add_scaled(step, -1.0, plain);
-    shares.push_back(std::pow(root_mean_square(step), 2) / (2 * variance));
+    // It is estimated from samples, and could pass the whole.
+    shares.push_back(std::min(std::pow(root_mean_square(step), 2) / (2 * variance), 1.0));
     found.push_back({.parameter = each.name(), .share = shares.back()});
   }
   std::vector<std::size_t> top = ranking(shares, paired);

@@ -4,11 +4,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
 #include <optional>
 #include <pleach/exec/detail/sandbox.hpp>
+#include <pleach/io/detail/results/json_fields.hpp>
 #include <pleach/spec/spec.hpp>
 #include <set>
 #include <string>
@@ -34,6 +36,12 @@ inline std::vector<std::string> read_bottlenecks(const field& owner) {
     if (part.find('*') == std::string::npos) part = fmt::format("*{}*", part);
   }
   return patterns;
+}
+
+inline bool is_named_like_a_rate(const std::string& name) {
+  constexpr std::array patterns{"*throughput*", "*per_s", "*per_sec*",   "*/s",   "*flops*",
+                                "*qps",         "*tps",   "*bandwidth*", "avg_ts"};
+  return std::ranges::any_of(patterns, [&](const char* each) { return matches(each, name); });
 }
 
 /// A list of arguments. `word` reads each, and checks its placeholders.
@@ -84,8 +92,11 @@ class command_reader {
  private:
   std::string word(const field& f) {
     std::string text = word_of(f);
+    std::string lasting, vanishing;  // a parameter of each sort that it names
     const auto known = [&](std::string_view name) {
       used_.emplace(name);
+      if (out_.baseline.find(name) != nullptr)
+        (can_vanish(std::string(name)) ? vanishing : lasting) = name;
       if (out_.baseline.find(name) != nullptr || name == "dir" || name == "spec_dir" ||
           name == "slot" || name == "seed")
         return;
@@ -97,7 +108,23 @@ class command_reader {
         f.fail(R"({port} needs "slots", each with a port, or "serve")");
     };
     scan_word(text, [](std::string_view /*literal*/) {}, known);
+    if (!lasting.empty() && !vanishing.empty()) {
+      out_.warnings.push_back(
+          fmt::format("where {{{}}} stands for nothing, all of {} is removed, and {{{}}} with it",
+                      vanishing, quote(text), lasting));
+    }
     return text;
+  }
+
+  /// Whether a parameter's placeholder can stand for nothing.
+  [[nodiscard]] bool can_vanish(const std::string& name) const {
+    const json* own = find_field(*top_["parameters"], name);
+    if (own == nullptr || (own->is_object() && !own->contains("values")))
+      return own != nullptr && own->contains("when");
+    const json& values = own->is_object() ? (*own)["values"] : *own;
+    return own->contains("when") || std::any_of(values.begin(), values.end(), [](const json& v) {
+             return v.is_null() || (v.is_array() && v.empty());
+           });
   }
 
   command_template command(const field& owner, const std::string& key) {
@@ -192,6 +219,7 @@ class command_reader {
     if (!f) return;
     if (c_.outputs.empty()) f->fail("it applies to 'outputs', which is missing");
     f->allow({"absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson", "cosine"});
+    c_.has_tolerance = true;
     numerical_gate& g = c_.tolerance;
     read_bounds(*f, {{"absolute", &g.absolute},
                      {"of_scale", &g.of_scale},
@@ -241,6 +269,9 @@ class command_reader {
     (*f)["name"].expect(!c_.metric.name.empty(), "a name");
     out_.options.metric = c_.metric.name;
     f->read("goal", out_.options.goal);
+    if (!f->find("goal") && is_named_like_a_rate(c_.metric.name))
+      out_.warnings.push_back(quote(c_.metric.name) +
+                              R"( is minimised; if more is better, add "goal": "max")");
     f->read("row", c_.metric.row);
     f->read("workload", c_.metric.workload);
     f->read("origin", c_.metric.origin);

@@ -83,6 +83,15 @@ struct command_target::shared {
       reference = std::move(*stored);
   }
 
+  /// Warnings that differ only in their numbers count as one.
+  void warn_once(const std::string& warning) {
+    const std::scoped_lock lock(warned_mutex);
+    constexpr std::size_t max_warnings = 20;
+    if (warned.size() < max_warnings && warned.insert(detail::signature_of(warning, 0)).second &&
+        source.say)
+      source.say("warning: " + warning);
+  }
+
   spec source;
   std::filesystem::path run_dir;
   std::string mark;
@@ -110,8 +119,11 @@ PLEACH_DETAIL_INLINE result<command_target> command_target::open(
   detail::end_marked_processes(t.shared_->mark + "/");
   PLEACH_DETAIL_TRY(lasting_dir ? t.shared_->builds.adopt() : t.shared_->builds.clear());
   // On Slurm, it is the nodes that must be able to.
-  if (const auto& confined = t.shared_->steps.sandbox; confined && !t.source().slurm)
+  if (const auto& confined = t.shared_->steps.sandbox; confined && !t.source().slurm) {
     PLEACH_DETAIL_TRY(confined->check(t.shared_->builds.root()));
+    if (const auto swapped = confined->swapped_program())
+      t.shared_->warn_once(*swapped + "; list what your commands need in sandbox.read");
+  }
   return t;
 }
 
@@ -209,11 +221,7 @@ PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state
   std::istringstream printed(std::move(said.ran.out));
   const auto times = said.file ? read_profile_file(said.file->path()) : read_profile(printed);
   if (!times) return times.error().at("profile");
-  const std::scoped_lock lock(shared_->warned_mutex);
-  for (const std::string& warning : times->warnings) {
-    const bool is_new = shared_->warned.insert(detail::signature_of(warning, 0)).second;
-    if (is_new && source().say) source().say("warning: profile: " + warning);
-  }
+  for (const std::string& warning : times->warnings) shared_->warn_once("profile: " + warning);
   return times->profile();
 }
 
@@ -312,6 +320,11 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
   if (auto failed = detail::observe(steps, seen)) return failed;
   const std::scoped_lock lock(shared_->reference_mutex);
   gate = agrees(commands(), seen, shared_->reference ? *shared_->reference : seen);
+  if (gate->pass && shared_->reference) {
+    if (const auto doubt =
+            doubt_about(seen.outputs, shared_->reference->outputs, commands().tolerance))
+      shared_->warn_once("outputs: " + *doubt);
+  }
   if (gate->pass && !shared_->reference) keep_reference(std::move(seen));
   return std::nullopt;
 }

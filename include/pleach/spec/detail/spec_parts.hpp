@@ -89,6 +89,7 @@ struct command_set {
   std::optional<double> build_timeout_s{};
   std::optional<double> memory_mb{};
   std::optional<sandbox_spec> sandbox{};
+  bool has_tolerance = false;
   bool names_dir = false;
   bool edits = false;
 

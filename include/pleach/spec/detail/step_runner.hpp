@@ -111,7 +111,7 @@ class step_runner {
     process_result ran = run_process(argv(command), how);
     if (!ran.failure && is_baseline_) context_.routine.learn(ran);
     if (!ran.failure) return ran;
-    ran.failure->log = context_.routine.log_of(ran);
+    ran.failure->log = log_of(ran);
     ran.failure->message = step + ": " + ran.failure->message + option_for(step, *ran.failure);
     return ran;
   }
@@ -158,7 +158,7 @@ class step_runner {
     if (failed) static_cast<void>(running.ends_within(0.2));
     process_result served = running.stop();
     if (served.failure) {
-      served.failure->log = context_.routine.log_of(served);
+      served.failure->log = log_of(served);
       served.failure->message.insert(0, "serve: ");
       return served.failure;
     }
@@ -181,8 +181,16 @@ class step_runner {
   [[nodiscard]] std::string option_for(const std::string& step, const failure& f) const {
     if (f.timed_out) return step == "build" ? " (build_timeout_s)" : " (timeout_s)";
     if (f.message.starts_with("out of memory")) return " (memory_mb)";
-    if (f.log.starts_with("bwrap: execvp")) return " (sandbox.read shows it more folders)";
     return "";
+  }
+
+  /// In a sandbox, the system's words for two errors would blame the disk or the installation.
+  [[nodiscard]] std::string log_of(const process_result& failed) const {
+    std::string log = context_.routine.log_of(failed);
+    if (!context_.sandbox) return log;
+    replace_all(log, "Read-only file system", "the sandbox lets only {dir} be written");
+    replace_all(log, "No such file or directory", "No such file in the sandbox (see sandbox.read)");
+    return log;
   }
 
   /// Confined code could point a link at any file of the user's.

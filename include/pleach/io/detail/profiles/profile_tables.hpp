@@ -1,6 +1,7 @@
 // The CSV files of rocprof, rocprofv3, Nsight Systems and Nsight Compute.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <map>
@@ -36,16 +37,18 @@ class profile_table_reader {
     nsys,
     ncu,
     rocpd_summary,
-    rocpd_top
+    rocpd_top,
+    rocprof_results
   };
-  static constexpr std::array formats{format::rocprof_stats, format::rocprof_trace,
-                                      format::nsys,          format::ncu,
-                                      format::rocpd_summary, format::rocpd_top};
+  static constexpr std::array formats{
+      format::rocprof_stats, format::rocprof_trace, format::nsys,           format::ncu,
+      format::rocpd_summary, format::rocpd_top,     format::rocprof_results};
 
   /// The columns that tell a format apart. The first has the kernel's name.
   static std::vector<std::string> columns_of(format f) {
     if (f == format::rocprof_stats) return {"name", "calls", "totaldurationns"};
     if (f == format::rocprof_trace) return {"kernel_name", "start_timestamp", "end_timestamp"};
+    if (f == format::rocprof_results) return {"kernelname", "beginns", "endns"};
     if (f == format::nsys) return {"name", "instances"};
     if (f == format::rocpd_summary) return {"name", "calls", "duration_(nsec)"};
     if (f == format::rocpd_top) return {"name", "total_calls", "total_duration"};
@@ -66,6 +69,9 @@ class profile_table_reader {
     const auto percentage =
         t.column(format_ == format::rocpd_summary ? "percent_(inc)" : "percentage");
     for (const table_row& row : t.rows()) {
+      // nsys prints its other reports after this one, each under a header that begins alike.
+      ended_ = ended_ || (format_ == format::nsys && row.cells[0] == t.columns()[0]);
+      if (ended_) break;
       PLEACH_DETAIL_TRY(take_row(t, row));
       if (!percentage) continue;
       // A cell such as "25%" reads as a fraction.
@@ -79,7 +85,8 @@ class profile_table_reader {
   result<kernel_times> finish() const {
     constexpr std::array names{"rocprof statistics",     "a rocprofv3 kernel trace",
                                "an nsys kernel summary", "an ncu table",
-                               "a rocpd summary",        "rocpd's table of top kernels"};
+                               "a rocpd summary",        "rocpd's table of top kernels",
+                               "rocprof's results"};
     const std::string name =
         counter_ ? "a rocprofv3 counter collection" : names[static_cast<std::size_t>(format_)];
     auto times = tally_.finish(name);
@@ -90,7 +97,13 @@ class profile_table_reader {
                    ", and not kernels; use the kernel statistics"};
     }
     PLEACH_DETAIL_TRY(times);
+    if (const auto call = std::ranges::find_if(times->kernels, is_call);
+        call != times->kernels.end() && percent_ > 150) {
+      return error{"it holds several tables, and one times calls of the runtime, such as " +
+                   quote(call->name) + "; give the kernel statistics alone"};
+    }
     std::vector<std::string>& warnings = times->warnings;
+    if (ended_) warnings.emplace_back("skipped the tables after the kernels' summary");
     if (percent_ && *percent_ < 99) {
       warnings.push_back(
           fmt::format("its percentages sum to {:.1f}, so it was cut; the shares are of the kernels "
@@ -116,9 +129,10 @@ class profile_table_reader {
       return {};
     }
     // A damaged row of a summary may be the largest kernel's, so that is an error.
-    if (format_ != format::rocprof_trace)
-      return format_ == format::ncu ? metric_row(t, row) : summary_row(t, row);
-    result<> taken = dispatch_row(t, row);
+    const bool of_dispatches =
+        format_ == format::rocprof_trace || format_ == format::rocprof_results;
+    if (!of_dispatches && format_ != format::ncu) return summary_row(t, row);
+    result<> taken = of_dispatches ? dispatch_row(t, row) : metric_row(t, row);
     if (taken || !tally_.has_room()) return taken;
     tally_.skip(taken.error().message);
     return {};
@@ -182,6 +196,9 @@ class profile_table_reader {
       stamps[k] = *stamp;
     }
     if (stamps[1] < stamps[0]) return t.problem(row, at_[2], "the kernel ends before it starts");
+    constexpr std::uint64_t implausible_ns = 1'000'000'000'000;  // over a quarter of an hour
+    if (stamps[0] == 0 && stamps[1] > implausible_ns)
+      return t.problem(row, at_[1], "the kernel's start was not recorded");
     if (counter_ && repeats_a_dispatch(row, stamps[0])) return {};
     const auto ns = static_cast<double>(stamps[1] - stamps[0]);
     PLEACH_DETAIL_TRY(add(t, row, 1, ns));
@@ -230,6 +247,7 @@ class profile_table_reader {
   overlap_watch overlaps_;
   std::size_t others_ = 0;  ///< Rows that are no kernel's.
   std::string first_other_;
+  bool ended_ = false;
   kernel_tally tally_;
   std::optional<double> percent_;
   std::optional<std::string> last_launch_;  ///< The latest whose duration was read,

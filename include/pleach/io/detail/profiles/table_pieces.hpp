@@ -43,6 +43,8 @@ inline result<kernel_times> read_profile_table(std::string text, std::istream& r
   if (format == profile_table_reader::formats.end()) {
     if (table::header_size(text, {"kernel_name", "counter_name"}) > 0)
       return error{"it has counters, but no times; run rocprofv3 with --kernel-trace"};
+    if (table::header_size(text, {"kernel_name", "gpu__time_duration.sum"}) > 0)
+      return error{"it has a column for each metric; export it with ncu --csv --page details"};
     if (table::header_size(text, {"direction", "start_timestamp"}) > 0)
       return error{"it times copies, and not kernels; use the kernel trace"};
     return error{

@@ -17,6 +17,8 @@ struct found_documents {
   std::size_t stray_lines = 0;
   std::size_t dropped = 0;     ///< Earlier documents, for which there was no room.
   std::string_view damaged{};  ///< What began like a document after the last whole one.
+  /// The latest lines after that in which JSON follows other text, from where it begins.
+  std::deque<std::string_view> prefixed{};
 };
 
 class document_finder {
@@ -42,6 +44,9 @@ class document_finder {
     while (line.starts_with("\x1b[")) {
       const auto last = line.find_first_not_of("0123456789;?", 2);
       line.remove_prefix(last == std::string_view::npos ? line.size() : last + 1);
+    }
+    for (const std::string_view reset : {"\x1b[0m", "\x1b[m", "\x1b[39m"}) {
+      if (line.ends_with(reset)) line.remove_suffix(reset.size());
     }
     return line;
   }
@@ -93,6 +98,7 @@ class document_finder {
       return false;
     found_.documents.push_back(std::move(*parsed));
     found_.damaged = {};
+    found_.prefixed.clear();
     constexpr std::size_t least_size = 100;  // however short its text, a document takes room
     sizes_.push_back(std::max(text.size(), least_size));
     for (kept_ += sizes_.back(); kept_ > max_kept_bytes && sizes_.size() > 1; ++found_.dropped) {
@@ -142,6 +148,10 @@ class document_finder {
       }
       found_.damaged = spread ? from : content;
       in_damage_ = spread;
+    } else if (const auto at = content.find("{\""); !in_damage_ && at != std::string_view::npos) {
+      constexpr std::size_t max_prefixed = 100;
+      found_.prefixed.push_back(content.substr(at));
+      if (found_.prefixed.size() > max_prefixed) found_.prefixed.pop_front();
     }
     ++found_.stray_lines;
   }

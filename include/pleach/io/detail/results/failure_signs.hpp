@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <initializer_list>
 #include <optional>
 #include <pleach/core/result.hpp>
@@ -55,18 +56,26 @@ inline bool is_failure_sign(std::string_view key, const json& sign) {
   const auto any = [&](const auto& holds) {
     return sign.is_array() ? std::any_of(sign.begin(), sign.end(), holds) : holds(sign);
   };
-  if (is_one_of(key, {"error", "errors", "__error__", "exception", "traceback"}))
+  if (is_one_of(key, {"failed", "failures", "num_failed", "failed_requests", "num_errors",
+                      "error_count"}) ||
+      (key == "errors" && sign.is_number_integer()))
+    return sign.is_number() ? sign > 0 : any(is_raised);
+  if (is_one_of(key, {"error", "errors", "__error__", "error_message", "error_msg", "exception",
+                      "traceback"}))
     return any(is_raised);
   if (is_one_of(key, {"error_occurred", "skipped", "timeout", "timed_out"})) return sign == true;
-  if (is_one_of(key, {"success", "ok", "passed", "correct", "completed"})) return sign == false;
-  if (is_one_of(key, {"failed", "failures", "num_failed", "failed_requests", "num_errors"}))
-    return sign.is_number() ? sign > 0 : any(is_raised);
+  if (is_one_of(key, {"success", "succeeded", "runs_successfully", "ok", "passed", "correct",
+                      "correctness", "is_correct", "valid", "completed"}))
+    return sign == false || sign == 0;
   // hyperfine lists a status for each run, and null for one that a signal ended.
   if (is_one_of(key, {"exit_codes", "exit_code", "returncode"}))
     return !sign.is_null() && any(is_not_zero);
-  return key == "status" && sign.is_string() &&
-         is_one_of(lower(sign.get_ref<const std::string&>()),
-                   {"error", "fail", "failed", "failure", "crashed", "timeout", "oom"});
+  if (key != "status" || !is_raised(sign) || !sign.is_string()) return false;
+  constexpr std::array failing{"*error",    "error*", "fail*",      "*failed", "crash*", "timeout",
+                               "timed*out", "abort*", "incorrect*", "killed",  "oom"};
+  return std::ranges::any_of(failing, [&](const char* pattern) {
+    return matches(pattern, sign.get_ref<const std::string&>());
+  });
 }
 
 /// An error if `record` says that its run failed. The members that the user has named as `figures`

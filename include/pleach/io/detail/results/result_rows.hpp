@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <deque>
 #include <map>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/finite.hpp>
@@ -223,9 +225,50 @@ inline result_table table_of(found_documents& found, const std::string& wanted) 
   return table;
 }
 
+/// A structured logger's line, which is no result and tells of no error.
+inline bool is_log_record(const json& document) {
+  return std::ranges::any_of(std::array{"level", "levelname", "severity"}, [&](const char* key) {
+    const json* level = find_field(document, key);
+    return level != nullptr && level->is_string() &&
+           is_one_of(lower(level->get<std::string>()), {"debug", "info", "warn", "warning"});
+  });
+}
+
+/// Leaves the document with `wanted` last, if only log records or a launcher's prefix, such as
+/// "0: " or "[rank0] ", stand in the way.
+inline result<> uncover_result(found_documents& found, const std::string& wanted) {
+  std::deque<json>& all = found.documents;
+  while (all.size() > 1 && is_log_record(all.back()) && find_field(all.back(), wanted) == nullptr) {
+    all.pop_back();
+    ++found.stray_lines;
+  }
+  const std::string key = fmt::format("\"{}\"", split(wanted, '.').back());
+  const auto line =
+      std::find_if(found.prefixed.rbegin(), found.prefixed.rend(),
+                   [&](std::string_view text) { return text.find(key) < text.size(); });
+  if (line == found.prefixed.rend()) return {};
+  found_documents inner = document_finder::search(line->substr(0, line->rfind('}') + 1));
+  if (inner.documents.empty()) {
+    found.damaged = *line;
+    return {};
+  }
+  const json* later = find_field(inner.documents.back(), wanted);
+  const json* earlier = all.empty() ? nullptr : find_field(all.back(), wanted);
+  if (later == nullptr) return {};
+  if (earlier != nullptr && *earlier != *later) {
+    return error{fmt::format("it gives {} as {}, and then after other text as {}; print only one",
+                             quote(wanted), clip(dump(*earlier), 60), clip(dump(*later), 60))};
+  }
+  if (!all.empty()) PLEACH_DETAIL_TRY(check_success(all.back(), {&wanted, 1}));
+  if (earlier == nullptr) all.push_back(std::move(inner.documents.back()));
+  --found.stray_lines;
+  return {};
+}
+
 /// `wanted` is the field that will be read; empty for the format's usual one.
 inline result<result_table> read_result_table(std::string_view text, const std::string& wanted) {
   found_documents found = document_finder::search(text);
+  if (!wanted.empty()) PLEACH_DETAIL_TRY(uncover_result(found, wanted));
   if (found.documents.empty() && found.damaged.empty()) return error{"it gave no JSON object"};
   if (found.documents.empty())
     return error{"it gave no JSON object that is whole, only " + quote(trim(found.damaged))};

@@ -62,7 +62,7 @@ inline std::vector<std::size_t> parameter_columns(const table& t) {
 }
 
 inline result<recorded_space> recorded_space_of(const table& t,
-                                                const std::vector<std::string>& ignored) {
+                                                const std::vector<std::string>& ignored = {}) {
   std::vector<std::size_t> columns = parameter_columns(t);
   for (const std::string& name : ignored) {
     const auto column = t.column(plain_name(name));

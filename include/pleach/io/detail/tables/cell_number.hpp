@@ -12,12 +12,6 @@
 
 namespace pleach::detail {
 
-inline void replace_all(std::string& text, std::string_view from, std::string_view to) {
-  for (auto at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
-    text.replace(at, from.size(), to);
-  }
-}
-
 /// Whether `mark` splits the digits as thousands: 1,234,567 but not 0,123 or 12,34.
 inline bool groups_thousands(std::string_view digits, char mark) {
   if (digits.starts_with('-') || digits.starts_with('+')) digits.remove_prefix(1);
