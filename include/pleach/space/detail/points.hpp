@@ -160,13 +160,16 @@ inline result<configuration> first_valid(const space& s) {
     return error{"no configuration was found that meets the constraints"};
   }
   std::optional<point> found;
-  scan(s, [&](const point& p) {
+  const bool came_to_end = scan(s, [&](const point& p) {
     found = p;
     return false;
   });
-  random_source random(0);
-  for (int attempt = 0; !found && attempt < 100'000; ++attempt) found = draw_point(s, random);
-  if (!found) found = find_point(s);
+  const auto is_real = [](const parameter& p) { return p.is_real(); };
+  if (!came_to_end || std::any_of(s.parameters().begin(), s.parameters().end(), is_real)) {
+    random_source random(0);
+    for (int attempt = 0; !found && attempt < 100'000; ++attempt) found = draw_point(s, random);
+    if (!found) found = find_point(s);
+  }
   if (!found) return error{"no configuration was found that meets the constraints"};
   return s.decode(*found);
 }
