@@ -4,6 +4,7 @@
 #include <pleach/attribution/regression.hpp>
 #include <pleach/core/clock.hpp>
 #include <pleach/credit/credit.hpp>
+#include <pleach/gate/accuracy_gate.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/memory/credit_file.hpp>

@@ -16,6 +16,9 @@ struct gate_report {
   std::optional<pleach::agreement> agreement{};
   /// What a gate of your own measured, as the evidence of a `gated_stage`. A journal omits them.
   std::map<std::string, double> figures{};
+  /// For a gate with one allowance: the part of it that is used, from 0 for the baseline to 1 at
+  /// the limit, and more beyond it. A tuner learns from this how close to the limit it can go.
+  std::optional<double> used{};
 };
 
 /// Says whether an output is close enough to its reference, as `numerical_gate`, `token_gate` and

@@ -21,6 +21,8 @@ struct sample {
   pleach::metrics metrics{};  ///< For `campaign_options::limits`.
   /// The target ended the run at the deadline that it was given. The figure is then not read.
   bool cut_off = false;
+  /// For a target with `start_afresh`: the time that a start took, if this run needed one.
+  double start_s = 0;
 };
 
 /// A sample that stands alone. It teaches the search where to look, and proves nothing.

@@ -5,6 +5,7 @@
 #include <array>
 #include <cstdint>
 #include <functional>
+#include <map>
 #include <optional>
 #include <pleach/critic/request.hpp>
 #include <pleach/search/job.hpp>
@@ -42,6 +43,7 @@ struct decision {
   std::optional<pleach::constraint> constraint{};
   std::optional<node_id> blamed{};  ///< The kept state that failed, if one did.
   double excess = 1;                ///< With `over_limit`, the factor by which the limit is missed.
+  std::map<std::string, double> used{};  ///< See `usage`.
 };
 
 /// What the campaign gave up to follow a request.

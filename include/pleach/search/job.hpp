@@ -82,6 +82,7 @@ struct job_result {
   /// Places at which the baseline itself failed, each with that failure. The job was done
   /// elsewhere.
   std::map<std::string, std::string> set_aside{};
+  double start_s = 0;  ///< The longest `sample::start_s` of its single runs.
 };
 
 /// The answer to `ask`: a job, or "done", or else "wait".

@@ -86,6 +86,10 @@ concept checks = requires(T& t, const state& s) {
   { t.check(s) } -> std::convertible_to<check_result>;
 };
 template <class T>
+concept checks_held_out = requires(T& t, const state& s) {
+  { t.check_held_out(s) } -> std::convertible_to<check_result>;
+};
+template <class T>
 concept profiles = requires(T& t, const state& s) {
   { t.profile(s) } -> std::convertible_to<result<profile>>;
 };
@@ -101,8 +105,10 @@ concept fingerprints = requires(T& t, const state& s) {
 ///     double or sample measure(const state&[, uint64_t seed]);  // one run; the seed is for inputs
 ///     optional<failure> build(const state&);    // optional; begins every job, so cache it
 ///     check_result check(const state&);         // optional; against the original baseline
+///     check_result check_held_out(const state&);  // optional; only before a keep
 ///     profile profile(const state&);            // optional; or result<profile>
 ///     string fingerprint(const state&);         // optional; of what no candidate may change
+///     void start_afresh();                      // optional; before each final pair
 ///
 /// `measure`, after its seed, and `check` may also take a `deadline`.
 template <class T>

@@ -53,7 +53,13 @@ class command_target {
   /// The deadline is for the command `check`, and for a server's benchmark.
   check_result check(const state& s, deadline by = {}) const;
 
+  /// By the command `accuracy.held_out`, if there is one.
+  [[nodiscard]] check_result check_held_out(const state& s) const;
+
   sample measure(const state& s, std::uint64_t seed, deadline by = {}) const;
+
+  /// Ends this slot's worker, if it has one.
+  void start_afresh() const;
 
   result<pleach::profile> profile(const state& s) const;
 
@@ -75,14 +81,6 @@ class command_target {
   [[nodiscard]] std::uint64_t protected_hash(const std::filesystem::path& root) const;
 
   result<> write_sources(const state& s, const std::filesystem::path& folder, bool fresh) const;
-
-  /// Whether `ran` was ended at `by`. One that reaches the spec's own timeout first has hung.
-  [[nodiscard]] bool was_cut_off(const process_result& ran, deadline by) const;
-
-  sample benchmark_once(const detail::step_runner& steps, deadline by) const;
-
-  /// Runs on one start of a server share its luck, so they count as one sample: the median.
-  sample benchmark(const detail::step_runner& steps, deadline by) const;
 
   std::optional<failure> run_checks(const detail::step_runner& steps, deadline by,
                                     check_result& found) const;

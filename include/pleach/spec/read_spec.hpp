@@ -13,7 +13,11 @@ namespace pleach {
 /// Checks all of a spec before anything runs. Its relative paths start at `folder`.
 result<spec> parse_spec(std::string_view text, const std::filesystem::path& folder);
 
-/// The same from a file of at most 4 MiB.
+/// A spec with no commands, for `spec_run` with a target of your own. It may have the keys that
+/// say what to search and for how long, and `checks`: any JSON that must stay the same on a resume.
+result<spec> parse_search(std::string_view text);
+
+/// `parse_spec` for a file of at most 4 MiB.
 result<spec> read_spec(const std::filesystem::path& path);
 
 }  // namespace pleach

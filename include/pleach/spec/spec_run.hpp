@@ -1,6 +1,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <pleach/agent/model_advisor.hpp>
 #include <pleach/credit/credit.hpp>
@@ -25,7 +26,8 @@ class spec_run {
 
   /// Begins a campaign in `run_dir`, or takes up the one that is there.
   static result<spec_run> open(spec source, const std::filesystem::path& run_dir,
-                               const std::optional<std::filesystem::path>& knowledge_dir = {});
+                               const std::optional<std::filesystem::path>& knowledge_dir = {},
+                               journal_options storing = {});
 
   /// Searches to the end, and exports the best state. An export or a knowledge base that cannot be
   /// written gives a warning, since the journal has everything and the next call writes it.
@@ -34,6 +36,17 @@ class spec_run {
   /// What each parameter of the best state was worth. Every measurement is stored as it is made, so
   /// doing this again repeats none.
   result<pleach::credit> measure_credit(credit_options options);
+
+  /// The same two with a target of your own, on the calling thread. See `parse_search`.
+  template <target Target>
+  result<summary> run(Target& own) {
+    return run_by([&] { return search_.run(own); });
+  }
+  template <target Target>
+  result<pleach::credit> measure_credit(Target& own, credit_options options) {
+    return credit_by(options,
+                     [&](const job& work) { return perform(own, work, source_.options.host); });
+  }
 
   [[nodiscard]] campaign_type& search() noexcept { return search_; }
 
@@ -47,6 +60,11 @@ class spec_run {
   void warn(const std::vector<std::string>& lines) {
     warnings_.insert(warnings_.end(), lines.begin(), lines.end());
   }
+
+  result<summary> run_by(const std::function<result<summary>()>& searching);
+
+  result<pleach::credit> credit_by(credit_options options,
+                                   const std::function<job_result(const job&)>& doing);
 
   result<> hire(model& coder);
 

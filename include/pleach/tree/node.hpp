@@ -60,4 +60,16 @@ struct reading {
   std::optional<float> context{};
 };
 
+/// How much of each allowance a trial's state was seen to use. 1 is the limit.
+struct usage {
+  static constexpr const char* of_check = "check";        ///< From `gate_report::used`.
+  static constexpr const char* of_held_out = "held out";  ///< The same from the held-out check.
+
+  node_id node = 0;
+  node_id parent = 0;  ///< At that moment.
+  bool alone = true;   ///< False if the trial then had other actions `along`.
+  /// Under those two names, and for a limit on a metric under "max NAME" or "min NAME".
+  std::map<std::string, double> used{};
+};
+
 }  // namespace pleach

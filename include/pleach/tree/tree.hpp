@@ -74,6 +74,8 @@ class basic_tree {
   /// All that was learned of the trials' speed, in order. It only ever grows, so a model that is
   /// built from it is the same after a resume.
   [[nodiscard]] const std::deque<reading>& readings() const noexcept { return readings_; }
+  /// The same for their accuracy and their limited metrics.
+  [[nodiscard]] const std::vector<usage>& usages() const noexcept { return usages_; }
 
   /// Every trial of this action, oldest first.
   [[nodiscard]] std::span<const node_id> trials_of(const Action& a) const
@@ -214,6 +216,7 @@ class basic_tree {
   }
 
   void read(const reading& found) { readings_.push_back(found); }
+  void spend(usage found) { usages_.push_back(std::move(found)); }
 
   void publish(constraint c) { constraints_.push_back(std::move(c)); }
 
@@ -247,6 +250,7 @@ class basic_tree {
   std::vector<node_id> finished_;
   std::vector<node_id> keeps_;
   std::deque<reading> readings_;
+  std::vector<usage> usages_;
   std::unordered_map<std::uint64_t, std::vector<node_id>> by_action_;
   std::unordered_set<std::uint64_t> states_;
   std::vector<constraint> constraints_;

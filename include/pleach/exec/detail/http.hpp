@@ -44,7 +44,8 @@ class http_transfer {
 
   result<http_response> run() && {
     static const CURLcode ready = ::curl_global_init(CURL_GLOBAL_DEFAULT);
-    if (ready == CURLE_OK) curl_.reset(::curl_easy_init());
+    if (ready != CURLE_OK) return error{::curl_easy_strerror(ready)};
+    curl_.reset(::curl_easy_init());
     if (!curl_) return error{"libcurl cannot start"};
     for (const std::string& line : request_.headers) {
       if (line.find_first_of(std::string_view("\r\n\0", 3)) != std::string::npos)

@@ -46,6 +46,19 @@ inline std::optional<breach> worst_breach(std::span<const metric_limit> limits,
   return worst;
 }
 
+/// As `usage::used`. Each is linear in its metric, so that what adds up in one does in the other.
+inline metrics limits_used(std::span<const metric_limit> limits, const metrics& found) {
+  metrics used;
+  for (const metric_limit& limit : limits) {
+    const auto at = found.find(limit.name);
+    if (at == found.end()) continue;
+    if (limit.max) used["max " + limit.name] = at->second / *limit.max;
+    if (limit.min) used["min " + limit.name] = 2 - at->second / *limit.min;
+  }
+  std::erase_if(used, [](const auto& entry) { return !is_finite(entry.second); });
+  return used;
+}
+
 /// Gathers the metrics of several runs.
 class metric_medians {
  public:

@@ -69,6 +69,7 @@ void describe(const auto& visit, gate_report& x) {
   visit("pass", x.pass);
   visit("reason", x.reason);
   visit("agreement", x.agreement);
+  visit("used", x.used);
 }
 
 void describe(const auto& visit, sample_pair& x) {
@@ -110,6 +111,7 @@ void describe(const auto& visit, job_result& x) {
   visit("check_s", x.check_s);
   visit("profile_s", x.profile_s);
   visit("set_aside", x.set_aside);
+  visit("start_s", x.start_s);
 }
 
 void describe(const auto& visit, decision& x) {
@@ -120,6 +122,7 @@ void describe(const auto& visit, decision& x) {
   visit("constraint", x.constraint);
   visit("blamed", x.blamed);
   visit("excess", x.excess);
+  visit("used", x.used);
 }
 
 void describe(const auto& visit, prior& x) {

@@ -20,11 +20,13 @@ class any_target {
   [[nodiscard]] virtual sample measure(const state& s, std::uint64_t seed, deadline by) const = 0;
   [[nodiscard]] virtual std::optional<failure> build(const state& s) const = 0;
   [[nodiscard]] virtual check_result check(const state& s, deadline by) const = 0;
+  [[nodiscard]] virtual check_result check_held_out(const state& s) const = 0;
   virtual result<pleach::profile> profile(const state& s) const = 0;
   [[nodiscard]] virtual std::string fingerprint(const state& s) const = 0;
+  virtual void start_afresh() const = 0;
 };
 
-/// Gives any target all five members. A member with the right name and the wrong type is an
+/// Gives any target all members. A member with the right name and the wrong type is an
 /// error, because ignoring it would silently turn a check off.
 template <class Target>
 struct full_target final : any_target {
@@ -36,6 +38,9 @@ struct full_target final : any_target {
   static_assert(
       checks<Target> || checks_in_time<Target> || !requires { &Target::check; },
       "a target's check must take a const state& and return a bool or a gate_report");
+  static_assert(
+      checks_held_out<Target> || !requires { &Target::check_held_out; },
+      "a target's check_held_out must take a const state& and return a bool or a gate_report");
   static_assert(
       profiles<Target> || !requires { &Target::profile; },
       "a target's profile must be: profile(const state&)");
@@ -75,6 +80,10 @@ struct full_target final : any_target {
       return {};
     }
   }
+  [[nodiscard]] check_result check_held_out([[maybe_unused]] const state& s) const override {
+    if constexpr (checks_held_out<Target>) return inner.check_held_out(s);
+    return {};
+  }
   result<pleach::profile> profile([[maybe_unused]] const state& s) const override {
     if constexpr (profiles<Target>) return inner.profile(s);
     return pleach::profile{};
@@ -82,6 +91,9 @@ struct full_target final : any_target {
   [[nodiscard]] std::string fingerprint([[maybe_unused]] const state& s) const override {
     if constexpr (fingerprints<Target>) return inner.fingerprint(s);
     return {};
+  }
+  void start_afresh() const override {
+    if constexpr (requires { inner.start_afresh(); }) inner.start_afresh();
   }
 };
 

@@ -152,6 +152,9 @@ class bookkeeper {
     count(e, done);
     book_.set_aside.insert(e.result.set_aside.begin(), e.result.set_aside.end());
     const decision& d = e.decision;
+    if (const node& n = tree_[e.node]; !d.used.empty())
+      tree_.spend(
+          {.node = n.id, .parent = n.parent, .alone = n.proposal.along.empty(), .used = d.used});
     switch (d.outcome) {
       case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, noise); break;
       case outcome::advanced:

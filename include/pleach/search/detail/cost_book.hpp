@@ -31,6 +31,7 @@ class cost_book {
   recent_mean new_run_s;  ///< One run of a new state.
   recent_mean profile_s;
   double check_s = 0;    ///< The baseline's.
+  double start_s = 0;    ///< A fresh start, which each pair of the final measurement needs.
   double testing_s = 0;  ///< All confirmations and audits.
   std::size_t runs = 0;
   std::size_t tested_runs = 0;
@@ -46,6 +47,7 @@ class cost_book {
       if (e.kind == job_kind::screen && !revisit && !run.of_reference) new_run_s.add(run.cost_s);
     }
     runs += r.runs.size();
+    if (r.start_s > 0) start_s = r.start_s;
     if (!r.profile.empty()) profile_s.add(r.profile_s);
     if (e.kind == job_kind::survey && e.node == tree::root) check_s = std::max(check_s, r.check_s);
     if (e.kind == job_kind::screen && !r.failure) {

@@ -34,6 +34,7 @@ struct job_worker {
   const any_rule& rule;
   job_result& out;
   std::optional<sample> handed{};  ///< By the check.
+  std::size_t runs_begun = 0;
 
   void run() {
     if (!build(work.subject)) return;
@@ -42,7 +43,7 @@ struct job_worker {
       return;
     }
     if (takes_pairs(work.kind)) {
-      take_pairs();
+      if (work.kind != job_kind::confirm || check_held_out()) take_pairs();
     } else if (!work.runs.check || check()) {
       if (work.kind == job_kind::survey) {
         survey();
@@ -76,12 +77,22 @@ struct job_worker {
     return !out.failure && (!out.gate || out.gate->pass);
   }
 
+  /// Before the pairs, so that the time that a refused state would take goes to the next in line.
+  bool check_held_out() {
+    check_result found = target.check_held_out(work.subject);
+    out.failure = std::move(found.failure);
+    out.gate = std::move(found.gate);
+    return !out.failure && (!out.gate || out.gate->pass);
+  }
+
   any_run runner(const state& s) {
     return [this, &s](std::uint64_t seed) -> sample {
       out.reference_failed = &s == &work.reference;
       if (around.cancelled())
         return {.failure = failure{.message = "cancelled", .machine_fault = true}};
       if (handed && &s == &work.subject) return *std::exchange(handed, std::nullopt);
+      // The two runs of a pair share a start, so that its luck cancels.
+      if (work.kind == job_kind::final && runs_begun++ % 2 == 0) target.start_afresh();
       const deadline by{out.reference_failed ? std::nullopt : work.runs.deadline_s};
       sample taken;
       if (auto thrown = failure_of([&] { taken = target.measure(s, seed, by); }))
@@ -106,6 +117,7 @@ struct job_worker {
                             .wall_s = *taken.wall_s,
                             .cost_s = around.now() - start,
                             .of_reference = of_reference});
+        if (is_positive(taken.start_s)) out.start_s = std::max(out.start_s, taken.start_s);
         if (!of_reference) out.conditions = {.origin = taken.origin, .workload = taken.workload};
         return taken;
       }

@@ -17,6 +17,7 @@ inline constexpr std::size_t max_finding = 300;
 /// Refuses a result that no worker could have produced.
 inline result<> validate(const job_result& r, job_kind kind) {
   if (!is_finite(r.cost_s) || r.cost_s < 0) return error{"cost_s must be finite and at least 0"};
+  if (!is_finite(r.start_s)) return error{"start_s must be finite"};
   if (r.figure && !is_positive(*r.figure)) return error{"the figure must be positive and finite"};
   for (const sample_pair& p : r.pairs) {
     if (!is_positive(p.reference) || !is_positive(p.candidate) || !is_finite(p.reference_wall_s) ||
@@ -33,7 +34,10 @@ inline result<> validate(const job_result& r, job_kind kind) {
   for (const auto& [metric, x] : r.metrics) {
     if (!is_finite(x)) return error{"the metric " + quote(metric) + " must be finite"};
   }
-  if (!r.failure && kind != job_kind::screen && takes_pairs(kind) == r.pairs.empty()) {
+  if (r.gate && r.gate->used && !is_finite(*r.gate->used))
+    return error{"the part of its allowance that a gate says is used must be finite"};
+  const bool refused = kind == job_kind::confirm && r.gate && !r.gate->pass;
+  if (!r.failure && !refused && kind != job_kind::screen && takes_pairs(kind) == r.pairs.empty()) {
     return error{"a " + std::string(name(kind)) + " job's result must " +
                  (r.pairs.empty() ? "hold pairs or a failure" : "hold no pairs")};
   }
@@ -63,6 +67,15 @@ struct judge {
 
   [[nodiscard]] decision decide() const {
     if (told.failure) return on_failure(*told.failure);
+    decision d = on_success();
+    d.used = limits_used(options.limits, told.metrics);
+    if (told.gate && told.gate->used)
+      d.used[takes_pairs(work.kind) ? usage::of_held_out : usage::of_check] = *told.gate->used;
+    return d;
+  }
+
+ private:
+  [[nodiscard]] decision on_success() const {
     if (!is_trial(work.kind)) return on_kept_state();
     if (told.gate && !told.gate->pass) return revert(cause::inaccurate, told.gate->reason);
     if (told.cut_off_s) return on_cut_off();
@@ -94,7 +107,6 @@ struct judge {
     return {.outcome = outcome::kept, .diagnosis = why_kept(), .speedup = speedup()};
   }
 
- private:
   [[nodiscard]] const node& subject() const { return book.tree[work.node]; }
   [[nodiscard]] bool against_parent() const { return book.reference_of(work) == subject().parent; }
 

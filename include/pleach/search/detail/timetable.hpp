@@ -39,6 +39,7 @@ class timetable {
   [[nodiscard]] double left_s(node_id best) const {
     if (!timed()) return endless;
     double left = budget_s() - book_.elapsed_s - comparison_s(best, tree::root, final_pairs(best));
+    left -= static_cast<double>(final_pairs(best) + warmup(best)) * book_.costs.start_s;
     if (options_.leave_s) left -= options_.leave_s(book_.tree.state_of(best), book_.costs.of(best));
     return left;
   }
@@ -160,7 +161,8 @@ class timetable {
 
   /// The final measurement may take a twelfth of the time.
   [[nodiscard]] std::size_t affordable_pairs(node_id best) const {
-    return pairs_in(budget_s() / 12, best, tree::root);
+    const double runs_s = std::max(pair_s(best, tree::root), 1e-9);
+    return pairs_in(budget_s() / 12 / (1 + book_.costs.start_s / runs_s), best, tree::root);
   }
   [[nodiscard]] bool tight(node_id best) const {
     return affordable_pairs(best) <= measurement_options{}.final_pairs;

@@ -4,6 +4,7 @@
 #include <functional>
 #include <optional>
 #include <pleach/core/estimate.hpp>
+#include <pleach/space/detail/budget_model.hpp>
 #include <pleach/space/detail/sobol_indices.hpp>
 #include <pleach/space/surrogate.hpp>
 #include <span>
@@ -32,8 +33,9 @@ class point_search {
     model_ = gaussian_model(space_, std::move(hints), listed_, sampler_);
   }
 
+  /// With a `budget`, a point is worth only as much as it is likely to meet the limits.
   std::optional<configuration> ask(std::uint64_t seed, std::span<const configuration> pending,
-                                   const filter& allowed) {
+                                   const filter& allowed, const budget_model* budget = nullptr) {
     std::vector<point> under_way;
     for (const configuration& c : pending) {
       if (auto p = space_.encode(c)) under_way.push_back(std::move(*p));
@@ -42,13 +44,16 @@ class point_search {
     round r{.random = random_source(seed, begun),
             .under_way = under_way,
             .allowed = allowed,
-            .by = strategy::surrogate};
+            .by = strategy::surrogate,
+            .budget = budget};
     if (model_.has_hints() && begun < hinted_points) {
       r.by = strategy::hints;
     } else if (leaders_.empty() || (!model_.has_hints() && begun < random_points)) {
       r.by = strategy::chance;
     } else if (own_.predict_) {
       r.by = strategy::own;
+    } else if (const auto planned = pick_planned(r, begun)) {
+      return space_.decode(*planned);
     } else {
       update_model();
       model_.expect(space_, under_way);
@@ -163,6 +168,7 @@ class point_search {
   }
 
   [[nodiscard]] const measured_level& stored(std::size_t index) const { return seen_[index]; }
+  [[nodiscard]] const std::vector<result_at>& results() const noexcept { return seen_; }
 
  private:
   static constexpr std::size_t random_points = 4;
@@ -173,12 +179,13 @@ class point_search {
   /// With fewer results, the model cannot be trusted to correct a measurement.
   static constexpr std::size_t trusted_points = 13;
 
-  enum class strategy : std::uint8_t { chance, hints, surrogate, own };
+  enum class strategy : std::uint8_t { chance, hints, surrogate, own, plan };
   struct round {
     random_source random;
     const std::vector<point>& under_way;
     const filter& allowed;
     strategy by;
+    const budget_model* budget;
     bool afield = false;
   };
 
@@ -200,7 +207,7 @@ class point_search {
 
   /// Powers of two suit most hardware. They get better odds at first, and results soon outweigh
   /// that.
-  std::vector<float> merit(const matrix<float>& rows, round& r) const {
+  std::vector<float> default_merit(const matrix<float>& rows, round& r) const {
     if (r.by == strategy::hints) return model_.hinted(rows);
     std::vector<float> scores(rows.rows());
     float odds_weight = 1.5F;
@@ -249,6 +256,17 @@ class point_search {
     return log_expected_improvement(std::move(lead), std::move(deviation));
   }
 
+  /// The listed points are known by their rows already.
+  std::vector<float> merit(const std::vector<point>& points, round& r) const {
+    if (r.by == strategy::plan) return r.budget->merit(points);
+    std::vector<float> scores = r.by == strategy::own ? own_merit(points)
+                                : is_listed_          ? default_merit(model_.listed_rows(), r)
+                                             : default_merit(model_.rows(space_, points), r);
+    if (r.budget != nullptr && r.by >= strategy::surrogate)
+      add_scaled(scores, 1.0F, r.budget->log_chances(points));
+    return scores;
+  }
+
   static bool differ_once(const point& a, const point& b) {
     const auto first = std::mismatch(a.begin(), a.end(), b.begin());
     return first.first != a.end() && std::equal(first.first + 1, a.end(), first.second + 1);
@@ -256,8 +274,7 @@ class point_search {
 
   /// With `beside`, only among the points that differ from it in one parameter.
   std::optional<point> pick_listed(round& r, const point* beside) const {
-    const std::vector<float> scores =
-        r.by == strategy::own ? own_merit(listed_) : merit(model_.listed_rows(), r);
+    const std::vector<float> scores = merit(listed_, r);
     std::optional<std::size_t> best;
     const auto consider = [&](std::size_t i) {
       if ((!best || scores[i] > scores[*best]) &&
@@ -300,17 +317,37 @@ class point_search {
       gather(points, 32, 2000, r, [&] { return near(r.random.below(seen_.size())); });
     if (points.empty()) gather(points, 1, 200'000, r, anywhere);
     if (points.empty()) return std::nullopt;
+    return climb(std::move(points), guided ? 4 : 0, r);
+  }
 
-    for (int climb = guided ? 4 : 0;; --climb) {
+  /// The best of `points` and of the neighbours that so many steps from them reach.
+  point climb(std::vector<point> points, int steps, round& r) const {
+    for (;; --steps) {
       std::vector<point> best;
-      const std::vector<float> scores =
-          r.by == strategy::own ? own_merit(points) : merit(model_.rows(space_, points), r);
-      for (const std::size_t i : ranking(scores, 4)) best.push_back(points[i]);
-      if (climb == 0) return best.front();
+      for (const std::size_t i : ranking(merit(points, r), 4)) best.push_back(points[i]);
+      if (steps == 0) return best.front();
       points = best;
       gather(points, 96, 10, r,
              [&] { return sampler_.near(space_, best[r.random.below(best.size())], r.random); });
     }
+  }
+
+  /// The budget's own model takes most turns while the speed adds up, and a few otherwise.
+  [[nodiscard]] std::optional<point> pick_planned(round r, std::size_t begun) const {
+    constexpr std::size_t period = 8;
+    if (r.budget == nullptr || r.budget->adds_up() == (begun % period == 0)) return std::nullopt;
+    r.by = strategy::plan;
+    std::vector<point> points;
+    // The best candidates are much alike. A plan that acts on all of the model's doubt, taken as it
+    // is, tries the values that one unlucky run has talked the model out of.
+    if (begun % 2 == 1)
+      gather(points, 1, 8, r, [&] { return r.budget->plan(space_, r.random, 1.5); });
+    if (!points.empty()) return points.front();
+    gather(points, 32, 2, r, [&] { return r.budget->plan(space_, r.random, r.random.uniform()); });
+    gather(points, 64, 10, r, [&] {
+      return sampler_.near(space_, seen_[leaders_[r.random.below(leaders_.size())]].at, r.random);
+    });
+    return points.empty() ? std::nullopt : std::optional(climb(std::move(points), 4, r));
   }
 
   pleach::space space_;

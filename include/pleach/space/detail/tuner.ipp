@@ -76,7 +76,7 @@ class space_tuner {
              .claimed_speedup = {},
              .expected_gain = 1}};
     }
-    auto next = search_->ask(b.seed, pending, allowed);
+    auto next = search_->ask(b.seed, pending, allowed, budget(b.tree));
     if (!next) return proposals{};
     proposal offer{.action = {.kind = options_.kind, .key = key_, .payload = std::move(*next)},
                    .bottlenecks = options_.bottlenecks,
@@ -96,14 +96,14 @@ class space_tuner {
     if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
     catch_up(b.tree);
     const auto incumbent = search_->index_of(b.state.settings(key_));
-    const measured_level bar = incumbent ? search_->believed(*incumbent) : measured_level{};
+    const measured_level bar = incumbent ? believed(*incumbent, b.tree) : measured_level{};
     const double bar_level = bar.level.value_or(0);
     const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
     for (belief& each : beliefs) {
       const node& n = b.tree[each.node];
       if (!is_mine(each) || !n.proposal.along.empty()) continue;
       if (const auto index = indices_.find(n.id); bar.level && index != indices_.end()) {
-        const measured_level own = search_->believed(index->second);
+        const measured_level own = believed(index->second, b.tree);
         const double left = share * std::exp(bar_level - own.level.value_or(bar_level));
         if (own.level)
           each = {.node = n.id,
@@ -113,6 +113,7 @@ class space_tuner {
       const bool matters = each.gain + 4 * each.error >= 0;
       if (matters && options_.allows && !options_.allows(b.state.with(n.action())))
         each.gain = ruled_out;
+      if (allowances_.is_too_close(n.id)) each.gain = ruled_out;
     }
   }
 
@@ -133,6 +134,37 @@ class space_tuner {
     return {.level = std::log(speedup), .error = std::min(r.error * time / share * speedup, 1.0)};
   }
 
+  /// Null while no limit binds.
+  const budget_model* budget(const tree& t) {
+    if (!allowances_.binds() || allowances_.spent().empty() || search_->results().empty())
+      return nullptr;
+    if (budget_ && budget_at_ == t.current()) return &*budget_;
+    const std::vector<result_at>& all = search_->results();
+    effect_map effects(space_, all.front().at);
+    if (effects.size() > budget_model::most_effects) return nullptr;
+    std::vector<result_at> latest;
+    for (std::size_t i = all.size() - std::min(all.size(), budget_model::most_samples);
+         i < all.size(); ++i)
+      latest.push_back(as_measured(i));
+    budget_at_ = t.current();
+    return &budget_.emplace(std::move(effects), latest, allowances_,
+                            allowances_.bounds(t, space_, key_));
+  }
+
+  [[nodiscard]] result_at as_measured(std::size_t index) const {
+    result_at found = search_->results()[index];
+    if (const auto level = beyond_limits_.find(index); level != beyond_limits_.end())
+      found.level = level->second;
+    return found;
+  }
+
+  /// Next to a limit, the Gaussian process sees a cliff, and would pull good results down.
+  measured_level believed(std::size_t index, const tree& t) {
+    const budget_model* sums = budget(t);
+    return sums != nullptr && sums->adds_up() ? sums->believed(as_measured(index))
+                                              : search_->believed(index);
+  }
+
   /// The largest gain elsewhere that waits for this tuner to undo its harm.
   [[nodiscard]] const blocked_gain* blocked_by_me(const brief& b) const {
     const blocked_gain* best = nullptr;
@@ -151,6 +183,8 @@ class space_tuner {
     read_ = 0;
     bases_.clear();
     indices_.clear();
+    beyond_limits_.clear();
+    budget_.reset();
   }
 
   void catch_up(const tree& t) {
@@ -163,6 +197,7 @@ class space_tuner {
       bases_[tree::root] = {.index = search_.emplace(space_, options_.hints, options_.surrogate)
                                          .store(first, {.level = worth, .error = error})};
     }
+    if (allowances_.catch_up(t, space_, key_) || read_ < readings.size()) budget_.reset();
     for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
   }
 
@@ -181,6 +216,7 @@ class space_tuner {
     if (n.action().key != key_) return;
     is_whole_ = r.share == 1;
     measured_level found = r.gain ? own_gain(r) : measured_level{};
+    const double measured = found.level.value_or(0) + replaced.worth;
     if (found.level) {
       // A slope back to the limit is easier to learn than a cliff.
       if (r.excess > 1) found.level = std::min(*found.level, 0.0) - std::log(r.excess);
@@ -191,9 +227,12 @@ class space_tuner {
     const bool stale = moved > 0.01;
     if (stale) found.error = std::hypot(found.error, moved / 4 + 0.02);
     const auto index = search_->store(t.current_state().expanded(n.action()), found);
-    if (index) search_->set_stale(*index, stale);
+    if (!index) return;
+    search_->set_stale(*index, stale);
+    beyond_limits_.erase(*index);
+    if (found.level && r.excess > 1) beyond_limits_[*index] = measured;
     // With the trial's own times at hand, the campaign needs no model to judge it.
-    if (index && !r.context) indices_[n.id] = *index;
+    if (!r.context) indices_[n.id] = *index;
   }
 
   /// This tuner's configuration in a kept state, with its worth when that state was first read.
@@ -230,6 +269,11 @@ class space_tuner {
   bool is_whole_ = options_.bottlenecks.empty();
   std::unordered_map<node_id, base> bases_;
   std::unordered_map<node_id, std::size_t> indices_;  ///< Of each trial's configuration.
+  allowance_book allowances_;
+  /// The measured levels of the results that `search_` was told less of.
+  std::unordered_map<std::size_t, double> beyond_limits_;
+  std::optional<budget_model> budget_;
+  node_id budget_at_ = tree::root;
 };
 
 }  // namespace detail

@@ -8,6 +8,7 @@
 #include <optional>
 #include <pleach/io/detail/results/completion_tokens.hpp>
 #include <pleach/memory/detail/codec.hpp>
+#include <pleach/spec/detail/benchmark.hpp>
 #include <pleach/spec/detail/printed_outputs.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
 #include <string>
@@ -20,6 +21,7 @@ struct behaviour {
   printed_outputs outputs{};
   std::vector<token_trace> traces{};  ///< One for each prompt.
   double accuracy = 0;
+  std::optional<sample> run{};  ///< If that gave the accuracy. It is not stored.
 };
 
 void describe(const auto& visit, token_choice& x) {
@@ -52,8 +54,20 @@ inline result<token_trace> ask_for_tokens(const step_runner& steps, const std::s
   return read_completion_tokens(answer->body);
 }
 
-/// The server, if there is one, must be up.
-inline std::optional<failure> observe(const step_runner& steps, behaviour& out) {
+inline std::optional<failure> read_score(const step_runner& steps, const std::string& step,
+                                         const reporting_command& source, double& out) {
+  step_report said = steps.report(step, source);
+  if (said.ran.failure) return said.ran.failure;
+  const auto text = said.take_text();
+  const auto score = text ? read_sample(*text, {.name = steps.commands().accuracy->gate.name})
+                          : result<sample>(text.error());
+  if (!score) return said.complaint(step, score.error());
+  out = score->figure;
+  return std::nullopt;
+}
+
+/// The server, if there is one, must be up. `by` is for a run of the benchmark.
+inline std::optional<failure> observe(const step_runner& steps, behaviour& out, deadline by = {}) {
   const command_set& c = steps.commands();
   if (!c.outputs.empty()) {
     const process_result ran = steps.report("outputs", {.command = c.outputs}).ran;
@@ -69,13 +83,14 @@ inline std::optional<failure> observe(const step_runner& steps, behaviour& out) 
     out.traces.push_back(std::move(*trace));
   }
   if (!c.accuracy) return std::nullopt;
-  step_report said = steps.report("accuracy", c.accuracy->source);
-  if (said.ran.failure) return said.ran.failure;
-  const auto text = said.take_text();
-  const auto score =
-      text ? read_sample(*text, {.name = c.accuracy->name}) : result<sample>(text.error());
-  if (!score) return said.complaint("accuracy", score.error());
-  out.accuracy = score->figure;
+  if (!c.accuracy->source.command.empty())
+    return read_score(steps, "accuracy", c.accuracy->source, out.accuracy);
+  const sample& run = out.run.emplace(benchmark(steps, by));
+  if (run.failure || run.cut_off) return run.failure;
+  const auto score = run.metrics.find(c.accuracy->gate.name);
+  if (score == run.metrics.end())
+    return failure{.message = "accuracy: the result has no number " + quote(c.accuracy->gate.name)};
+  out.accuracy = score->second;
   return std::nullopt;
 }
 
@@ -107,12 +122,9 @@ inline gate_report agrees(const command_set& c, const behaviour& actual,
     if (!tokens.pass) return {.reason = fmt::format("prompt {}: {}", i, tokens.reason)};
   }
   if (!report.pass || !c.accuracy) return report;
-  const double loss =
-      (reference.accuracy - actual.accuracy) * (c.accuracy->goal == goal::max ? 1 : -1);
-  constexpr double rounding = 1e-9;  // so that a loss of just the tolerance passes
-  if (is_finite(loss) && loss <= c.accuracy->tolerance * (1 + rounding)) return report;
-  return {.reason = fmt::format("{} is {:.6g}, and the baseline's {:.6g}", c.accuracy->name,
-                                actual.accuracy, reference.accuracy)};
+  gate_report scored = c.accuracy->gate(actual.accuracy, reference.accuracy);
+  scored.agreement = report.agreement;
+  return scored;
 }
 
 }  // namespace pleach::detail

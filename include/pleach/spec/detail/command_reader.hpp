@@ -67,7 +67,7 @@ class command_reader {
   /// Returns the placeholders that are used.
   std::set<std::string, std::less<>> read() && {
     read_slots();
-    if (!top_.find("measure")) top_.fail("'measure' is missing");
+    if (!top_.find("measure") && !top_.find("worker")) top_.fail("'measure' is missing");
     read_profile();
     c_.launcher = command(top_, "launcher");
     c_.build = command(top_, "build");
@@ -76,10 +76,11 @@ class command_reader {
     c_.measure.command = command(top_, "measure");
     c_.env = environment(top_);
     read_serve();
+    read_worker();
     read_tolerance();
     read_tokens();
-    read_accuracy();
     read_metric();
+    read_accuracy();
     read_source();
     read_positive(top_, "timeout_s", c_.timeout_s);
     read_positive(top_, "build_timeout_s", c_.build_timeout_s);
@@ -87,6 +88,25 @@ class command_reader {
     c_.names_dir = used_.contains("dir");
     read_sandbox();
     return std::move(used_);
+  }
+
+  void read_metric() {
+    out_.options.metric = "wall_s";
+    const auto f = top_.find("metric");
+    if (!f) return;
+    f->allow({"name", "goal", "row", "file", "workload", "origin"});
+    (*f)["name"].read(c_.metric.name);
+    (*f)["name"].expect(!c_.metric.name.empty(), "a name");
+    out_.options.metric = c_.metric.name;
+    f->read("goal", out_.options.goal);
+    if (!f->find("goal") && is_named_like_a_rate(c_.metric.name))
+      out_.warnings.push_back(quote(c_.metric.name) +
+                              R"( is minimised; if more is better, add "goal": "max")");
+    f->read("row", c_.metric.row);
+    f->read("workload", c_.metric.workload);
+    f->read("origin", c_.metric.origin);
+    c_.measure.file = file(*f);
+    if (c_.worker && f->find("file")) (*f)["file"].fail("a worker answers on standard output");
   }
 
  private:
@@ -148,6 +168,14 @@ class command_reader {
     return {.command = command(f, "command"), .file = file(f)};
   }
 
+  /// A command by itself, or with its file.
+  reporting_command either_form(const field& owner, const std::string& key) {
+    const auto f = owner.find(key);
+    if (!f || !(*f)->is_object()) return {.command = command(owner, key)};
+    f->allow({"command", "file"});
+    return reporting(*f);
+  }
+
   environment_template environment(const field& owner) {
     environment_template variables;
     if (const auto env = owner.find("env")) {
@@ -183,9 +211,7 @@ class command_reader {
     const auto f = top_.find("profile");
     if (!f) return;
     auto before = std::exchange(used_, {});
-    if ((*f)->is_object()) f->allow({"command", "file"});
-    c_.profile =
-        (*f)->is_object() ? reporting(*f) : reporting_command{.command = command(top_, "profile")};
+    c_.profile = either_form(top_, "profile");
     c_.profile_needs_server = used_.contains("port");
     used_.merge(before);
   }
@@ -212,6 +238,24 @@ class command_reader {
     read_positive(*f, "grace_s", s.grace_s);
     read_positive(*f, "runs", s.runs);
     f->read("warmup", s.warmup);
+  }
+
+  void read_worker() {
+    const auto f = top_.find("worker");
+    if (!f) return;
+    if (top_.find("measure") || c_.serve) f->fail("it takes the place of 'measure' and 'serve'");
+    worker_spec& w = c_.worker.emplace();
+    if ((*f)->is_object()) {
+      f->allow({"command", "restart", "warmup"});
+      f->read("warmup", w.warmup);
+      f->read("restart", w.restart);
+    }
+    c_.measure.command = (*f)->is_object() ? reporting(*f).command : command(top_, "worker");
+    for (const std::string& name : w.restart) {
+      if (out_.baseline.find(name) == nullptr)
+        (*f)["restart"].fail(quote(name) + " is no parameter");
+    }
+    for (const setting& each : out_.baseline) used_.insert(each.name);  // it is sent them all
   }
 
   void read_tolerance() {
@@ -251,31 +295,18 @@ class command_reader {
   void read_accuracy() {
     const auto f = top_.find("accuracy");
     if (!f) return;
-    f->allow({"command", "file", "name", "tolerance", "goal"});
-    accuracy_spec& a =
-        c_.accuracy.emplace(accuracy_spec{.source = reporting(*f),
-                                          .name = (*f)["name"].as<std::string>(),
-                                          .tolerance = (*f)["tolerance"].as<double>()});
-    read_bounds(*f, {{"tolerance", &a.tolerance}});
-    f->read("goal", a.goal);
-  }
-
-  void read_metric() {
-    out_.options.metric = "wall_s";
-    const auto f = top_.find("metric");
-    if (!f) return;
-    f->allow({"name", "goal", "row", "file", "workload", "origin"});
-    (*f)["name"].read(c_.metric.name);
-    (*f)["name"].expect(!c_.metric.name.empty(), "a name");
-    out_.options.metric = c_.metric.name;
-    f->read("goal", out_.options.goal);
-    if (!f->find("goal") && is_named_like_a_rate(c_.metric.name))
-      out_.warnings.push_back(quote(c_.metric.name) +
-                              R"( is minimised; if more is better, add "goal": "max")");
-    f->read("row", c_.metric.row);
-    f->read("workload", c_.metric.workload);
-    f->read("origin", c_.metric.origin);
-    c_.measure.file = file(*f);
+    f->allow({"command", "file", "name", "tolerance", "goal", "held_out"});
+    accuracy_spec& a = c_.accuracy.emplace();
+    (*f)["name"].read(a.gate.name);
+    (*f)["tolerance"].read(a.gate.tolerance);
+    read_bounds(*f, {{"tolerance", &a.gate.tolerance}});
+    f->read("goal", a.gate.goal);
+    if (f->find("command") || f->find("file") || !top_.find("metric")) {
+      a.source = reporting(*f);
+    } else {
+      c_.metric.metrics.push_back(a.gate.name);
+    }
+    a.held_out = either_form(*f, "held_out");
   }
 
   void read_source() {
@@ -328,8 +359,9 @@ class command_reader {
           R"(nothing could reach the server; write {"network": true}, which opens all of the network)");
     if (home_folders().contains(out_.folder) || home_folders().contains(out_.sources))
       f->fail("it hides the home folder, so the spec and its sources need a folder of their own");
+    const accuracy_spec scores = c_.accuracy.value_or(accuracy_spec{});
     for (const std::string& file :
-         {c_.measure.file, c_.profile.file, c_.accuracy ? c_.accuracy->source.file : ""}) {
+         {c_.measure.file, c_.profile.file, scores.source.file, scores.held_out.file}) {
       const bool own = file.starts_with("{dir}") ||
                        (c_.copies() && !file.starts_with('/') && !file.starts_with("{spec_dir}"));
       if (!file.empty() && !own)

@@ -101,6 +101,7 @@ struct command_target::shared {
   std::set<std::uint64_t> warned;
   std::mutex reference_mutex;
   std::optional<detail::behaviour> reference;
+  std::optional<double> held_out_reference;
   std::filesystem::path reference_file;
   std::mutex written_mutex;
   std::map<std::filesystem::path, source_files> written;
@@ -196,10 +197,36 @@ PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline
   const detail::step_runner steps = runner(s);
   found.failure = steps.serving([&]() -> std::optional<failure> {
     if (auto failed = run_checks(steps, by, found)) return failed;
-    if (!commands().serve || found.cut_off || !found.gate->pass) return std::nullopt;
+    if (!commands().serve || found.cut_off || !found.gate->pass || found.sample)
+      return std::nullopt;
     return found.sample.emplace(benchmark(steps, by)).failure;
   });
   return found;
+}
+
+PLEACH_DETAIL_INLINE check_result command_target::check_held_out(const state& s) const {
+  const std::optional<detail::accuracy_spec>& asked = commands().accuracy;
+  if (!asked || asked->held_out.command.empty()) return {};
+  const auto read = [&](const state& of, double& score) {
+    if (auto failed = build(of)) return failed;
+    const detail::step_runner steps = runner(of);
+    return steps.serving([&] { return read_score(steps, "held_out", asked->held_out, score); });
+  };
+  double score = 0;
+  const std::scoped_lock lock(shared_->reference_mutex);
+  if (!shared_->held_out_reference) {
+    if (const auto failed = read(s.original(), score))
+      return failure{.message = "the baseline's " + failed->message, .machine_fault = true};
+    shared_->held_out_reference = score;
+  }
+  if (auto failed = read(s, score)) return *failed;
+  accuracy_gate gate = asked->gate;
+  gate.name.insert(0, "on held-out data, ");
+  return gate(score, *shared_->held_out_reference);
+}
+
+PLEACH_DETAIL_INLINE void command_target::start_afresh() const {
+  shared_->steps.workers[slot_].stop();
 }
 
 PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_t seed,
@@ -268,47 +295,13 @@ PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
   return detail::write_changes(folder, std::exchange(written, *files), *files);
 }
 
-PLEACH_DETAIL_INLINE bool command_target::was_cut_off(const process_result& ran,
-                                                      deadline by) const {
-  return ran.failure && ran.failure->timed_out && by.seconds && *by.seconds < commands().timeout_s;
-}
-
-PLEACH_DETAIL_INLINE sample command_target::benchmark_once(const detail::step_runner& steps,
-                                                           deadline by) const {
-  detail::step_report said = steps.report("measure", commands().measure, by.seconds);
-  if (was_cut_off(said.ran, by)) return {.wall_s = said.ran.wall_s, .cut_off = true};
-  if (said.ran.failure) return {.failure = said.ran.failure};
-  if (commands().metric.name.empty()) return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
-  const auto text = said.take_text();
-  auto read = text ? read_sample(*text, commands().metric) : result<sample>(text.error());
-  if (!read) return {.failure = said.complaint("measure", read.error())};
-  read->wall_s = said.ran.wall_s;
-  return *read;
-}
-
-PLEACH_DETAIL_INLINE sample command_target::benchmark(const detail::step_runner& steps,
-                                                      deadline by) const {
-  if (!commands().serve) return benchmark_once(steps, by);
-  std::vector<sample> runs;
-  for (std::size_t i = 0; runs.size() < commands().serve->runs; ++i) {
-    // The deadline goes by a warm server's runs, and a cold one may take far longer.
-    sample s = benchmark_once(
-        steps, i < commands().serve->warmup && by.seconds ? deadline{4 * *by.seconds} : by);
-    if (s.failure || !detail::is_positive(s.figure)) return s;
-    if (i >= commands().serve->warmup) runs.push_back(std::move(s));
-  }
-  std::sort(runs.begin(), runs.end(),
-            [](const sample& a, const sample& b) { return a.figure < b.figure; });
-  return runs[runs.size() / 2];
-}
-
 PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
     const detail::step_runner& steps, deadline by, check_result& found) const {
   std::optional<gate_report>& gate = found.gate;
   gate = {.pass = true};
   if (!commands().check.empty()) {
     const process_result ran = steps.run("check", commands().check, steps.options(by.seconds));
-    found.cut_off = was_cut_off(ran, by);
+    found.cut_off = was_cut_off(ran, by, commands());
     if (found.cut_off) return std::nullopt;
     const std::optional<failure>& failed = ran.failure;
     constexpr int last_answer = 125;  // a higher exit status is a shell's report of a crash
@@ -317,7 +310,10 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
   }
   if (!gate->pass || !commands().compares()) return std::nullopt;
   detail::behaviour seen;
-  if (auto failed = detail::observe(steps, seen)) return failed;
+  if (auto failed = detail::observe(steps, seen, by)) return failed;
+  found.sample = std::exchange(seen.run, std::nullopt);
+  found.cut_off = found.sample && found.sample->cut_off;
+  if (found.cut_off) return std::nullopt;
   const std::scoped_lock lock(shared_->reference_mutex);
   gate = agrees(commands(), seen, shared_->reference ? *shared_->reference : seen);
   if (gate->pass && shared_->reference) {

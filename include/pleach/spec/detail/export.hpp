@@ -113,7 +113,8 @@ class deployment {
     const command_set& c = source_.commands;
     std::vector<std::pair<std::string, std::vector<std::string>>> all;
     if (!c.build.empty()) all.emplace_back("build", expand(c.build, values_));
-    all.emplace_back("run", expand(c.serve ? c.serve->command : c.measure.command, values_));
+    if (c.measures())
+      all.emplace_back("run", expand(c.serve ? c.serve->command : c.measure.command, values_));
     return all;
   }
 

@@ -35,7 +35,7 @@ class spec_reader {
                 "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
                 "max_trials",  "max_time_s", "target",      "plateau",         "seed",
                 "measurement", "knowledge",  "credit",      "source",          "model",
-                "agents",      "start",      "sandbox",     "critic"});
+                "agents",      "start",      "sandbox",     "critic",          "worker"});
     out_.text = dump(*top_);
     if (top_.find("parameters") || !top_.find("source")) {
       out_.space = read_space(top_, out_.commands.spelt);
@@ -62,6 +62,25 @@ class spec_reader {
         out_.warnings.push_back("no command or variable uses {" + p.name() + "}");
     }
 
+    return std::move(out_);
+  }
+
+  spec read_search() && {
+    top_.allow({"parameters", "baseline", "constraints", "groups", "warm", "start", "metric",
+                "limits", "checks", "max_trials", "max_time_s", "target", "plateau", "seed",
+                "measurement", "knowledge", "credit", "critic"});
+    out_.text = dump(*top_);
+    out_.space = read_space(top_, out_.commands.spelt);
+    read_baseline();
+    warn_of_doubts();
+    command_reader(top_, out_).read_metric();
+    read_groups();
+    read_warm();
+    read_start();
+    read_options();
+    read_critic();
+    read_knowledge_key();
+    read_credit();
     return std::move(out_);
   }
 
@@ -131,7 +150,7 @@ class spec_reader {
       }
       tuner_options options{.bottlenecks = read_bottlenecks(f)};
       f.read("kind", options.kind);
-      if (!options.bottlenecks.empty() && !top_.find("profile"))
+      if (!options.bottlenecks.empty() && out_.commands.measures() && !top_.find("profile"))
         out_.warnings.push_back("the bottlenecks of " + quote(name) +
                                 " steer nothing without 'profile'");
       add_group(f, name, f["parameters"].as<std::vector<std::string>>(), std::move(options));
@@ -237,7 +256,9 @@ class spec_reader {
   void read_knowledge_key() {
     knowledge_key& key = out_.knowledge;
     // With no name given, specs are the same workload if they measure the same parameters alike.
-    std::uint64_t hash = hash_text(dump(*top_["measure"]) + out_.commands.metric.name);
+    const auto benchmark = top_.find(out_.commands.worker ? "worker" : "measure");
+    std::uint64_t hash =
+        hash_text((benchmark ? dump(**benchmark) : "") + out_.commands.metric.name);
     for (const parameter& p : out_.space.parameters()) hash += mix(hash_text(p.name()));
     key.workload = hex_text(hash);
     const auto f = top_.find("knowledge");
@@ -297,6 +318,13 @@ PLEACH_DETAIL_INLINE result<spec> parse_spec(std::string_view text,
   if (code) return error{code.message()}.at(folder.string());
   PLEACH_DETAIL_TRY(detail::include_t1(*document, absolute));
   return detail::guarded([&] { return detail::spec_reader(*document, absolute).read(); });
+}
+
+PLEACH_DETAIL_INLINE result<spec> parse_search(std::string_view text) {
+  const auto document = detail::parse_json(text);
+  PLEACH_DETAIL_TRY(document);
+  return detail::guarded(
+      [&] { return detail::spec_reader(*document, detail::full_path(".")).read_search(); });
 }
 
 PLEACH_DETAIL_INLINE result<spec> read_spec(const std::filesystem::path& path) {

@@ -9,6 +9,7 @@
 #include <pleach/agent/model_specialists.hpp>
 #include <pleach/critic/default_critic.hpp>
 #include <pleach/exec/detail/command_template.hpp>
+#include <pleach/gate/accuracy_gate.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/io/detail/spaces/spelling.hpp>
 #include <pleach/io/read_sample.hpp>
@@ -55,10 +56,14 @@ struct tokens_spec {
 };
 
 struct accuracy_spec {
-  reporting_command source{};
-  std::string name{};
-  double tolerance = 0;
-  pleach::goal goal = goal::max;
+  reporting_command source{};  ///< With no command, the score is in the benchmark's own result.
+  reporting_command held_out{};
+  accuracy_gate gate{};  ///< Its name is the score's field.
+};
+
+struct worker_spec {
+  std::vector<std::string> restart{};  ///< Parameters, beside those that its command names.
+  std::size_t warmup = 1;
 };
 
 struct sandbox_spec {
@@ -77,6 +82,7 @@ struct command_set {
   reporting_command measure{}, profile{};
   bool profile_needs_server = false;
   std::optional<serve_spec> serve{};
+  std::optional<worker_spec> worker{};  ///< `measure` is then its command.
   std::optional<tokens_spec> tokens{};
   std::optional<accuracy_spec> accuracy{};
   environment_template env{};
@@ -93,6 +99,8 @@ struct command_set {
   bool names_dir = false;
   bool edits = false;
 
+  /// False for a spec whose target is the caller's.
+  [[nodiscard]] bool measures() const noexcept { return !measure.command.empty(); }
   /// Whether each state gets a copy of the sources to run in.
   [[nodiscard]] bool copies() const noexcept { return edits || (!build.empty() && !names_dir); }
   [[nodiscard]] bool compares() const noexcept { return !outputs.empty() || tokens || accuracy; }

@@ -65,7 +65,7 @@ inline result<detail::unordered_json> context_of(const spec& source,
 
 PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
     spec source, const std::filesystem::path& run_dir,
-    const std::optional<std::filesystem::path>& knowledge_dir) {
+    const std::optional<std::filesystem::path>& knowledge_dir, journal_options storing) {
   if (source.knowledge.hardware.empty()) source.knowledge.hardware = processor_name();
   const auto known =
       knowledge_dir
@@ -91,7 +91,7 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
 
   // The journal's lock comes first: it is what keeps a second process out of the builds.
   const std::filesystem::path journal_path = run_dir / "journal.jsonl";
-  auto log = journal::open(journal_path, search);
+  auto log = journal::open(journal_path, search, storing);
   PLEACH_DETAIL_TRY(log);
   const auto context = detail::context_of(source, run_dir);
   PLEACH_DETAIL_TRY(context);
@@ -100,7 +100,7 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
         detail::unsound_changes(detail::unordered_json::parse(log->context()), *context);
     // With no trial yet there is nothing to lose, as when a broken baseline has been mended.
     if (!changes.empty() && search.tree().trials() == 0 && ::unlink(journal_path.c_str()) == 0) {
-      return open(std::move(source), run_dir, knowledge_dir);
+      return open(std::move(source), run_dir, knowledge_dir, storing);
     }
     if (!changes.empty()) {
       return error{"this run was begun with another spec: " + detail::join(changes, "; ") +
@@ -124,16 +124,22 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
 }
 
 PLEACH_DETAIL_INLINE result<summary> spec_run::run() {
+  if (!source_.commands.measures()) return error{"this spec has no commands, so it needs a target"};
+  return run_by([&] {
+    if (cluster_) return search_.run(*cluster_);
+    local_pool pool(target_.slots(), source_.workers, source_.options.host);
+    return search_.run(pool);
+  });
+}
+
+PLEACH_DETAIL_INLINE result<summary> spec_run::run_by(
+    const std::function<result<summary>()>& searching) {
   if (search_.tree().trials() == 0) {
     search_.observe([this](const events::told& e, const tree& /*unused*/) {
       if (e.node == tree::root) warn(detail::unmatched_bottlenecks(source_, e.result.profile));
     });
   }
-  const auto locally = [&] {
-    local_pool pool(target_.slots(), source_.workers, source_.options.host);
-    return search_.run(pool);
-  };
-  auto outcome = cluster_ ? search_.run(*cluster_) : locally();
+  auto outcome = searching();
   if (const auto written = detail::export_best(source_, search_.summary(), target_.run_dir());
       !written)
     warn({written.error().message});
@@ -149,11 +155,16 @@ PLEACH_DETAIL_INLINE result<summary> spec_run::run() {
 }
 
 PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::measure_credit(credit_options options) {
+  return credit_by(options, [&](const job& work) { return carry_out(work); });
+}
+
+PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::credit_by(
+    credit_options options, const std::function<job_result(const job&)>& doing) {
   const auto cache = detail::record_cache::open(target_.run_dir() / "credit.jsonl", "pleach-job");
   PLEACH_DETAIL_TRY(cache);
   options.warmup = source_.options.measurement.warmup;
   auto found = detail::credit_of(search_, options, [&](const job& work) {
-    return detail::recall_job(*cache, search_, work, [&] { return carry_out(work); });
+    return detail::recall_job(*cache, search_, work, [&] { return doing(work); });
   });
   if (cluster_) cluster_->abandon();
   if (const auto written = found ? write_credit(target_.run_dir(), *found) : result<>(); !written)

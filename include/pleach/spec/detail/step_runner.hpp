@@ -8,8 +8,10 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <pleach/exec/detail/http.hpp>
+#include <pleach/exec/detail/line_worker.hpp>
 #include <pleach/exec/detail/sandbox.hpp>
 #include <pleach/exec/detail/server.hpp>
 #include <pleach/exec/detail/supervisor.hpp>
@@ -66,6 +68,8 @@ struct step_context {
   const spec& source;
   routine_lines routine;
   std::optional<detail::sandbox> sandbox{};
+  std::vector<line_worker> workers =
+      std::vector<line_worker>(source.commands.slots.size());  ///< By slot.
 };
 
 class step_runner {
@@ -76,10 +80,12 @@ class step_runner {
       : context_(context),
         c_(context.source.commands),
         slot_(c_.slots[slot]),
+        worker_(context.workers[slot]),
+        settings_(s.settings()),
         dir_(dir),
         is_baseline_(s.hash() == 0),
         how_(std::move(common)),
-        values_(parameter_words(s.settings(), c_.spelt)) {
+        values_(parameter_words(settings_, c_.spelt)) {
     const spec& source = context.source;
     port_ = slot_.port ? *slot_.port : c_.serve ? free_port().value_or(0) : std::uint16_t{0};
     values_.insert({{"dir", {dir.string()}},
@@ -108,12 +114,26 @@ class step_runner {
 
   process_result run(const std::string& step, const command_template& command,
                      const process_options& how) const {
-    process_result ran = run_process(argv(command), how);
-    if (!ran.failure && is_baseline_) context_.routine.learn(ran);
-    if (!ran.failure) return ran;
-    ran.failure->log = log_of(ran);
-    ran.failure->message = step + ": " + ran.failure->message + option_for(step, *ran.failure);
-    return ran;
+    return explained(step, run_process(argv(command), how));
+  }
+
+  /// Whether the slot's worker is up, and can run this state.
+  [[nodiscard]] bool has_worker() const { return worker_.serves(worker_purpose()); }
+  void stop_worker() const { worker_.stop(); }
+
+  /// Sends the state to the slot's worker, after starting one if there is none that can run it.
+  step_report ask_worker(std::optional<double> deadline_s,
+                         const std::function<bool(std::string_view)>& is_answer) const {
+    line_worker::reply said;
+    if (!has_worker())
+      said.ran.failure = worker_.start(argv(c_.measure.command), how_, worker_purpose());
+    if (!said.ran.failure)
+      said =
+          worker_.ask(context_.source.json_text(settings_) + "\n", options(deadline_s), is_answer);
+    step_report r{.ran = explained("worker", std::move(said.ran))};
+    r.log = log_for_complaints(r.ran);
+    r.ran.out = std::move(said.answer);
+    return r;
   }
 
   step_report report(const std::string& step, const reporting_command& source,
@@ -125,9 +145,7 @@ class step_runner {
     how.log_bytes = 64U << 20U;
     r.ran = run(step, source.command, how);
     if (r.ran.failure) return r;
-    // The baseline's lines have just become routine, though its result may yet make no sense.
-    r.log =
-        is_baseline_ ? supervisor::excerpt(r.ran.out, r.ran.err) : context_.routine.log_of(r.ran);
+    r.log = log_for_complaints(r.ran);
     if (!source.file.empty() && (!r.file || escapes(file) || !r.file->was_written()))
       r.ran.failure =
           r.complaint(step, {"it wrote no result to " + quote(file.filename().string())});
@@ -168,6 +186,28 @@ class step_runner {
   }
 
  private:
+  [[nodiscard]] process_result explained(const std::string& step, process_result ran) const {
+    if (!ran.failure && is_baseline_) context_.routine.learn(ran);
+    if (!ran.failure) return ran;
+    ran.failure->log = log_of(ran);
+    ran.failure->message = step + ": " + ran.failure->message + option_for(step, *ran.failure);
+    return ran;
+  }
+
+  /// The baseline's lines have just become routine, though its result may yet make no sense.
+  [[nodiscard]] std::string log_for_complaints(const process_result& ran) const {
+    return is_baseline_ ? supervisor::excerpt(ran.out, ran.err) : context_.routine.log_of(ran);
+  }
+
+  /// All that a worker cannot change once it is up.
+  [[nodiscard]] std::string worker_purpose() const {
+    std::vector<std::string> parts = argv(c_.measure.command);
+    for (const auto& [name, text] : how_.env) parts.push_back(text ? name + "=" + *text : name);
+    for (const std::string& name : c_.worker->restart) parts.push_back(settings_[name].text());
+    if (!c_.build.empty() || c_.edits) parts.push_back(dir_.string());
+    return join(parts, std::string(1, '\0'));
+  }
+
   [[nodiscard]] std::vector<std::string> argv(const command_template& command) const {
     command_template whole = c_.launcher;
     whole.insert(whole.end(), command.begin(), command.end());
@@ -221,6 +261,8 @@ class step_runner {
   step_context& context_;
   const command_set& c_;
   const slot_spec& slot_;
+  line_worker& worker_;
+  configuration settings_;
   std::filesystem::path dir_;
   bool is_baseline_;
   process_options how_;

@@ -1,0 +1,106 @@
+// A process that stays up between runs, and answers each line of input with one of output.
+#pragma once
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <array>
+#include <cstddef>
+#include <functional>
+#include <optional>
+#include <pleach/exec/detail/supervisor.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// It and all that it starts are gone when this is, or when this process is killed.
+class line_worker {
+ public:
+  line_worker() = default;
+  line_worker(const line_worker&) = delete;
+  line_worker& operator=(const line_worker&) = delete;
+  ~line_worker() { stop(); }
+
+  /// Whether it is up, and was started for `purpose`.
+  [[nodiscard]] bool serves(const std::string& purpose) const {
+    return watched_ && purpose == purpose_;
+  }
+
+  /// Ends the process that is up, if any.
+  std::optional<failure> start(const std::vector<std::string>& argv, process_options how,
+                               std::string purpose) {
+    stop();
+    std::array<int, 2> ends{};
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return cannot_start(argv, errno);
+    their_end_ = descriptor(ends[0]);
+    requests_ = descriptor(ends[1]);
+    ::fcntl(requests_.get(), F_SETFL, O_NONBLOCK);
+    how_ = std::move(how);
+    how_.dies_with_parent = true;
+    purpose_ = std::move(purpose);
+    return launch(argv, how_, their_end_, watched_, guard_);
+  }
+
+  struct reply {
+    process_result ran{};  ///< With all that it printed meanwhile. If it failed, it is not up.
+    std::string answer{};
+  };
+
+  /// The answer is the first line for which `is_answer` holds. `how` gives the limits.
+  reply ask(const std::string& request, const process_options& how,
+            const std::function<bool(std::string_view)>& is_answer) {
+    how_.timeout_s = how.timeout_s;
+    how_.cancelled = how.cancelled;
+    watched_->begin_again();
+    if (::write(requests_.get(), request.data(), request.size()) != std::ssize(request))
+      return {.ran = end(failure{.message = "it does not read its standard input"})};
+
+    std::optional<std::string> answer;
+    std::string line;
+    const auto listen = [&](std::string_view text) {
+      for (const char c : text) {
+        if (c != '\n' && line.size() < max_line) line += c;
+        if (c != '\n') continue;
+        if (!answer && is_answer(line)) answer = line;
+        line.clear();
+      }
+    };
+    std::optional<failure> ended = watched_->watch([&] { return answer.has_value(); }, listen);
+    if (answer) return {.ran = watched_->so_far(), .answer = std::move(*answer)};
+    if (ended && ended->timed_out)
+      ended->message = fmt::format("no answer within {} s; is each line flushed?", how.timeout_s);
+    process_result ran = end(ended);
+    if (!ran.failure) {
+      ran.failure = failure{.message = "it ended with exit status 0, and gave no answer",
+                            .log = supervisor::excerpt(ran.out, ran.err)};
+    }
+    return {.ran = std::move(ran)};
+  }
+
+  void stop() {
+    if (watched_) end(failure{.message = "it is no longer needed"});
+  }
+
+ private:
+  static constexpr std::size_t max_line = std::size_t{16} << 20U;
+
+  process_result end(const std::optional<failure>& why) {
+    requests_.close();
+    process_result ran = watched_->finish(why);
+    watched_.reset();
+    guard_.reset();
+    return ran;
+  }
+
+  process_options how_;
+  std::string purpose_;
+  descriptor their_end_;  ///< While it is open, a write to a dead process raises no SIGPIPE.
+  descriptor requests_;
+  std::optional<watchdog> guard_;
+  std::optional<supervisor> watched_;
+};
+
+}  // namespace pleach::detail

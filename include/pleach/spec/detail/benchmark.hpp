@@ -1,0 +1,83 @@
+// One sample of a spec's benchmark: from a command, from a worker, or against a server.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <pleach/io/detail/results/failure_signs.hpp>
+#include <pleach/io/read_sample.hpp>
+#include <pleach/search/target.hpp>
+#include <pleach/spec/detail/step_runner.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// Whether `ran` was ended at `by`. One that reaches the spec's own timeout first has hung.
+inline bool was_cut_off(const process_result& ran, deadline by, const command_set& c) {
+  return ran.failure && ran.failure->timed_out && by.seconds && *by.seconds < c.timeout_s;
+}
+
+inline sample sample_in(step_report said, deadline by, const command_set& c) {
+  if (was_cut_off(said.ran, by, c)) return {.wall_s = said.ran.wall_s, .cut_off = true};
+  if (said.ran.failure) return {.failure = said.ran.failure};
+  if (c.metric.name.empty()) return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
+  const auto text = said.take_text();
+  auto read = text ? read_sample(*text, c.metric) : result<sample>(text.error());
+  if (!read) return {.failure = said.complaint(c.worker ? "worker" : "measure", read.error())};
+  read->wall_s = said.ran.wall_s;
+  return *read;
+}
+
+/// After any failure the worker is ended, since what it holds may be spoiled.
+inline sample ask_worker(const step_runner& steps, deadline by) {
+  const command_set& c = steps.commands();
+  step_report said = steps.ask_worker(by.seconds, [](std::string_view line) {
+    const auto parsed = trim(line).starts_with('{') ? parse_json(line) : result<json>(json());
+    return parsed && parsed->is_object();
+  });
+  if (!said.ran.failure && c.metric.name.empty()) {
+    if (const auto sound = check_success(parse_json(said.ran.out).value()); !sound)
+      said.ran.failure = said.complaint("worker", sound.error());
+  }
+  sample taken = sample_in(std::move(said), by, c);
+  if (taken.failure) steps.stop_worker();
+  return taken;
+}
+
+/// A start has no deadline, since those go by a warm worker's runs.
+inline sample sample_of_worker(const step_runner& steps, deadline by) {
+  if (steps.has_worker()) return ask_worker(steps, by);
+  const double start = steady_seconds();
+  for (std::size_t i = 0; i < steps.commands().worker->warmup; ++i) {
+    if (sample cold = ask_worker(steps, {}); cold.failure) return cold;
+  }
+  const double start_s = steady_seconds() - start;
+  sample taken = ask_worker(steps, steps.has_worker() ? by : deadline{});
+  taken.start_s = start_s;
+  return taken;
+}
+
+/// The server, if there is one, must be up. Runs on one start of it share its luck, so they count
+/// as one sample: the median.
+inline sample benchmark(const step_runner& steps, deadline by) {
+  const command_set& c = steps.commands();
+  const auto run = [&](deadline end) {
+    return sample_in(steps.report("measure", c.measure, end.seconds), end, c);
+  };
+  if (c.worker) return sample_of_worker(steps, by);
+  if (!c.serve) return run(by);
+  std::vector<sample> runs;
+  for (std::size_t i = 0; runs.size() < c.serve->runs; ++i) {
+    // The deadline goes by a warm server's runs, and a cold one may take far longer.
+    sample s = run(i < c.serve->warmup && by.seconds ? deadline{4 * *by.seconds} : by);
+    if (s.failure || !is_positive(s.figure)) return s;
+    if (i >= c.serve->warmup) runs.push_back(std::move(s));
+  }
+  std::sort(runs.begin(), runs.end(),
+            [](const sample& a, const sample& b) { return a.figure < b.figure; });
+  return runs[runs.size() / 2];
+}
+
+}  // namespace pleach::detail
