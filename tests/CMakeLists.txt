@@ -31,11 +31,13 @@ add_test_group(search -O1 search/ critic/ report/ agent/ skill/)
 add_test_group(parts -O1 ./ core/ tree/ measure/ gate/ kernels/)
 add_test_group(files -Og io/ exec/ spec/ cli/ slurm/ compatibility/)
 
-# Each suite comes in two halves, and the long seeded one first, so that both cores stay busy.
-add_test(NAME statistics_xdna2 COMMAND pleach-tests --test-suite=statistics --source-file=*xdna2_test*)
-add_test(NAME statistics COMMAND pleach-tests --test-suite=statistics --source-file-exclude=*xdna2_test*)
-add_test(NAME behaviour_cli COMMAND pleach-tests --test-suite-exclude=statistics --source-file=*tests/cli/*)
-add_test(NAME behaviour COMMAND pleach-tests --test-suite-exclude=statistics --source-file-exclude=*tests/cli/*)
+# Each suite comes in two halves, and the long seeded one first, so that both cores stay busy. The
+# suite "kernels" is left to `./dev kernels`.
+set(brief --test-suite-exclude=statistics,kernels)
+add_test(NAME statistics_space COMMAND pleach-tests --test-suite=statistics --source-file=*tests/space/*)
+add_test(NAME statistics COMMAND pleach-tests --test-suite=statistics --source-file-exclude=*tests/space/*)
+add_test(NAME behaviour_cli COMMAND pleach-tests ${brief} --source-file=*tests/cli/*)
+add_test(NAME behaviour COMMAND pleach-tests ${brief} --source-file-exclude=*tests/cli/*)
 
 function(add_misuse_test case message)
   add_test(NAME misuse_${case} COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -D${case} -DPLEACH_COMPILED
@@ -108,4 +110,12 @@ if(TARGET pleach::hip)
   pleach_program(pleach-hip-tests hip/runtime/runtime_test.cpp)
   target_link_libraries(pleach-hip-tests PRIVATE pleach::hip doctest::doctest)
   target_compile_definitions(pleach-hip-tests PRIVATE PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+endif()
+
+if(PLEACH_LINT_PYTHON_INCLUDES)
+  add_library(pleach-lint-python OBJECT EXCLUDE_FROM_ALL
+    ../frontends/python/module/module.cpp ../frontends/python/module/lazy_curl.cpp)
+  target_link_libraries(pleach-lint-python PRIVATE pleach::compiled)
+  target_include_directories(pleach-lint-python SYSTEM PRIVATE ${PLEACH_LINT_PYTHON_INCLUDES})
+  pleach_settings(pleach-lint-python)
 endif()

@@ -1,4 +1,6 @@
-find_package(CLI11 CONFIG REQUIRED)
+if(NOT TARGET CLI11::CLI11)
+  find_package(CLI11 CONFIG REQUIRED)
+endif()
 if(NOT TARGET pleach::tune)
   message(FATAL_ERROR "The command line needs zlib and libcurl 7.85 or later")
 endif()

@@ -88,7 +88,27 @@ TEST_CASE_FIXTURE(deployment,
         doctest::Approx(gemv[0] + gemv[1] * 2e-6 * 2048 * 2048).epsilon(1e-3));
 }
 
-TEST_SUITE("statistics") {
+TEST_CASE_FIXTURE(
+    deployment,
+    "Qwen3 fails without a norm for heads, and a recorded specialist's patch takes it through" *
+        doctest::test_suite("statistics")) {
+  const std::string call = "    rms_norm(x, gain, epsilon, y);\n",
+                    stub = "    backend::head_norm(x, gain, epsilon, y);\n";
+  inject("dataflow.cpp", call, stub);
+  CHECK(symptom(deploy("7", {"seeded:qwen3"})) ==
+        "head_norm of rows: the back end has no such kernel");
+  dir.write("recorded.jsonl", json{{"when", "no such kernel"},
+                                   {"text", "dataflow.cpp\n<<<<<<< SEARCH\n" + stub + "=======\n" +
+                                                call + ">>>>>>> REPLACE\n"}}
+                                  .dump());
+  dir.write("model.json", R"({"replies": "recorded.jsonl"})");
+  const json out = deploy("7", {"seeded:qwen3", "--specialist", "model.json"});
+  CHECK(out["issues"][0]["fixed_by"] == "a specialist's patch");
+  CHECK(out["pass"] == true);
+  CHECK(out["plan"]["dispatches"]["prefill"].size() == 3);
+}
+
+TEST_SUITE("kernels") {
   TEST_CASE_FIXTURE(deployment, "debug skills repair five faults that are there at once") {
     inject("dataflow.cpp", "stack_bytes = 1024", "stack_bytes = 1056");
     inject("row_kernels.cpp", "mean + epsilon", "mean + 1e-6F");
@@ -124,25 +144,6 @@ TEST_SUITE("statistics") {
     CHECK_HAS(deploy("1")["issues"][0]["fixed_by"], "the skill learned-");
     inject("row_kernels.cpp", "= aie::invsqrt(mean", "= 1.02F * aie::invsqrt(mean");
     CHECK_HAS(symptom(deploy("1")), "rms_norm of rows");
-  }
-
-  TEST_CASE_FIXTURE(
-      deployment,
-      "Qwen3 fails without a norm for heads, and a recorded specialist's patch takes it through") {
-    const std::string call = "    rms_norm(x, gain, epsilon, y);\n",
-                      stub = "    backend::head_norm(x, gain, epsilon, y);\n";
-    inject("dataflow.cpp", call, stub);
-    CHECK(symptom(deploy("7", {"seeded:qwen3"})) ==
-          "head_norm of rows: the back end has no such kernel");
-    dir.write("recorded.jsonl", json{{"when", "no such kernel"},
-                                     {"text", "dataflow.cpp\n<<<<<<< SEARCH\n" + stub +
-                                                  "=======\n" + call + ">>>>>>> REPLACE\n"}}
-                                    .dump());
-    dir.write("model.json", R"({"replies": "recorded.jsonl"})");
-    const json out = deploy("7", {"seeded:qwen3", "--specialist", "model.json"});
-    CHECK(out["issues"][0]["fixed_by"] == "a specialist's patch");
-    CHECK(out["pass"] == true);
-    CHECK(out["plan"]["dispatches"]["prefill"].size() == 3);
   }
 
   TEST_CASE_FIXTURE(deployment,

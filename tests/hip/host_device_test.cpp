@@ -16,7 +16,7 @@ using namespace pleach;
 
 TEST_CASE(
     "every HIP kernel matches the oracle on the host, under ASan and under the check for races" *
-    doctest::test_suite("statistics")) {
+    doctest::test_suite("kernels")) {
   for (const unsigned variant : {0U, 1U, 2U, 3U}) {
     auto host = hip::host_device::open(
                     {.wave_size = variant % 2 == 0 ? 64U : 32U, .address_sanitizer = variant < 2})

@@ -1,0 +1,161 @@
+// pleach._core: the library's functions with plain arguments. The package gives them their face.
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/filesystem.h>
+
+#include <pleach/attribution/regression.hpp>
+#include <pleach/attribution/text.hpp>
+#include <pleach/gate/accuracy_gate.hpp>
+#include <pleach/io/profile_file.hpp>
+#include <pleach/report/html.hpp>
+#include <span>
+
+#include "asking.hpp"
+#include "campaign.hpp"
+
+namespace python {
+namespace {
+
+using namespace nb::literals;
+using path = std::filesystem::path;
+using released = nb::call_guard<nb::gil_scoped_release>;
+template <class Number>
+using array = nb::ndarray<const Number, nb::ndim<1>, nb::c_contig, nb::device::cpu>;
+
+void add_runs(nb::module_& m) {
+  nb::class_<pleach::failure>(m, "Failure")
+      .def(nb::init<>())
+      .def_rw("message", &pleach::failure::message)
+      .def_rw("log", &pleach::failure::log)
+      .def_rw("signal", &pleach::failure::signal)
+      .def_rw("timed_out", &pleach::failure::timed_out);
+  nb::class_<pleach::sample>(m, "Sample")
+      .def(nb::init<>())
+      .def_rw("figure", &pleach::sample::figure)
+      .def_rw("metrics", &pleach::sample::metrics)
+      .def_rw("failure", &pleach::sample::failure)
+      .def_rw("cut_off", &pleach::sample::cut_off);
+  nb::class_<pleach::check_result>(m, "Verdict")
+      .def(nb::init<>())
+      .def_rw("gate", &pleach::check_result::gate)
+      .def_rw("failure", &pleach::check_result::failure)
+      .def_rw("sample", &pleach::check_result::sample);
+  m.def("read_sample",
+        [](const std::string& json, const std::string& name, std::vector<std::string> metrics) {
+          return or_raise(pleach::read_sample(json, {.name = name, .metrics = std::move(metrics)}));
+        });
+}
+
+void add_searches(nb::module_& m) {
+  nb::class_<campaign>(m, "Campaign")
+      .def(
+          nb::init<const std::string&, const path&, const std::optional<path>&, bool, nb::object>(),
+          "spec"_a, "dir"_a, "knowledge_dir"_a.none(), "lasting"_a, "say"_a)
+      .def("baseline", &campaign::baseline)
+      .def("take_warnings", &campaign::take_warnings)
+      .def("run", &campaign::run)
+      .def("credit", &campaign::credit)
+      .def("trials", &campaign::trials)
+      .def("close", &campaign::close);
+  nb::class_<asking>(m, "Asking")
+      .def(nb::init<const std::string&>())
+      .def("warnings", &asking::warnings)
+      .def("ask", &asking::ask)
+      .def("complete", &asking::complete)
+      .def("tell", &asking::tell, "settings"_a, "performance"_a.none(), "error"_a)
+      .def("believed", &asking::believed);
+  m.def(
+      "write_report",
+      [](const path& dir, const path& to) {
+        return or_raise(pleach::write_report(dir, {.html = to}));
+      },
+      released());
+}
+
+void add_gates(nb::module_& m) {
+  using pleach::numerical_gate;
+  nb::class_<pleach::gate_report>(m, "Gate")
+      .def(nb::init<>())
+      .def_rw("passed", &pleach::gate_report::pass)
+      .def_rw("reason", &pleach::gate_report::reason)
+      .def("agreement", [](const pleach::gate_report& report) -> pleach::metrics {
+        if (!report.agreement) return {};
+        const pleach::agreement& a = *report.agreement;
+        return {
+            {"max_abs", a.max_abs}, {"max_rel", a.max_rel},       {"mean_rel_l1", a.mean_rel_l1},
+            {"bias", a.bias},       {"scale_bias", a.scale_bias}, {"pearson", a.pearson},
+            {"cosine", a.cosine}};
+      });
+  nb::class_<numerical_gate>(m, "NumericalGate")
+      .def(nb::init<>())
+      .def_static("fp32", &numerical_gate::fp32)
+      .def_rw("absolute", &numerical_gate::absolute)
+      .def_rw("of_scale", &numerical_gate::of_scale)
+      .def_rw("relative", &numerical_gate::relative)
+      .def_rw("mean_rel_l1", &numerical_gate::mean_rel_l1)
+      .def_rw("bias", &numerical_gate::bias)
+      .def_rw("pearson", &numerical_gate::pearson)
+      .def_rw("cosine", &numerical_gate::cosine)
+      .def("__call__", [](const numerical_gate& gate, const array<double>& actual,
+                          const array<double>& reference) {
+        return gate(std::span(actual.data(), actual.size()),
+                    std::span(reference.data(), reference.size()));
+      });
+  m.def("accuracy_gate", [](const std::string& name, double tolerance, bool more_is_better,
+                            double score, double baseline) {
+    const pleach::goal aim = more_is_better ? pleach::goal::max : pleach::goal::min;
+    return pleach::accuracy_gate{.tolerance = tolerance, .goal = aim, .name = name}(score,
+                                                                                    baseline);
+  });
+}
+
+/// As JSON, and as text.
+std::pair<std::string, std::string> attribute(std::vector<std::string> players,
+                                              const array<std::uint64_t>& coalitions,
+                                              const array<double>& values,
+                                              const std::vector<std::size_t>& units,
+                                              bool simultaneous) {
+  const nb::gil_scoped_release unlocked;
+  pleach::observed_game game{.players = std::move(players)};
+  for (std::size_t i = 0; i < std::min(coalitions.size(), values.size()); ++i) {
+    game.observations.push_back({.members = coalitions(i), .value = values(i)});
+    if (i < units.size()) game.observations.back().unit = units[i];
+  }
+  const auto found = or_raise(pleach::attribute(game, {.simultaneous = simultaneous}));
+  return {json_text(found), attribution_text(found)};
+}
+
+/// The kernels and the warnings.
+nb::tuple read_profile(const path& file) {
+  const pleach::kernel_times times = [&] {
+    const nb::gil_scoped_release unlocked;
+    return or_raise(pleach::read_profile_file(file));
+  }();
+  nb::list kernels;
+  for (const pleach::kernel_time& k : times.kernels)
+    kernels.append(nb::make_tuple(text(k.name), k.calls, k.total_ns, k.share));
+  nb::list warnings;
+  for (const std::string& line : times.warnings) warnings.append(text(line));
+  return nb::make_tuple(kernels, warnings);
+}
+
+double score(double gain, double cost, double accuracy_risk, double crash_risk, double urgency,
+             std::size_t total_trials, std::size_t category_trials, double exploration) {
+  return pleach::ucb_heuristic{.exploration = exploration}(
+      {.gain = gain, .cost = cost, .accuracy_risk = accuracy_risk, .crash_risk = crash_risk},
+      {.urgency = urgency, .total_trials = total_trials, .category_trials = category_trials});
+}
+
+void define(nb::module_& m) {
+  const nb::exception<refusal> error(m, "Error", PyExc_ValueError);
+  add_gates(m);
+  add_runs(m);
+  add_searches(m);
+  m.def("attribute", &attribute);
+  m.def("read_profile", &read_profile);
+  m.def("score", &score);
+}
+
+}  // namespace
+}  // namespace python
+
+NB_MODULE(_core, m) { python::define(m); }  // NOLINT(performance-unnecessary-value-param)

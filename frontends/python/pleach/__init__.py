@@ -1,0 +1,41 @@
+"""Finds the changes that make a program faster, and says what each was worth."""
+
+from pathlib import Path
+
+from ._attribute import Attribution, Pair, attribute
+from ._core import Error
+from ._estimate import Estimate
+from ._gate import Accuracy, GateReport, gate
+from ._profile import Kernel, read_profile
+from ._result import Credit, Result, Trial
+from ._score import score
+from ._search import Search
+from ._tune import tune
+
+__all__ = [
+    "Accuracy",
+    "Attribution",
+    "Credit",
+    "Error",
+    "Estimate",
+    "GateReport",
+    "Kernel",
+    "Pair",
+    "Result",
+    "Search",
+    "Trial",
+    "attribute",
+    "gate",
+    "get_include",
+    "read_profile",
+    "score",
+    "tune",
+]
+
+Error.__module__ = __name__
+Error.__doc__ = "Bad input. Its message names the place and the cause."
+
+
+def get_include() -> str:
+    """The folder of the C++ headers, for a compiler's `-I`."""
+    return str(Path(__file__).parent / "include")

@@ -1,0 +1,59 @@
+"""Makes plain data of what the user's functions return, or says what is wrong with it."""
+
+import json
+import numbers
+import os
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from . import _core
+from ._gate import GateReport
+from ._profile import read_profile
+
+
+def number(function: str, answer: Any) -> float:
+    if isinstance(answer, bool | np.bool_) or not hasattr(type(answer), "__float__"):
+        raise TypeError(f"{function} must return a number, not {answer!r:.80}")
+    return float(answer)
+
+
+def figures(answer: Any, metric: str | None, needed: list[str]) -> tuple[float, dict[str, float]]:
+    """The main figure of a run, and all others."""
+    if not isinstance(answer, Mapping):
+        if needed:
+            raise TypeError(f"measure must return a dict, with the field {needed[0]!r}")
+        return number("measure", answer), {}
+    if metric is None:
+        raise TypeError(f"measure returned a dict, so metric= must name one of {list(answer)}")
+    text = json.dumps(
+        dict(answer), default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x)
+    )
+    run = _core.read_sample(text, metric, needed)
+    others = {
+        str(name): float(x)
+        for name, x in answer.items()
+        if isinstance(x, numbers.Real) and not isinstance(x, bool) and name != metric
+    }
+    return run.figure, others | run.metrics
+
+
+def verdict(answer: Any) -> GateReport:
+    if isinstance(answer, GateReport):
+        return answer
+    if getattr(answer, "ndim", None) == 0:
+        answer = answer.item()
+    if not isinstance(answer, bool):
+        raise TypeError(f"check must return True, False or a GateReport, not {answer!r:.80}")
+    return GateReport(answer, "" if answer else "the check failed")
+
+
+def times(answer: Any) -> dict[str, float]:
+    if isinstance(answer, str | os.PathLike):
+        answer = read_profile(answer)
+    if isinstance(answer, list):
+        return {kernel.name: kernel.share for kernel in answer}
+    if not isinstance(answer, Mapping):
+        raise TypeError(f"profile must return a dict of times or a file's path, not {answer!r:.80}")
+    return {str(name): number("profile", time) for name, time in answer.items()}

@@ -1,0 +1,54 @@
+# Defines the library's dependencies so that a wheel needs only the C and C++ runtimes and zlib.
+# Whatever the machine lacks is fetched. No other build of pleach downloads anything.
+include(FetchContent)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+# headers_of(NAME HEADER REPOSITORY TAG FOLDER): sets NAME_HEADERS to the folder that holds HEADER.
+function(headers_of name header repository tag folder)
+  find_path(${name}_HEADERS ${header} PATH_SUFFIXES eigen3)
+  if(NOT ${name}_HEADERS)
+    FetchContent_Declare(${name}
+      GIT_REPOSITORY ${repository} GIT_TAG ${tag} GIT_SHALLOW ON GIT_SUBMODULES "" SOURCE_SUBDIR none)
+    FetchContent_MakeAvailable(${name})
+    set(${name}_HEADERS ${${name}_SOURCE_DIR}/${folder} PARENT_SCOPE)
+  endif()
+endfunction()
+
+# header_library(TARGET FOLDER)
+function(header_library target folder)
+  add_library(${target} INTERFACE IMPORTED GLOBAL)
+  target_include_directories(${target} INTERFACE ${folder})
+endfunction()
+
+headers_of(eigen Eigen/Core https://gitlab.com/libeigen/eigen.git 3.4.0 .)
+headers_of(fmt fmt/format.h https://github.com/fmtlib/fmt.git 11.1.4 include)
+headers_of(json nlohmann/json.hpp https://github.com/nlohmann/json.git v3.11.3 include)
+headers_of(cli11 CLI/CLI.hpp https://github.com/CLIUtils/CLI11.git v2.4.2 include)
+headers_of(curl curl/curl.h https://github.com/curl/curl.git curl-8_11_1 include)
+headers_of(zlib zlib.h https://github.com/madler/zlib.git v1.3.1 .)
+
+header_library(Eigen3::Eigen ${eigen_HEADERS})
+header_library(nlohmann_json::nlohmann_json ${json_HEADERS})
+header_library(CLI11::CLI11 ${cli11_HEADERS})
+header_library(fmt::fmt ${fmt_HEADERS})
+target_compile_definitions(fmt::fmt INTERFACE FMT_HEADER_ONLY)
+
+if(EXISTS ${zlib_HEADERS}/inflate.c)
+  file(GLOB zlib_sources ${zlib_HEADERS}/*.c)
+  add_library(own_zlib STATIC ${zlib_sources})
+  target_compile_definitions(own_zlib PRIVATE HAVE_UNISTD_H)
+  target_include_directories(own_zlib SYSTEM PUBLIC ${zlib_HEADERS})
+  add_library(ZLIB::ZLIB ALIAS own_zlib)
+endif()
+
+add_library(lazy_curl STATIC module/lazy_curl.cpp)
+target_compile_features(lazy_curl PRIVATE cxx_std_20)
+target_include_directories(lazy_curl SYSTEM PUBLIC ${curl_HEADERS})
+target_link_libraries(lazy_curl PRIVATE ${CMAKE_DL_LIBS})
+add_library(CURL::libcurl ALIAS lazy_curl)
+
+# SQLite is only for rocprofv3's database, so it is taken where it can be linked in, and else left out.
+find_library(SQLite3_LIBRARY libsqlite3.a)
+if(NOT SQLite3_LIBRARY)
+  set(CMAKE_DISABLE_FIND_PACKAGE_SQLite3 ON)
+endif()
