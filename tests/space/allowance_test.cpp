@@ -25,16 +25,6 @@ struct overfitted_knapsack : test::knapsack {
   }
 };
 
-/// Its first site gains most, and always crashes.
-struct brittle_knapsack : test::knapsack {
-  using knapsack::knapsack;
-
-  sample measure(const state& s) {
-    if (s[site(0)] == "int8") return {.failure = failure{.message = "segmentation fault"}};
-    return knapsack::measure(s);
-  }
-};
-
 }  // namespace
 
 TEST_CASE("an accuracy gate says how much of its tolerance is used") {
@@ -109,8 +99,9 @@ TEST_CASE("only a state that is about to be kept meets the held-out check, and i
 }
 
 TEST_CASE("a value that always crashes does not use up the trials") {
-  brittle_knapsack model(1, 16);
+  test::knapsack model(1, 16);
   campaign search{model.tuner(), model.options(60, 1)};
+  model.first_site_crashes = true;
   const summary found = search.run(model).value();
   CHECK(found.crashed < 15);
   CHECK(model.time(found.best.value()) < 0.9);

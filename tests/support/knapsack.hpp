@@ -19,6 +19,7 @@ struct knapsack {
   std::vector<double> losses{};  ///< In parts of the allowance.
   double noise = 0.03;
   bool as_limit = false;  ///< The accuracy comes with each run, and not from the check.
+  bool first_site_crashes = false;
   double now = 0;
   pleach::random_source luck;
 
@@ -52,6 +53,8 @@ struct knapsack {
 
   pleach::sample measure(const pleach::state& s) {
     now += 1;
+    if (first_site_crashes && s[site(0)] == "int8")
+      return {.failure = pleach::failure{.message = "segmentation fault"}};
     return {.figure = time(s) * std::exp(noise * luck.normal()),
             .origin = pleach::origin::modelled,
             .metrics = {{"cosine", cosine(s)}}};

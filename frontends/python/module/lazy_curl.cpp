@@ -29,25 +29,26 @@ void release(const char* name, Object* object) {
   if (auto* const function = find<void(Object*)>(name)) function(object);
 }
 
-using set_option = CURLcode(CURL*, CURLoption, ...);
-
 }  // namespace
 
-// The names are in brackets, since curl.h makes macros of some.
-// NOLINTBEGIN(modernize-avoid-variadic-functions,
-// readability-inconsistent-declaration-parameter-name)
+// NOLINTBEGIN(modernize-avoid-variadic-functions)
 
-CURLcode(curl_global_init)(long flags) {
+// C++ cannot start a list of arguments after an enum, so these two take an int, as C passes it.
+extern "C" CURLcode set_option(CURL* handle, int option, ...) asm("curl_easy_setopt");
+extern "C" CURLcode get_info(CURL* handle, int info, ...) asm("curl_easy_getinfo");
+
+CURLcode curl_global_init(long flags) {
   return call<CURLcode(long)>("curl_global_init", CURLE_FAILED_INIT, flags);
 }
 
-CURL*(curl_easy_init)() { return call<CURL*(), CURL*>("curl_easy_init", nullptr); }
+CURL* curl_easy_init() { return call<CURL*(), CURL*>("curl_easy_init", nullptr); }
 
-CURLcode(curl_easy_setopt)(CURL* handle, CURLoption option, ...) {
+CURLcode set_option(CURL* handle, int option, ...) {
   std::va_list rest;
   va_start(rest, option);
   const auto set = [&](auto to) {
-    return call<set_option>("curl_easy_setopt", CURLE_FAILED_INIT, handle, option, to);
+    return call<CURLcode(CURL*, int, ...)>("curl_easy_setopt", CURLE_FAILED_INIT, handle, option,
+                                           to);
   };
   const int type = option / CURLOPTTYPE_OBJECTPOINT * CURLOPTTYPE_OBJECTPOINT;
   const CURLcode code = type == CURLOPTTYPE_LONG    ? set(va_arg(rest, long))
@@ -57,35 +58,33 @@ CURLcode(curl_easy_setopt)(CURL* handle, CURLoption option, ...) {
   return code;
 }
 
-CURLcode(curl_easy_getinfo)(CURL* handle, CURLINFO info, ...) {
+CURLcode get_info(CURL* handle, int info, ...) {
   std::va_list rest;
   va_start(rest, info);
   void* const out = va_arg(rest, void*);
   va_end(rest);
-  return call<CURLcode(CURL*, CURLINFO, ...)>("curl_easy_getinfo", CURLE_FAILED_INIT, handle, info,
-                                              out);
+  return call<CURLcode(CURL*, int, ...)>("curl_easy_getinfo", CURLE_FAILED_INIT, handle, info, out);
 }
 
-CURLcode(curl_easy_perform)(CURL* handle) {
+CURLcode curl_easy_perform(CURL* handle) {
   return call<CURLcode(CURL*)>("curl_easy_perform", CURLE_FAILED_INIT, handle);
 }
 
-const char*(curl_easy_strerror)(CURLcode code) {
+const char* curl_easy_strerror(CURLcode code) {
   return call<const char*(CURLcode)>("curl_easy_strerror", missing, code);
 }
 
-std::time_t(curl_getdate)(const char* text, const std::time_t* unused) {
+std::time_t curl_getdate(const char* text, const std::time_t* unused) {
   return call<std::time_t(const char*, const std::time_t*)>("curl_getdate", std::time_t{-1}, text,
                                                             unused);
 }
 
-curl_slist*(curl_slist_append)(curl_slist* list, const char* line) {
+curl_slist* curl_slist_append(curl_slist* list, const char* line) {
   return call<curl_slist*(curl_slist*, const char*)>("curl_slist_append", list, list, line);
 }
 
-void(curl_easy_cleanup)(CURL* handle) { release("curl_easy_cleanup", handle); }
+void curl_easy_cleanup(CURL* handle) { release("curl_easy_cleanup", handle); }
 
-void(curl_slist_free_all)(curl_slist* list) { release("curl_slist_free_all", list); }
+void curl_slist_free_all(curl_slist* list) { release("curl_slist_free_all", list); }
 
-// NOLINTEND(modernize-avoid-variadic-functions,
-// readability-inconsistent-declaration-parameter-name)
+// NOLINTEND(modernize-avoid-variadic-functions)

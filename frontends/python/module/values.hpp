@@ -30,6 +30,10 @@ T or_raise(pleach::result<T> outcome) {
   return std::move(outcome).value();
 }
 
+inline void or_raise(const pleach::result<>& outcome) {
+  if (!outcome) throw refusal(outcome.error().message);
+}
+
 /// For text that may not be UTF-8, such as a crash's log or a file's name.
 inline nb::object text(const std::string& bytes) {
   return nb::steal(PyUnicode_DecodeUTF8(bytes.data(), std::ssize(bytes), "replace"));
