@@ -57,6 +57,15 @@ def test_a_frame_in_any_order_gives_what_its_array_does(seed):
     assert (from_frame.low < from_frame.high).all()
 
 
+def test_grouped_means_and_masks_keep_their_meaning():
+    frame = pd.DataFrame({"a": [0, 0, 1, 1], "b": [0, 1, 0, 1], "y": [0, 2, 1, 3]})
+    for game in (frame.groupby(["a", "b"]).y.mean(), frame.rename(columns={"y": "value"})):
+        assert [e.value for e in pleach.attribute(game, frame.columns[:2]).banzhaf] == [1, 2]
+    with pytest.warns(UserWarning, match="1 of 8"):
+        masked = pleach.attribute(np.ma.masked_equal([[0, 1, 2, 3], [0, 1, 2, 999]], 999))
+    assert masked.banzhaf[0].value == pytest.approx(1)
+
+
 def test_a_bad_game_is_named():
     with pytest.raises(pleach.Error, match=r"2\^n"):
         pleach.attribute([1, 2, 3])
@@ -73,6 +82,7 @@ def test_the_gate_takes_any_layout_and_type():
     assert not pleach.gate(reference * 1.002, reference, fp32=True)
     assert not pleach.gate(reference * 1.002, reference, bias=0)
     assert not pleach.gate(reference + 5j, reference)
+    assert pleach.gate([101, 2004], [101, 2003]).reason == "element 1 is 2004, and should be 2003"
     assert "shape" in pleach.gate(reference.T, reference).reason
     assert "NaN" in pleach.gate(reference * math.nan, reference).reason
     assert pleach.gate(reference + 1, reference).agreement["max_abs"] == pytest.approx(1)

@@ -112,6 +112,8 @@ def test_the_baselines_own_exception_reaches_the_caller(role, isolate):
         ({"baseline": {"tile": 9}}, "baseline"),
         ({"space": {"tile": "abc"}}, "expected a list"),
         ({"space": {"tile": [object(), object()]}}, "both called"),
+        ({"measure": lambda c: {"t": 1}, "metric": "t", "limits": {"mb": {"max": 1}}}, "'mb'"),
+        ({"parameters": {"x": [1]}}, "no keyword 'parameters'"),
         ({"timeout_s": 3}, "isolate"),
     ],
 )
@@ -275,3 +277,35 @@ def test_the_readmes_example_runs(tmp_path):
     ran = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stderr
     assert "best " in ran.stdout
+
+
+def test_the_baseline_is_best_if_every_candidate_is_too_inaccurate():
+    accuracy = pleach.Accuracy(lambda c: c["bits"] / 32, 0.01)
+    found = tune(lambda c: c["bits"], {"bits": [32, 8]}, accuracy=accuracy)
+    assert (found.best, f"{found.speedup:.1f}") == ({"bits": 32}, "1.0")
+    assert tune(lambda c: 1 / (c["bits"] - 8), {"bits": [32, 8]}).best is None
+
+
+def test_a_loss_that_is_taken_for_an_accuracy_gets_a_warning():
+    with pytest.warns(UserWarning, match="'min' for a loss"):
+        tune(accuracy=pleach.Accuracy(lambda c: c["tile"], 0.1))
+
+
+def test_ctrl_c_counts_even_if_a_framework_wraps_it():
+    def measure(config):
+        try:
+            return cost(config) if config["tile"] == 8 else signal.raise_signal(signal.SIGINT)
+        except KeyboardInterrupt as error:
+            raise RuntimeError("the kernel was interrupted") from error
+
+    assert tune(measure).stop == "cancelled"
+
+
+def test_what_was_found_is_named_if_everything_begins_to_fail():
+    lines = []
+
+    def measure(config):
+        return cost(config) / all(" kept " not in line for line in lines)
+
+    with pytest.warns(UserWarning, match="the best was"), pytest.raises(ZeroDivisionError):
+        pleach.tune(measure, SPACE, progress=lines.append)

@@ -25,8 +25,9 @@ struct cluster_campaign {
       while [ -e hold ]; do echo "$SLURM_JOB_ID" >"held-$SLURMD_NODENAME"; sleep 0.1; done
       [ "$SLURMD_NODENAME" = n2 ] && slow=2 || slow=1
       echo "{\"t\": $((slow * (100 + 30 * ($1 - 3) * ($1 - 3) + 40 * ($2 - 2) * ($2 - 2))))}")sh");
+    // Runs are held for as long as the test needs, so none may be cut off.
     const std::string common =
-        R"({"parameters": {"x": [1, 2, 3, 4], "y": [1, 2]}, "measure": ["sh", "bench.sh", "{x}", "{y}"], "metric": {"name": "t", "origin": "modelled"}, "credit": {"pairs": 2})";
+        R"({"parameters": {"x": [1, 2, 3, 4], "y": [1, 2]}, "measure": ["sh", "bench.sh", "{x}", "{y}"], "metric": {"name": "t", "origin": "modelled"}, "credit": {"pairs": 2}, "measurement": {"cutoff": 0})";
     dir.write("local.json", common + "}");
     dir.write("spec.json", common + R"(, "slurm": {"jobs": 3, "poll_s": 0.5}})");
   }

@@ -84,6 +84,13 @@ TEST_CASE_FIXTURE(with_worker, "a worker that fails costs one run, and says why"
   CHECK(target(R"({"timeout_s": 0.05})").measure(at(2, "hangs"), 0).failure.value().timed_out);
 }
 
+TEST_CASE_FIXTURE(with_worker, "an untidy answer is read, and a doubtful one is refused") {
+  const command_target t = target();
+  CHECK(t.measure(at(2, "sloppy"), 0).figure == 4);
+  CHECK_HAS(t.measure(at(2, "twice"), 0).failure.value().message, "it answered twice");
+  CHECK_FALSE(t.measure(at(2, "python"), 0).failure.value().timed_out);
+}
+
 TEST_CASE_FIXTURE(with_worker, "one run gives the time and the accuracy") {
   const command_target t = target(R"({"accuracy": {"name": "cosine", "tolerance": 0.004}})");
   const check_result near = t.check(at(2));

@@ -19,4 +19,13 @@ for line in sys.stdin:
     if mode == "quits":
         sys.exit()
     answer = {"ms": 8 / config["tile"], "cosine": 1 - config["tile"] / 1000}
+    if mode == "sloppy":
+        print("running... ", end="")
+        answer["variance"] = float("nan")
+    if mode == "twice":
+        os.write(1, 2 * (json.dumps(answer) + "\n").encode())
+        continue
+    if mode == "python":
+        print(answer, flush=True)
+        continue
     print(json.dumps({"error": "no such kernel"} if mode == "refuses" else answer), flush=True)

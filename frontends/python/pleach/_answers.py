@@ -14,7 +14,8 @@ from ._profile import read_profile
 
 
 def number(function: str, answer: Any) -> float:
-    if isinstance(answer, bool | np.bool_) or not hasattr(type(answer), "__float__"):
+    is_array = getattr(answer, "ndim", 0) > 0
+    if isinstance(answer, bool | np.bool_) or is_array or not hasattr(type(answer), "__float__"):
         raise TypeError(f"{function} must return a number, not {answer!r:.80}")
     return float(answer)
 
@@ -31,6 +32,9 @@ def figures(answer: Any, metric: str | None, needed: list[str]) -> tuple[float, 
         dict(answer), default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x)
     )
     run = _core.read_sample(text, metric, needed)
+    for name in needed:
+        if name not in run.metrics:
+            raise _core.Error(f"measure returned no number under {name!r}; it has {list(answer)}")
     others = {
         str(name): float(x)
         for name, x in answer.items()

@@ -104,6 +104,9 @@ def attribute(
             depend on each other. By default "unit", if there is such a column.
         simultaneous: Widen the intervals, so that all terms of an index hold together.
     """
+    players = None if players is None else list(players)
+    if getattr(getattr(game, "index", None), "nlevels", 0) > 1 and not hasattr(game, "columns"):
+        game = game.rename(value).reset_index()  # as groupby gives it
     if hasattr(game, "columns") or isinstance(game, Mapping):
         columns = list(game.columns if hasattr(game, "columns") else game)
         unit = unit or ("unit" if "unit" in columns else None)
@@ -116,7 +119,7 @@ def attribute(
         labels = np.asarray(game[unit]).astype(str) if unit else None
         units = None if labels is None else np.unique(labels, return_inverse=True)[1]
     else:
-        table = np.asarray(game, dtype=np.float64)
+        table = np.ma.filled(np.ma.asarray(game, dtype=np.float64), np.nan)
         size = table.shape[-1] if table.ndim in (1, 2) else 0
         if size < 2 or size & (size - 1):
             raise _core.Error(f"a game of n players has 2^n values, and its shape is {table.shape}")
@@ -148,12 +151,14 @@ def coalitions_in(table: Any, players: Sequence[str]) -> NDArray[np.uint64]:
     coalitions = np.zeros(len(table[players[0]]), dtype=np.uint64)
     for bit, name in enumerate(players):
         column = np.asarray(table[name])
-        if not np.isin(column, (0, 1)).all():
+        if odd := {str(x) for x in column.tolist()} - {"0", "1", "0.0", "1.0", "False", "True"}:
             raise _core.Error(
-                f"the column {name!r} holds more than 0/1 or True/False; "
+                f"the column {name!r} holds {min(odd):.40}, not 0/1 or True/False; "
                 "if it is no player, name the players' columns"
             )
-        coalitions |= column.astype(np.uint64) << np.uint64(bit)
+        coalitions |= np.isin(column.astype(str), ("1", "1.0", "True")).astype(
+            np.uint64
+        ) << np.uint64(bit)
     return coalitions
 
 

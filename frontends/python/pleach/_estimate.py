@@ -14,6 +14,9 @@ class Estimate:
     def __float__(self) -> float:
         return self.value
 
+    def __format__(self, spec: str) -> str:
+        return format(self.value, spec) if spec else str(self)
+
     def __str__(self) -> str:
         interval = "" if self.low is None else f" ({self.low:.3g} to {self.high:.3g})"
         return f"{self.value:.3g}{interval}"

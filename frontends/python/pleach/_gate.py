@@ -31,7 +31,9 @@ def gate(
     """Whether `actual` is close to `reference` by every measure. NaN and another shape fail.
 
     The limits suit bf16 or, with `fp32`, changes that only reorder sums. Further keywords replace
-    them: absolute, of_scale, relative, mean_rel_l1, bias, pearson and cosine.
+    them: absolute, of_scale, relative, mean_rel_l1, bias, pearson and cosine. The first three add
+    up: an element may be off by absolute + of_scale * mean|reference| + relative * |its reference|.
+    With no such keyword, two arrays of integers must be equal.
     """
     judge = _core.NumericalGate.fp32() if fp32 else _core.NumericalGate()
     for name, limit in limits.items():
@@ -43,6 +45,9 @@ def gate(
     ours, theirs = np.asarray(actual), np.asarray(reference)
     if ours.shape != theirs.shape:
         return GateReport(False, f"the shape is {ours.shape}, and the reference's {theirs.shape}")
+    if not limits and {ours.dtype.kind, theirs.dtype.kind} <= set("iub") and np.any(ours != theirs):
+        i = np.flatnonzero(ours != theirs)[0]
+        return GateReport(False, f"element {i} is {ours.flat[i]}, and should be {theirs.flat[i]}")
     wide = np.complex128 if np.iscomplexobj(ours) or np.iscomplexobj(theirs) else np.float64
     found = judge(*(a.astype(wide).ravel().view(np.float64) for a in (ours, theirs)))
     return GateReport(found.passed, found.reason, found.agreement())

@@ -2,7 +2,9 @@
 
 import html
 import json
+import shutil
 import tempfile
+import weakref
 from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
@@ -17,6 +19,14 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure, SubFigure
     from pandas import DataFrame
+
+
+class Scratch:
+    """The folder of a run that was given none. It lasts as long as this does."""
+
+    def __init__(self) -> None:
+        self.path = tempfile.mkdtemp(prefix="pleach-")
+        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -59,8 +69,9 @@ class Credit:
 class Result:
     """What a search found. A notebook shows it as its report.
 
-    `best` is the baseline if nothing beat it, and None if no configuration worked. `speedup` was
-    measured afresh, and is above 1 when better; after Ctrl-C it has no interval. Read `note` too.
+    `best` is the baseline if nothing beat it, and None if every candidate crashed or none met the
+    limits. `speedup` was measured afresh, and is above 1 when better; after Ctrl-C it has no
+    interval. Read `note` too.
     """
 
     best: Config | None
@@ -80,7 +91,7 @@ class Result:
     trials: list[Trial] = field(repr=False)
     _text: str = field(repr=False)
     _folder: Path = field(repr=False)
-    _scratch: object = field(repr=False)  # a temporary folder lasts as long as this
+    _scratch: Scratch | None = field(repr=False)
 
     def __str__(self) -> str:
         return self._text
@@ -118,6 +129,8 @@ class Result:
 
     def report(self, file: str | PathLike[str] = "report.html") -> Path:
         """Writes the report, as one HTML file that needs nothing else."""
+        if self._scratch and not self._folder.exists():
+            raise _core.Error("the run's journal is gone; give tune a dir to keep it")
         return _core.write_report(self._folder, Path(file))
 
     def _repr_html_(self) -> str:
@@ -146,7 +159,7 @@ def result_in(
     credit: Credit | None,
     points: Space,
     folder: Path,
-    scratch: object,
+    scratch: Scratch | None,
 ) -> Result:
     as_they_are = (
         "baseline_figure",

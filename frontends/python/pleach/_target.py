@@ -94,6 +94,8 @@ class Target:
                 return self._functions[name](settings)
             return self._child.call(name, settings, deadline_s or self._timeout_s)
         except Exception as error:
+            if isinstance(error.__context__, KeyboardInterrupt):
+                raise error.__context__ from None
             if settings == self._baseline:
                 self.baseline_error = error
             raise
@@ -118,8 +120,6 @@ class Target:
         assert self._accuracy and isinstance(self._accuracy.score, str)
         run = _core.Sample()
         run.figure, run.metrics = self._call("measure", settings)
-        if self._accuracy.score not in run.metrics:
-            raise _core.Error(f"measure returned no number under {self._accuracy.score!r}")
         found.sample = run
         return float(run.metrics[self._accuracy.score])
 

@@ -1,6 +1,6 @@
+import inspect
 import json
 import sys
-import tempfile
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from os import PathLike
@@ -9,12 +9,13 @@ from typing import Any, Literal
 
 from . import _answers, _core
 from ._gate import Accuracy
-from ._result import Credit, Result, credit_in, result_in
+from ._result import Credit, Result, Scratch, credit_in, result_in
 from ._space import Config, Space
 from ._target import Functions, Target
 
 # Those that end a search at once, and leave no time or no state for the credit.
 ABRUPT_STOPS = ("cancelled", "critic", "machine_fault", "baseline_failed")
+SPEC_KEYS = ("groups", "start", "warm", "target", "plateau", "measurement", "knowledge", "critic")
 
 
 def tune(
@@ -58,7 +59,8 @@ def tune(
         limits: Bounds on further fields of `measure`, such as `{"memory_mb": {"max": 900}}`.
         profile: Returns a dict of names and times, or a profiler's file. It steers `groups`.
         max_trials: Candidates, not runs. By default 100, or with `max_time_s` as many as fit.
-        max_time_s: The time for all of it, the final measurement included.
+        max_time_s: The time for all of it, the final measurement included. The baseline, one
+            candidate and their tests always run, which takes about 16 runs.
         dir: A folder for the journal. The same call resumes it, and `pleach report` reads it.
         knowledge_base: A folder of earlier results to start from, and to add to.
         credit: Also measure what each changed parameter was worth.
@@ -67,6 +69,11 @@ def tune(
         progress: False for silence, or a function that gets each line.
         **spec_keys: groups, start, warm, target, plateau, measurement, knowledge and critic.
     """
+    if unknown := [key for key in spec_keys if key not in SPEC_KEYS]:
+        known = [*list(inspect.signature(tune).parameters)[2:-1], *SPEC_KEYS]
+        raise TypeError(f"tune() has no keyword {unknown[0]!r}; it has {', '.join(known)}")
+    if not all(isinstance(bounds, Mapping) for bounds in (limits or {}).values()):
+        raise TypeError('limits must be like {"memory_mb": {"max": 900}}')
     if timeout_s is not None and not (isolate and timeout_s > 0):
         raise _core.Error("timeout_s must be positive, and needs isolate=True to end a call")
     if accuracy is not None and not isinstance(accuracy, Accuracy):
@@ -94,8 +101,8 @@ def tune(
         points, measure, named.get("name"), list(limits or {}), check, accuracy, profile
     )
 
-    scratch = None if dir is not None else tempfile.TemporaryDirectory(prefix="pleach-")
-    folder = Path(scratch.name if scratch else dir or ".").expanduser().resolve()
+    scratch = None if dir is not None else Scratch()
+    folder = Path(scratch.path if scratch else dir or ".").expanduser().resolve()
     shared = None if knowledge_base is None else Path(knowledge_base).expanduser()
     say = progress if callable(progress) else to_stderr if progress else lambda line: None
     campaign = _core.Campaign(spec, folder, shared, scratch is None, say)
@@ -106,17 +113,19 @@ def tune(
         pass_on_warnings(campaign)
         document, text = campaign.run(target)
         summary = json.loads(document)
-        if summary["stop"] == "baseline_failed" or (
-            summary["stop"] == "machine_fault" and summary["baseline_figure"] is None
-        ):
-            raise target.baseline_error or _core.Error(f"the baseline failed: {summary['note']}")
+        trials = campaign.trials()
+        raise_if_the_baseline_failed(summary, trials, target)
+        if summary["best"] is None and summary["reverted"] and campaign.baseline_meets_limits():
+            summary |= {"best": campaign.baseline(), "speedup": {"value": 1.0}}
+            text = text.replace("best      none", "best      the baseline")
+        warn_if_accuracy_rose(summary, trials)
         has_changes = summary["best"] not in (None, campaign.baseline())
         earned = None
         if credit is not False and has_changes and summary["stop"] not in ABRUPT_STOPS:
             say("measuring what each change was worth")
             earned = measure_credit(campaign, target, points)
         pass_on_warnings(campaign)
-        return result_in(summary, text, campaign.trials(), earned, points, folder, scratch)
+        return result_in(summary, text, trials, earned, points, folder, scratch)
     finally:
         target.close()
         campaign.close()
@@ -153,6 +162,28 @@ def wrapped(
         for name, (function, read) in readers.items()
         if function is not None or name == "measure"
     }
+
+
+def raise_if_the_baseline_failed(
+    summary: dict[str, Any], trials: list[dict[str, Any]], target: Target
+) -> None:
+    never_ran = summary["stop"] == "machine_fault" and summary["baseline_figure"] is None
+    if summary["stop"] != "baseline_failed" and not never_ran:
+        return
+    if kept := [t for t in trials if t["status"] == "kept" or t["cause"] == "unstable"]:
+        best = max(kept, key=lambda trial: trial["speedup"] or 0)["config"]
+        warnings.warn(f"until the baseline began to fail, the best was {best}", stacklevel=3)
+    raise target.baseline_error or _core.Error(f"the baseline failed: {summary['note']}")
+
+
+def warn_if_accuracy_rose(summary: dict[str, Any], trials: list[dict[str, Any]]) -> None:
+    """A faster configuration is seldom far more accurate; more likely, the score is a loss."""
+    if any(t["config"] == summary["best"] and t["used"].get("check", 0) < -1 for t in trials):
+        warnings.warn(
+            "the best configuration's score is better than the baseline's by more than the "
+            "tolerance; check the Accuracy's goal, which must be 'min' for a loss",
+            stacklevel=3,
+        )
 
 
 def measure_credit(campaign: _core.Campaign, target: Target, points: Space) -> Credit | None:

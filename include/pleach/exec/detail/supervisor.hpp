@@ -31,6 +31,8 @@ inline failure cannot_start(const std::vector<std::string>& argv, int code) {
 
 class supervisor {
  public:
+  using listener = std::function<void(std::string_view)>;
+
   supervisor(child started, std::string mark, const process_options& options, double start)
       : child_(std::move(started)),
         mark_(std::move(mark)),
@@ -44,7 +46,7 @@ class supervisor {
   /// Returns when the child has exited, when `enough` holds, or with the reason for ending it.
   /// `listen` gets its standard output as it comes.
   std::optional<failure> watch(const std::function<bool()>& enough = {},
-                               const std::function<void(std::string_view)>& listen = {}) {
+                               const listener& listen = {}) {
     double weighed_at = start_;
     while (!exited() && !(enough && enough())) {
       const double now = steady_seconds();
@@ -69,17 +71,17 @@ class supervisor {
   }
 
   /// For a child that is given more work: forgets its output, and starts its clock again.
-  void begin_again() {
-    drain();
+  void begin_again(const listener& listen) {
+    drain(listen);
     out_ = stream_capture(options_.log_bytes);
     err_ = stream_capture(options_.log_bytes);
     start_ = steady_seconds();
   }
 
   /// What it has printed so far.
-  process_result so_far() {
+  process_result so_far(const listener& listen) {
     const double wall_s = steady_seconds() - start_;
-    drain();
+    drain(listen);
     return {.out = out_.text(), .err = err_.text(), .out_cut = out_.cut(), .wall_s = wall_s};
   }
 
@@ -144,13 +146,13 @@ class supervisor {
 
   /// A daemon may hold the pipes for ever, so this takes what is there and does not wait for the
   /// end.
-  void drain(const std::function<void(std::string_view)>& listen = {}) {
+  void drain(const listener& listen = {}) {
     constexpr int max_reads = 64;  // 4 MiB, which is more than a pipe holds
     for (int reads = 0; reads < max_reads && pump(false, listen);) ++reads;
   }
 
   /// Reads what the pipes hold, and returns whether there was anything.
-  bool pump(bool wait, const std::function<void(std::string_view)>& listen = {}) {
+  bool pump(bool wait, const listener& listen = {}) {
     std::array<pollfd, 3> ready{{{.fd = child_.out.get(), .events = POLLIN, .revents = 0},
                                  {.fd = child_.err.get(), .events = POLLIN, .revents = 0},
                                  {.fd = exit_.get(), .events = POLLIN, .revents = 0}}};

@@ -33,12 +33,15 @@ inline sample sample_in(step_report said, deadline by, const command_set& c) {
 /// After any failure the worker is ended, since what it holds may be spoiled.
 inline sample ask_worker(const step_runner& steps, deadline by) {
   const command_set& c = steps.commands();
-  step_report said = steps.ask_worker(by.seconds, [](std::string_view line) {
-    const auto parsed = trim(line).starts_with('{') ? parse_json(line) : result<json>(json());
-    return parsed && parsed->is_object();
+  // What only looks like JSON counts too, so that it is refused at once and not waited out.
+  step_report said = steps.ask_worker(by.seconds, [&](std::string_view line) {
+    const std::string_view bare = trim(line);
+    return bare == "{" || (bare.starts_with('{') && bare.ends_with('}')) ||
+           (!c.metric.name.empty() && bare.ends_with('}') && read_sample(bare, c.metric));
   });
   if (!said.ran.failure && c.metric.name.empty()) {
-    if (const auto sound = check_success(parse_json(said.ran.out).value()); !sound)
+    const auto answer = parse_json(said.ran.out);
+    if (const auto sound = answer ? check_success(*answer) : result<>(answer.error()); !sound)
       said.ran.failure = said.complaint("worker", sound.error());
   }
   sample taken = sample_in(std::move(said), by, c);

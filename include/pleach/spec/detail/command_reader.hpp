@@ -39,8 +39,9 @@ inline std::vector<std::string> read_bottlenecks(const field& owner) {
 }
 
 inline bool is_named_like_a_rate(const std::string& name) {
-  constexpr std::array patterns{"*throughput*", "*per_s", "*per_sec*",   "*/s",   "*flops*",
-                                "*qps",         "*tps",   "*bandwidth*", "avg_ts"};
+  constexpr std::array patterns{"*throughput*", "*per_s",    "*per_sec*",   "*/s",    "*flops*",
+                                "*qps",         "*tps",      "*bandwidth*", "avg_ts", "fps",
+                                "*tok_s",       "*tokens_s", "req_s"};
   return std::ranges::any_of(patterns, [&](const char* each) { return matches(each, name); });
 }
 

@@ -5,6 +5,8 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <pleach/exec/detail/parallel.hpp>
+#include <pleach/study/detail/model_calls.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/episodes.hpp>
 #include <set>
