@@ -4,6 +4,7 @@
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/json.hpp>
 #include <pleach/report/terminal.hpp>
+#include <pleach/report/tradeoff_text.hpp>
 #include <pleach/spec/spec_run.hpp>
 #include <sstream>
 
@@ -116,6 +117,30 @@ std::optional<pleach::credit> credit_for(pleach::spec_run& run, const pleach::su
   return std::nullopt;
 }
 
+std::optional<pleach::tradeoff> tradeoff_for(pleach::spec_run& run, const pleach::summary& s,
+                                             const pleach::spec& spec) {
+  if (!spec.tradeoff || is_abrupt(s.stop)) return std::nullopt;
+  say("measuring the trade-off");
+  auto found = run.measure_tradeoff(*spec.tradeoff);
+  if (found) return std::move(*found);
+  say("warning: no trade-off: " + pleach::printable(found.error().message));
+  return std::nullopt;
+}
+
+json result_document(const pleach::summary& s, const pleach::tree& t,
+                     const std::optional<pleach::credit>& credit,
+                     const std::optional<pleach::tradeoff>& tradeoff, const pleach::spec& spec) {
+  json whole = json::parse(json_text(s));
+  if (s.best) whole["best"] = settings_of(*s.best, spec);
+  whole["front"] = front_document(t, spec);
+  whole["credit"] = credit ? json::parse(json_text(*credit)) : json();
+  if (credit) whole["credit"]["smallest"] = settings_of(credit->smallest, spec);
+  whole["tradeoff"] = tradeoff ? json::parse(json_text(*tradeoff)) : json();
+  for (std::size_t i = 0; tradeoff && i < tradeoff->points.size(); ++i)
+    whole["tradeoff"]["points"][i]["parameters"] = settings_of(tradeoff->points[i].state, spec);
+  return whole;
+}
+
 }  // namespace
 
 pleach::result<int> tune(const tune_arguments& arguments) {
@@ -153,17 +178,14 @@ pleach::result<int> tune(const tune_arguments& arguments) {
     say(pleach::printable(summary->note));
   }
   const std::optional<pleach::credit> credit = credit_for(*run, *summary, *spec);
+  const std::optional<pleach::tradeoff> tradeoff = tradeoff_for(*run, *summary, *spec);
   warn();
   if (!is_exported(*summary, arguments)) return unstored(not_exported, *summary, *spec, arguments);
   if (arguments.json) {
-    json whole = json::parse(json_text(*summary));
-    if (summary->best) whole["best"] = settings_of(*summary->best, *spec);
-    whole["front"] = front_document(search.tree(), *spec);
-    whole["credit"] = credit ? json::parse(json_text(*credit)) : json();
-    if (credit) whole["credit"]["smallest"] = settings_of(credit->smallest, *spec);
-    fmt::print("{}", json_line(whole));
-  } else if (credit) {
-    fmt::print("\n{}", credit_text(*credit));
+    fmt::print("{}", json_line(result_document(*summary, search.tree(), credit, tradeoff, *spec)));
+  } else {
+    if (credit) fmt::print("\n{}", credit_text(*credit));
+    if (tradeoff) fmt::print("\n{}", tradeoff_text(*tradeoff));
   }
   const bool never_ran =
       summary->stop == pleach::stop_reason::machine_fault && !summary->baseline_figure;

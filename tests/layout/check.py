@@ -22,6 +22,7 @@ LAYERS = {
     "space": "eigen",
     "attribution": "eigen fmt",
     "credit": "",
+    "tradeoff": "",
     "io": "json fmt posix zlib sqlite",
     "memory": "json fmt posix",
     "exec": "json fmt posix curl",

@@ -162,6 +162,31 @@ def test_groups_follow_a_profile_and_get_their_credit():
     assert found.credit.still_gives["tile"].value == pytest.approx(11 / 3.5)
 
 
+def test_the_tradeoff_shows_what_a_wider_tolerance_would_buy(tmp_path):
+    runs = []
+
+    def measure(config):
+        runs.append(config)
+        return {"ms": config["bits"], "score": 1 - 0.1 / config["bits"]}
+
+    def search():
+        accuracy = pleach.Accuracy("score", tolerance=0.01)
+        space = {"bits": [32, 16, 8, 4, 2]}
+        return tune(measure, space, metric="ms", accuracy=accuracy, tradeoff=True, dir=tmp_path)
+
+    found = search()
+    assert [p.config["bits"] for p in found.tradeoff if p.is_best] == [8]
+    assert any(p.used > 1 for p in found.tradeoff)
+    for point in found.tradeoff:
+        assert point.speedup.value == pytest.approx(32 / point.config["bits"])
+        assert point.used == pytest.approx(10 / point.config["bits"] - 10 / 32)
+    runs.clear()
+    assert search().tradeoff == found.tradeoff
+    assert runs == []
+    with pytest.raises(pleach.Error, match="needs 'accuracy' or 'limits'"):
+        tune(tradeoff=True)
+
+
 def test_the_knowledge_base_leads_a_second_search(tmp_path):
     space = {"tile": [2**i for i in range(1, 9)], "unroll": [1, 2, 4, 8, 16]}
     tune(space=space, knowledge_base=tmp_path)

@@ -141,6 +141,13 @@ class campaign {
     return {json_text(found), credit_text(found)};
   }
 
+  /// As JSON.
+  std::string tradeoff(nb::handle functions) {
+    return json_text(drive(functions, [&](target& t) {
+      return run_.value().measure_tradeoff(t, spec_.tradeoff.value());
+    }));
+  }
+
   /// Each as the keywords of a `Trial`.
   nb::list trials() {
     const pleach::tree& tree = run_.value().search().tree();

@@ -55,6 +55,7 @@ void add_searches(nb::module_& m) {
       .def("take_warnings", &campaign::take_warnings)
       .def("run", &campaign::run)
       .def("credit", &campaign::credit)
+      .def("tradeoff", &campaign::tradeoff)
       .def("trials", &campaign::trials)
       .def("close", &campaign::close);
   nb::class_<asking>(m, "Asking")

@@ -7,7 +7,7 @@ from ._core import Error
 from ._estimate import Estimate
 from ._gate import Accuracy, GateReport, gate
 from ._profile import Kernel, read_profile
-from ._result import Credit, Result, Trial
+from ._result import Credit, Result, TradeoffPoint, Trial
 from ._score import score
 from ._search import Search
 from ._tune import tune
@@ -23,6 +23,7 @@ __all__ = [
     "Pair",
     "Result",
     "Search",
+    "TradeoffPoint",
     "Trial",
     "attribute",
     "gate",

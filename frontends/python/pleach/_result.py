@@ -66,6 +66,20 @@ class Credit:
 
 
 @dataclass(frozen=True)
+class TradeoffPoint:
+    """A configuration that was checked, and measured afresh beside the baseline.
+
+    `used` is the part of the tolerance or the limit that it takes. Above 1, it is beyond it.
+    """
+
+    config: Config
+    speedup: Estimate
+    used: float
+    metrics: dict[str, float]
+    is_best: bool
+
+
+@dataclass(frozen=True)
 class Result:
     """What a search found. A notebook shows it as its report.
 
@@ -88,6 +102,7 @@ class Result:
     runs: int
     noise: float
     credit: Credit | None = field(repr=False)
+    tradeoff: list[TradeoffPoint] = field(repr=False)
     trials: list[Trial] = field(repr=False)
     _text: str = field(repr=False)
     _folder: Path = field(repr=False)
@@ -152,11 +167,23 @@ def credit_in(document: str, text: str, points: Space) -> Credit:
     )
 
 
+def tradeoff_in(document: str, points: Space) -> list[TradeoffPoint]:
+    return [
+        TradeoffPoint(
+            config=points.decode(each.pop("parameters")),
+            speedup=Estimate(**each.pop("speedup")),
+            **each,
+        )
+        for each in json.loads(document)["points"]
+    ]
+
+
 def result_in(
     summary: dict[str, Any],
     text: str,
     trials: list[dict[str, Any]],
     credit: Credit | None,
+    tradeoff: list[TradeoffPoint],
     points: Space,
     folder: Path,
     scratch: Scratch | None,
@@ -178,6 +205,7 @@ def result_in(
         best=None if summary["best"] is None else points.decode(summary["best"]),
         speedup=estimate_in(summary["speedup"]),
         credit=credit,
+        tradeoff=tradeoff,
         trials=[Trial(config=points.decode(each.pop("config")), **each) for each in trials],
         _text=text,
         _folder=folder,

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from . import _answers, _core
 from ._gate import Accuracy
-from ._result import Credit, Result, Scratch, credit_in, result_in
+from ._result import Credit, Result, Scratch, TradeoffPoint, credit_in, result_in, tradeoff_in
 from ._space import Config, Space
 from ._target import Functions, Target
 
@@ -36,6 +36,7 @@ def tune(
     dir: str | PathLike[str] | None = None,
     knowledge_base: str | PathLike[str] | None = None,
     credit: bool | Mapping[str, Any] = False,
+    tradeoff: bool | str | Mapping[str, Any] = False,
     isolate: bool = False,
     timeout_s: float | None = None,
     progress: bool | Callable[[str], object] = True,
@@ -64,6 +65,8 @@ def tune(
         dir: A folder for the journal. The same call resumes it, and `pleach report` reads it.
         knowledge_base: A folder of earlier results to start from, and to add to.
         credit: Also measure what each changed parameter was worth.
+        tradeoff: Also measure what speed other tolerances would buy: True for `accuracy`, or the
+            name of one of the `limits`. That comes on top of `max_time_s`.
         isolate: Call the functions in a forked child, so that a crash costs one trial. A far slower
             candidate is then cut off, and any call is ended after `timeout_s` (600).
         progress: False for silence, or a function that gets each line.
@@ -95,6 +98,7 @@ def tune(
         max_time_s=max_time_s,
         seed=seed,
         credit=credit,
+        tradeoff=tradeoff,
         **spec_keys,
     )
     functions = wrapped(
@@ -124,8 +128,12 @@ def tune(
         if credit is not False and has_changes and summary["stop"] not in ABRUPT_STOPS:
             say("measuring what each change was worth")
             earned = measure_credit(campaign, target, points)
+        traded = []
+        if tradeoff not in (False, None) and summary["stop"] not in ABRUPT_STOPS:
+            say("measuring the trade-off")
+            traded = measure_tradeoff(campaign, target, points)
         pass_on_warnings(campaign)
-        return result_in(summary, text, trials, earned, points, folder, scratch)
+        return result_in(summary, text, trials, earned, traded, points, folder, scratch)
     finally:
         target.close()
         campaign.close()
@@ -193,6 +201,16 @@ def measure_credit(campaign: _core.Campaign, target: Target, points: Space) -> C
     except _core.Error as error:
         warnings.warn(f"no credit: {error}", stacklevel=3)
         return None
+
+
+def measure_tradeoff(
+    campaign: _core.Campaign, target: Target, points: Space
+) -> list[TradeoffPoint]:
+    try:
+        return tradeoff_in(campaign.tradeoff(target), points)
+    except _core.Error as error:
+        warnings.warn(f"no trade-off: {error}", stacklevel=3)
+        return []
 
 
 def pass_on_warnings(campaign: _core.Campaign) -> None:

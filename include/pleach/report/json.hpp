@@ -6,6 +6,7 @@
 #include <pleach/core/configuration.hpp>
 #include <pleach/credit/credit_result.hpp>
 #include <pleach/search/summary.hpp>
+#include <pleach/tradeoff/tradeoff_result.hpp>
 #include <string>
 
 namespace pleach {
@@ -18,6 +19,9 @@ std::string json_text(const summary& s);
 
 /// Its `smallest` holds the settings of the smallest state.
 std::string json_text(const credit& c);
+
+/// Each point's `parameters` hold the settings of its state.
+std::string json_text(const tradeoff& t);
 
 /// Without the players' names, which the games of one table share.
 std::string json_text(const attribution& a);

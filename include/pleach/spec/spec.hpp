@@ -14,6 +14,7 @@
 #include <pleach/search/options.hpp>
 #include <pleach/space/tuner.hpp>
 #include <pleach/spec/detail/spec_parts.hpp>
+#include <pleach/tradeoff/tradeoff_result.hpp>
 #include <string>
 #include <vector>
 
@@ -50,6 +51,7 @@ struct spec {
   /// What Slurm's nodes start as `pleach`, unless the spec names a program.
   std::string program = "pleach";
   detail::critic_spec critic{};
+  std::optional<tradeoff_options> tradeoff{};
 
   /// `c` as a JSON object, with each value as the spec writes it.
   [[nodiscard]] std::string json_text(const configuration& c) const;

@@ -10,9 +10,11 @@
 #include <pleach/memory/credit_file.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/memory/knowledge_base.hpp>
+#include <pleach/memory/tradeoff_file.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/spec/dry_run.hpp>
 #include <pleach/spec/spec_on_slurm.hpp>
+#include <pleach/tradeoff/tradeoff.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -37,7 +39,10 @@ class spec_run {
   /// doing this again repeats none.
   result<pleach::credit> measure_credit(credit_options options);
 
-  /// The same two with a target of your own, on the calling thread. See `parse_search`.
+  /// Speed against accuracy or a limited metric. Its measurements are stored likewise.
+  result<pleach::tradeoff> measure_tradeoff(const tradeoff_options& options);
+
+  /// The same three with a target of your own, on the calling thread. See `parse_search`.
   template <target Target>
   result<summary> run(Target& own) {
     return run_by([&] { return search_.run(own); });
@@ -46,6 +51,11 @@ class spec_run {
   result<pleach::credit> measure_credit(Target& own, credit_options options) {
     return credit_by(options,
                      [&](const job& work) { return perform(own, work, source_.options.host); });
+  }
+  template <target Target>
+  result<pleach::tradeoff> measure_tradeoff(Target& own, const tradeoff_options& options) {
+    return tradeoff_by(options,
+                       [&](const job& work) { return perform(own, work, source_.options.host); });
   }
 
   [[nodiscard]] campaign_type& search() noexcept { return search_; }
@@ -65,6 +75,13 @@ class spec_run {
 
   result<pleach::credit> credit_by(credit_options options,
                                    const std::function<job_result(const job&)>& doing);
+
+  result<pleach::tradeoff> tradeoff_by(const tradeoff_options& options,
+                                       const std::function<job_result(const job&)>& doing);
+
+  /// `doing`, for the jobs whose results are not stored yet.
+  result<std::function<result<job_result>(const job&)>> remembering(
+      std::function<job_result(const job&)> doing);
 
   result<> hire(model& coder);
 

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <optional>
 #include <pleach/credit/credit_options.hpp>
+#include <pleach/credit/detail/attempt.hpp>
 #include <pleach/credit/detail/changes.hpp>
 #include <pleach/measure/detail/limits.hpp>
 #include <pleach/search/campaign.hpp>
@@ -12,8 +12,6 @@
 #include <vector>
 
 namespace pleach::detail {
-
-using job_runner = std::function<result<job_result>(const job&)>;
 
 /// Builds, checks and measures subsets. Each is paired with the best state, which of all states is
 /// the cheapest to run; the baseline is just one more subset.
@@ -64,20 +62,15 @@ class subset_meter {
         .kind = job_kind::screen,
         .subject = *subject,
         .reference = best_,
-        .plan = {.goal = campaign_.goal,
-                 .warmup = warmup_,
-                 .min_pairs = pairs,
-                 .max_pairs = pairs,
-                 .fixed = true,
-                 .retries = std::max(campaign_.measurement.retries, flaky_ ? 2 + pairs / 2 : 0)},
+        .plan = fixed_plan(campaign_, warmup_, pairs, flaky_),
         .seed = combine(combine(campaign_.seed, members), round)};
     if (!screened) {
-      const auto checked = attempt(work);
+      const auto checked = carry_out(work);
       PLEACH_DETAIL_TRY(checked);
       if (checked->failure || (checked->gate && !checked->gate->pass)) return samples{};
     }
     work.kind = job_kind::compare;
-    const auto compared = attempt(work);
+    const auto compared = carry_out(work);
     PLEACH_DETAIL_TRY(compared);
     if (compared->failure && members == 0)
       return error{"the baseline failed: " + compared->failure->message};
@@ -87,19 +80,13 @@ class subset_meter {
     return measured_[members] = fails ? samples{} : compared->pairs;
   }
 
-  /// A failure of the machine or of the best state says nothing about the subset.
-  result<job_result> attempt(const job& work) {
-    for (std::size_t attempts = 1;; ++attempts) {
-      auto done = run_(work);
-      if (campaign_.host.cancelled()) return error{"cancelled"};
+  result<job_result> carry_out(const job& work) {
+    const auto counted = [&](const job& each) {
+      auto done = run_(each);
       if (done) spent_s_ += done->cost_s;
-      if (!done || !done->failure) return done;
-      const diagnosis why = search_.diagnose(*done->failure);
-      if (!done->reference_failed && !blames_machine(why.cause)) return done;
-      if (attempts >= campaign_.max_attempts)
-        return error{(done->reference_failed ? "the best state failed: " : "") + why.finding};
-      campaign_.host.pause(static_cast<double>(attempts));
-    }
+      return done;
+    };
+    return attempt(search_, counted, work, "the best state");
   }
 
   const change_set& changes_;
@@ -107,7 +94,7 @@ class subset_meter {
   const campaign_base& search_;
   const campaign_options& campaign_;
   std::size_t warmup_;
-  bool flaky_;  ///< The benchmark sometimes fails whatever it runs.
+  bool flaky_;
   job_runner run_;
   std::map<coalition, samples> measured_;
   double spent_s_ = 0;

@@ -9,6 +9,7 @@
 #include <pleach/detail/csv.hpp>
 #include <pleach/memory/credit_file.hpp>
 #include <pleach/memory/journal.hpp>
+#include <pleach/memory/tradeoff_file.hpp>
 #include <pleach/report/detail/campaign_answer.hpp>
 #include <pleach/report/detail/campaign_history.hpp>
 #include <pleach/report/detail/trial_text.hpp>
@@ -100,6 +101,24 @@ inline std::optional<credit> credit_for(const summary& s, const std::filesystem:
   return std::move(*stored);
 }
 
+/// Null if none is stored. Its points stay true when the campaign finds a better state.
+inline json tradeoff_data(const summary& s, const std::filesystem::path& dir,
+                          std::vector<std::string>& warnings) {
+  if (std::error_code ignored; !std::filesystem::exists(dir / "tradeoff.json", ignored)) return {};
+  const auto stored = read_tradeoff(dir);
+  if (!stored) warnings.push_back("No trade-off is shown: " + stored.error().message);
+  if (!stored || stored->points.empty()) return {};
+  json out{{"against", stored->against}, {"origin", name(stored->origin)}};
+  for (const tradeoff_point& p : stored->points) {
+    out["points"].push_back({{"changes", clip(join(changes_of(p.state), "; "), 2000)},
+                             {"speedup", rounded(p.speedup)},
+                             {"used", rounded(p.used)},
+                             {"metrics", p.metrics},
+                             {"best", s.best && s.best->hash() == p.state.hash()}});
+  }
+  return out;
+}
+
 inline result<view> campaign_view(const std::filesystem::path& dir) {
   constexpr std::size_t max_journal_mb = 1024;
   const std::filesystem::path path = dir / "journal.jsonl";
@@ -114,6 +133,7 @@ inline result<view> campaign_view(const std::filesystem::path& dir) {
   const summary s = summarise(book);
   std::vector<std::string> warnings;
   const std::optional<credit> earned = credit_for(s, dir, warnings);
+  const json traded = tradeoff_data(s, dir, warnings);
   const std::vector<std::string> changes = changes_of(book.tree);
   view out{.kind = "campaign", .answer = campaign_answer(book, earned, dir)};
   if (history.abridged)
@@ -128,7 +148,8 @@ inline result<view> campaign_view(const std::filesystem::path& dir) {
               {"elapsed_s", s.elapsed_s},
               {"progress", std::move(history.best)},
               {"requests", std::move(history.requests)},
-              {"profiles", profiles_data(book)}};
+              {"profiles", profiles_data(book)},
+              {"tradeoff", traded}};
   if (earned) {
     json& game = out.data["credit"] = encode(*earned);
     for (const char* state_key : {"best", "smallest"}) game.erase(state_key);

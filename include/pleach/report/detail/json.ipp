@@ -55,6 +55,18 @@ PLEACH_DETAIL_INLINE std::string json_text(const credit& c) {
   return detail::dump(out);
 }
 
+PLEACH_DETAIL_INLINE std::string json_text(const tradeoff& t) {
+  detail::json points = detail::json::array();
+  for (const tradeoff_point& p : t.points) {
+    points.push_back({{"parameters", detail::to_json(p.state.settings())},
+                      {"speedup", detail::to_json(p.speedup)},
+                      {"used", p.used},
+                      {"metrics", p.metrics},
+                      {"is_best", p.is_best}});
+  }
+  return detail::dump({{"against", t.against}, {"points", points}, {"origin", name(t.origin)}});
+}
+
 PLEACH_DETAIL_INLINE std::string json_text(const attribution& a) {
   return detail::dump(detail::to_json(a));
 }

@@ -24,6 +24,12 @@ class budget_model {
   static constexpr std::size_t most_effects = 512;
   /// Of the latest results, and of the latest usages.
   static constexpr std::size_t most_samples = 512;
+  /// What is believed before any result: of one value's effect on the speed and on an allowance,
+  /// and of what no sum explains.
+  static constexpr double usual_gain = 0.03;
+  static constexpr double usual_usage = 0.1;
+  static constexpr double usual_misfit = 0.02;
+  static constexpr double most_misfit = 2.5 * usual_misfit;  ///< For the speed to count as a sum.
 
   /// `results` have the levels that were measured, whether or not a limit was met.
   budget_model(effect_map effects, std::span<const result_at> results, const allowance_book& book,
@@ -42,7 +48,7 @@ class budget_model {
   }
 
   /// Whether the speed has so far been a sum of effects, to within a few percent.
-  [[nodiscard]] bool adds_up() const { return speed_.misfit() < 2.5 * usual_misfit; }
+  [[nodiscard]] bool adds_up() const { return speed_.misfit() < most_misfit; }
 
   /// A result's level in the light of all others.
   [[nodiscard]] measured_level believed(const result_at& r) const {
@@ -101,8 +107,6 @@ class budget_model {
   }
 
  private:
-  static constexpr double usual_misfit = 0.02;
-
   /// In its model's unit, the baseline's headroom is 1.
   struct allowance {
     additive_model model;
@@ -116,16 +120,14 @@ class budget_model {
   };
 
   [[nodiscard]] additive_model fit_speed(std::span<const result_at> results) const {
-    constexpr double usual_effect = 0.03;
     std::vector<effect_sample> samples;
     for (const result_at& r : results) {
       if (r.level) samples.push_back({.row = effects_(r.at), .value = *r.level, .error = r.error});
     }
-    return {effects_.size(), samples, usual_effect, usual_misfit};
+    return {effects_.size(), samples, usual_gain, usual_misfit};
   }
 
   void add_allowance(const std::string& name, double bound, std::span<const spent_at> spent) {
-    constexpr double usual_effect = 0.1;
     constexpr double far_out = 1e3;  // how much further out says nothing more
     std::vector<effect_sample> samples;
     std::vector<double> gaps;
@@ -142,7 +144,7 @@ class budget_model {
       s.value = std::clamp(1 + (s.value - 1) / headroom, -far_out, far_out);
       s.scale = std::max(1.0, std::abs(s.value));
     }
-    allowances_.push_back({.model = {effects_.size(), samples, usual_effect, usual_misfit},
+    allowances_.push_back({.model = {effects_.size(), samples, usual_usage, usual_misfit},
                            .bound = 1 + (bound - 1) / headroom});
   }
 

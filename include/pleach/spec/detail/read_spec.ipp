@@ -35,7 +35,7 @@ class spec_reader {
                 "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
                 "max_trials",  "max_time_s", "target",      "plateau",         "seed",
                 "measurement", "knowledge",  "credit",      "source",          "model",
-                "agents",      "start",      "sandbox",     "critic",          "worker"});
+                "agents",      "start",      "sandbox",     "critic",          "worker", "tradeoff"});
     out_.text = dump(*top_);
     if (top_.find("parameters") || !top_.find("source")) {
       out_.space = read_space(top_, out_.commands.spelt);
@@ -55,6 +55,7 @@ class spec_reader {
     }
     read_knowledge_key();
     read_credit();
+    read_tradeoff(out_.commands.accuracy.has_value());
     for (const parameter& p : out_.space.parameters()) {
       if (p.name() == "dir" || p.name() == "spec_dir")
         top_["parameters"][p.name()].fail("this name is a built-in placeholder");
@@ -68,7 +69,7 @@ class spec_reader {
   spec read_search() && {
     top_.allow({"parameters", "baseline", "constraints", "groups", "warm", "start", "metric",
                 "limits", "checks", "max_trials", "max_time_s", "target", "plateau", "seed",
-                "measurement", "knowledge", "credit", "critic"});
+                "measurement", "knowledge", "credit", "critic", "tradeoff"});
     out_.text = dump(*top_);
     out_.space = read_space(top_, out_.commands.spelt);
     read_baseline();
@@ -81,6 +82,8 @@ class spec_reader {
     read_critic();
     read_knowledge_key();
     read_credit();
+    const auto checks = top_.find("checks");
+    read_tradeoff(checks && (*checks)->is_object() && (*checks)->value("accuracy", json()).is_array());
     return std::move(out_);
   }
 
@@ -284,6 +287,27 @@ class spec_reader {
     f->read("tolerance", c.tolerance);
     f->read("failed_subsets", c.failed_subsets);
     if (const auto valid = c.validate(); !valid) f->fail(valid.error().message);
+  }
+
+  void read_tradeoff(bool has_accuracy) {
+    const auto f = top_.find("tradeoff");
+    if (!f || **f == false) return;
+    tradeoff_options& t = out_.tradeoff.emplace();
+    if ((*f)->is_object()) {
+      f->allow({"against", "points", "pairs"});
+      f->read("against", t.against);
+      f->read("points", t.points);
+      f->read("pairs", t.pairs);
+    } else if (**f != true) {
+      top_.read("tradeoff", t.against);
+    }
+    if (const auto valid = t.validate(); !valid) f->fail(valid.error().message);
+    std::vector<std::string> allowances;
+    if (has_accuracy) allowances.emplace_back(tradeoff_options::accuracy);
+    for (const metric_limit& limit : out_.options.limits) allowances.push_back(limit.name);
+    if (allowances.empty()) f->fail("it needs 'accuracy' or 'limits' to set against speed");
+    if (std::find(allowances.begin(), allowances.end(), t.against) == allowances.end())
+      f->fail("it is against " + quote(t.against) + ", but must be against one of: " + join(allowances, ", "));
   }
 
   field top_;

@@ -160,16 +160,39 @@ PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::measure_credit(credit_opti
 
 PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::credit_by(
     credit_options options, const std::function<job_result(const job&)>& doing) {
-  const auto cache = detail::record_cache::open(target_.run_dir() / "credit.jsonl", "pleach-job");
-  PLEACH_DETAIL_TRY(cache);
+  const auto run = remembering(doing);
+  PLEACH_DETAIL_TRY(run);
   options.warmup = source_.options.measurement.warmup;
-  auto found = detail::credit_of(search_, options, [&](const job& work) {
-    return detail::recall_job(*cache, search_, work, [&] { return doing(work); });
-  });
+  auto found = detail::credit_of(search_, options, *run);
   if (cluster_) cluster_->abandon();
   if (const auto written = found ? write_credit(target_.run_dir(), *found) : result<>(); !written)
     warn({written.error().message});
   return found;
+}
+
+PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::measure_tradeoff(
+    const tradeoff_options& options) {
+  return tradeoff_by(options, [&](const job& work) { return carry_out(work); });
+}
+
+PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::tradeoff_by(
+    const tradeoff_options& options, const std::function<job_result(const job&)>& doing) {
+  const auto run = remembering(doing);
+  PLEACH_DETAIL_TRY(run);
+  auto found = detail::tradeoff_of(search_, options, *run);
+  if (cluster_) cluster_->abandon();
+  if (const auto written = found ? write_tradeoff(target_.run_dir(), *found) : result<>(); !written)
+    warn({written.error().message});
+  return found;
+}
+
+PLEACH_DETAIL_INLINE result<std::function<result<job_result>(const job&)>> spec_run::remembering(
+    std::function<job_result(const job&)> doing) {
+  auto cache = detail::record_cache::open(target_.run_dir() / "credit.jsonl", "pleach-job");
+  PLEACH_DETAIL_TRY(cache);
+  return std::function([this, stored = std::move(*cache), doing = std::move(doing)](const job& work) {
+    return detail::recall_job(stored, search_, work, [&] { return doing(work); });
+  });
 }
 
 PLEACH_DETAIL_INLINE spec_run::spec_run(spec source, campaign_type search, command_target target,

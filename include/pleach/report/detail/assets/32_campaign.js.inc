@@ -119,6 +119,7 @@ function campaignSections(campaign) {
   if (campaign.nodes.some((node) => node.trial)) add("progress", "Best over time", progressPart);
   if (campaign.profiles.length > 0) add("bottlenecks", "Bottlenecks", bottlenecksPart);
   if (campaign.credit) section("credit", "Credit", campaign.credit.origin, () => creditPart(campaign.credit));
+  if (campaign.tradeoff) section("tradeoff", "The trade-off", campaign.tradeoff.origin, () => tradeoffPart(campaign.tradeoff));
   if (campaign.requests.length > 0) add("critic", "The critic's requests", requestsPart);
 }
 )js"

@@ -1,0 +1,113 @@
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <pleach/credit/detail/attempt.hpp>
+#include <pleach/detail/linkage.hpp>
+#include <pleach/measure/detail/limits.hpp>
+#include <pleach/tradeoff/detail/prospects.hpp>
+#include <pleach/tradeoff/tradeoff.hpp>
+#include <set>
+#include <string>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// Its name in a `usage`.
+inline result<std::string> allowance_named(const std::string& against,
+                                           const campaign_options& options) {
+  for (const metric_limit& limit : options.limits) {
+    if (limit.name == against) return (limit.max ? "max " : "min ") + against;
+  }
+  if (against == tradeoff_options::accuracy) return std::string(usage::of_check);
+  return error{"against is " + quote(against) + ", but must be 'accuracy' or a metric with a limit"};
+}
+
+/// Checks a state, and pairs it with the baseline.
+struct point_meter {
+  const campaign_base& search;
+  const job_runner& run;
+  std::string allowance;
+  comparison_plan plan;
+
+  /// None if it fails, or misses anything but the allowance that is traded.
+  result<std::optional<tradeoff_point>> operator()(const state& s) const {
+    const std::optional<tradeoff_point> none;
+    constexpr std::uint64_t own_stream = 0x7ade;  // so that no stored job of the credit is reused
+    job work{.kind = job_kind::screen,
+             .subject = s,
+             .reference = s.original(),
+             .plan = plan,
+             .seed = combine(combine(search.options().seed, s.hash()), own_stream)};
+    const auto checked = attempt(search, run, work, "the baseline");
+    PLEACH_DETAIL_TRY(checked);
+    const gate_report gate = checked->gate.value_or(gate_report{.pass = true});
+    const bool is_only_inaccurate = allowance == usage::of_check && gate.used > 1.0;
+    if (checked->failure || !(gate.pass || is_only_inaccurate)) return none;
+
+    work.kind = job_kind::compare;
+    const auto compared = attempt(search, run, work, "the baseline");
+    PLEACH_DETAIL_TRY(compared);
+    if (compared->failure) return none;
+    metrics used = limits_used(search.options().limits, compared->metrics);
+    if (gate.used) used[usage::of_check] = *gate.used;
+    if (!used.contains(allowance) || worst_breach(other_limits(), compared->metrics)) return none;
+    return std::optional(tradeoff_point{.state = s,
+                                        .speedup = speedup_of(compared->pairs, plan.goal),
+                                        .used = used.at(allowance),
+                                        .metrics = compared->metrics});
+  }
+
+  [[nodiscard]] std::vector<metric_limit> other_limits() const {
+    std::vector<metric_limit> limits = search.options().limits;
+    for (metric_limit& limit : limits) {
+      if (allowance == "max " + limit.name) limit.max.reset();
+      if (allowance == "min " + limit.name) limit.min.reset();
+    }
+    return limits;
+  }
+};
+
+PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
+    const campaign_base& search, const tradeoff_options& options,
+    const std::function<result<job_result>(const job&)>& run) {
+  PLEACH_DETAIL_TRY(options.validate());
+  const campaign_options& campaign = search.options();
+  const auto allowance = allowance_named(options.against, campaign);
+  PLEACH_DETAIL_TRY(allowance);
+  std::vector<prospect> known = tried_states(search.tree(), *allowance);
+  if (known.empty() || !known.front().state.actions().empty())
+    return error{"the baseline did not say how much it uses of " + quote(options.against)};
+
+  const summary found = search.summary();
+  tradeoff out{.against = options.against, .origin = found.origin};
+  out.points.push_back({.state = known.front().state,
+                        .speedup = {.value = 1},
+                        .used = known.front().used,
+                        .metrics = search.tree()[tree::root].metrics});
+  add_predictions(known, search.specialists(), found.noise);
+  std::vector<state> chosen = spread_along_front(std::move(known), options.points - 1);
+  if (found.best) chosen.push_back(*found.best);
+
+  const point_meter measure{.search = search,
+                            .run = run,
+                            .allowance = *allowance,
+                            .plan = fixed_plan(campaign, campaign.measurement.warmup, options.pairs,
+                                               found.failure_rate > 0)};
+  std::set<std::uint64_t> measured{out.points.front().state.hash()};
+  for (const state& s : chosen) {
+    if (!measured.insert(s.hash()).second) continue;
+    const auto confirmed = measure(s);
+    PLEACH_DETAIL_TRY(confirmed);
+    if (const std::optional<tradeoff_point>& p = *confirmed) out.points.push_back(*p);
+  }
+  for (tradeoff_point& p : out.points) p.is_best = found.best && p.state.hash() == found.best->hash();
+  std::stable_sort(out.points.begin(), out.points.end(),
+                   [](const tradeoff_point& a, const tradeoff_point& b) { return a.used < b.used; });
+  return out;
+}
+
+}  // namespace pleach::detail
