@@ -47,7 +47,9 @@ def main() -> None:
             ms[name].append(1000 * (time.process_time() - start))
     for label, count in (("all", TRIALS), ("the last 100", 100)):
         ours, theirs = (sum(each[-count:]) / count for each in ms.values())
-        print(f"{label}: {ours:.2f} ms a step, and TPE {theirs:.2f} ms: {ours / theirs:.3f}, measured")
+        print(
+            f"{label}: {ours:.2f} ms a step, and TPE {theirs:.2f} ms: {ours / theirs:.3f}, measured"
+        )
 
 
 if __name__ == "__main__":

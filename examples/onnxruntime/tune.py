@@ -65,7 +65,9 @@ def claim(folder: Path, files: list[Path]) -> None:
     digests = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
     record = folder / "inputs.sha256"
     if record.exists() and record.read_text().split() != digests:
-        raise ValueError(f"{folder} was begun with another model or other samples; name a new --dir")
+        raise ValueError(
+            f"{folder} was begun with another model or other samples; name a new --dir"
+        )
     folder.mkdir(parents=True, exist_ok=True)
     record.write_text("\n".join(digests) + "\n")
 

@@ -47,7 +47,8 @@ TEST_CASE("each point of a trade-off is true, and near the fastest state for wha
     campaign search{model.tuner(), model.options(80, seed)};
     const state best = search.run(model).value().best.value();
     const tradeoff found =
-        measure_tradeoff(model, search, {.against = model.as_limit ? "cosine" : "accuracy"}).value();
+        measure_tradeoff(model, search, {.against = model.as_limit ? "cosine" : "accuracy"})
+            .value();
 
     REQUIRE(found.points.size() >= 6);
     CHECK(found.points.size() <= 9);

@@ -14,8 +14,8 @@ result<tradeoff> tradeoff_of(const campaign_base& search, const tradeoff_options
 
 }  // namespace detail
 
-/// Chooses states from the most careful to the fastest, by what a campaign has learned, and measures
-/// each afresh. They may be beyond the one tolerance or limit, and must meet all others.
+/// Chooses states from the most careful to the fastest, by what a campaign has learned, and
+/// measures each afresh. They may be beyond the one tolerance or limit, and must meet all others.
 template <class Target, class Campaign>
   requires requires(const Campaign& search) { search.specialists(); }
 result<tradeoff> measure_tradeoff(Target&& target, const Campaign& search,

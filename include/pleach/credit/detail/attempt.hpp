@@ -28,8 +28,8 @@ inline result<job_result> attempt(const campaign_base& search, const job_runner&
   }
 }
 
-/// The plan of a comparison that takes exactly `pairs`. A `flaky` benchmark sometimes fails whatever
-/// it runs.
+/// The plan of a comparison that takes exactly `pairs`. A `flaky` benchmark sometimes fails
+/// whatever it runs.
 inline comparison_plan fixed_plan(const campaign_options& options, std::size_t warmup,
                                   std::size_t pairs, bool flaky) {
   return {.goal = options.goal,

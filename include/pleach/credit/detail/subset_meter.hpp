@@ -58,12 +58,11 @@ class subset_meter {
     measured_[members] = {};
     const auto subject = changes_.state_of(members);
     if (!subject) return samples{};
-    job work{
-        .kind = job_kind::screen,
-        .subject = *subject,
-        .reference = best_,
-        .plan = fixed_plan(campaign_, warmup_, pairs, flaky_),
-        .seed = combine(combine(campaign_.seed, members), round)};
+    job work{.kind = job_kind::screen,
+             .subject = *subject,
+             .reference = best_,
+             .plan = fixed_plan(campaign_, warmup_, pairs, flaky_),
+             .seed = combine(combine(campaign_.seed, members), round)};
     if (!screened) {
       const auto checked = carry_out(work);
       PLEACH_DETAIL_TRY(checked);

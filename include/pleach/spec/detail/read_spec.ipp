@@ -28,14 +28,14 @@ class spec_reader {
       : top_(document), out_{.folder = folder, .space = space(std::vector<parameter>{})} {}
 
   spec read() && {
-    top_.allow({"parameters",  "baseline",   "constraints", "groups",          "warm",
-                "build",       "check",      "outputs",     "tolerance",       "tokens",
-                "accuracy",    "serve",      "measure",     "metric",          "limits",
-                "profile",     "env",        "protected",   "launcher",        "slots",
-                "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
-                "max_trials",  "max_time_s", "target",      "plateau",         "seed",
-                "measurement", "knowledge",  "credit",      "source",          "model",
-                "agents",      "start",      "sandbox",     "critic",          "worker", "tradeoff"});
+    top_.allow(
+        {"parameters",  "baseline",   "constraints", "groups",  "warm",      "build",
+         "check",       "outputs",    "tolerance",   "tokens",  "accuracy",  "serve",
+         "measure",     "metric",     "limits",      "profile", "env",       "protected",
+         "launcher",    "slots",      "workers",     "slurm",   "timeout_s", "build_timeout_s",
+         "memory_mb",   "max_trials", "max_time_s",  "target",  "plateau",   "seed",
+         "measurement", "knowledge",  "credit",      "source",  "model",     "agents",
+         "start",       "sandbox",    "critic",      "worker",  "tradeoff"});
     out_.text = dump(*top_);
     if (top_.find("parameters") || !top_.find("source")) {
       out_.space = read_space(top_, out_.commands.spelt);
@@ -83,7 +83,8 @@ class spec_reader {
     read_knowledge_key();
     read_credit();
     const auto checks = top_.find("checks");
-    read_tradeoff(checks && (*checks)->is_object() && (*checks)->value("accuracy", json()).is_array());
+    read_tradeoff(checks && (*checks)->is_object() &&
+                  (*checks)->value("accuracy", json()).is_array());
     return std::move(out_);
   }
 
@@ -307,7 +308,8 @@ class spec_reader {
     for (const metric_limit& limit : out_.options.limits) allowances.push_back(limit.name);
     if (allowances.empty()) f->fail("it needs 'accuracy' or 'limits' to set against speed");
     if (std::find(allowances.begin(), allowances.end(), t.against) == allowances.end())
-      f->fail("it is against " + quote(t.against) + ", but must be against one of: " + join(allowances, ", "));
+      f->fail("it is against " + quote(t.against) +
+              ", but must be against one of: " + join(allowances, ", "));
   }
 
   field top_;

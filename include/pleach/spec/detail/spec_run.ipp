@@ -190,9 +190,10 @@ PLEACH_DETAIL_INLINE result<std::function<result<job_result>(const job&)>> spec_
     std::function<job_result(const job&)> doing) {
   auto cache = detail::record_cache::open(target_.run_dir() / "credit.jsonl", "pleach-job");
   PLEACH_DETAIL_TRY(cache);
-  return std::function([this, stored = std::move(*cache), doing = std::move(doing)](const job& work) {
-    return detail::recall_job(stored, search_, work, [&] { return doing(work); });
-  });
+  return std::function(
+      [this, stored = std::move(*cache), doing = std::move(doing)](const job& work) {
+        return detail::recall_job(stored, search_, work, [&] { return doing(work); });
+      });
 }
 
 PLEACH_DETAIL_INLINE spec_run::spec_run(spec source, campaign_type search, command_target target,

@@ -61,13 +61,16 @@ inline std::vector<point> best_at_each_price(const effect_map& effects, std::siz
   std::vector<point> points;
   for (int step = -steps; step <= steps; ++step) {
     const double price = std::pow(1.1, step);
-    const auto pays = [&](const effect_row& row) { return speed.mean(row) - price * usage.mean(row); };
+    const auto pays = [&](const effect_row& row) {
+      return speed.mean(row) - price * usage.mean(row);
+    };
     point p;
     for (std::size_t i = 0; i < axes; ++i) {
       const auto choices = effects.choices(i);
-      p.push_back(std::max_element(choices.begin(), choices.end(), [&](const auto& a, const auto& b) {
-                    return pays(a.second) < pays(b.second);
-                  })->first);
+      p.push_back(
+          std::max_element(choices.begin(), choices.end(), [&](const auto& a, const auto& b) {
+            return pays(a.second) < pays(b.second);
+          })->first);
     }
     if (points.empty() || points.back() != p) points.push_back(std::move(p));
   }

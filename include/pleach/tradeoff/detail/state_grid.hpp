@@ -93,10 +93,10 @@ class state_grid {
       if (!parameter)
         return own == nullptr ? choice{"absent", {}} : choice{std::to_string(own->hash()), *own};
       const value v = s.settings(key)[*parameter];
-      return {v.is_none() ? "inactive" : "=" + v.text(),
-              action{.kind = own == nullptr ? key : own->kind,
-                     .key = key,
-                     .payload = {{*parameter, v}}}};
+      return {
+          v.is_none() ? "inactive" : "=" + v.text(),
+          action{
+              .kind = own == nullptr ? key : own->kind, .key = key, .payload = {{*parameter, v}}}};
     }
   };
 

@@ -23,7 +23,8 @@ inline result<std::string> allowance_named(const std::string& against,
     if (limit.name == against) return (limit.max ? "max " : "min ") + against;
   }
   if (against == tradeoff_options::accuracy) return std::string(usage::of_check);
-  return error{"against is " + quote(against) + ", but must be 'accuracy' or a metric with a limit"};
+  return error{"against is " + quote(against) +
+               ", but must be 'accuracy' or a metric with a limit"};
 }
 
 /// Checks a state, and pairs it with the baseline.
@@ -104,9 +105,11 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
     PLEACH_DETAIL_TRY(confirmed);
     if (const std::optional<tradeoff_point>& p = *confirmed) out.points.push_back(*p);
   }
-  for (tradeoff_point& p : out.points) p.is_best = found.best && p.state.hash() == found.best->hash();
-  std::stable_sort(out.points.begin(), out.points.end(),
-                   [](const tradeoff_point& a, const tradeoff_point& b) { return a.used < b.used; });
+  for (tradeoff_point& p : out.points)
+    p.is_best = found.best && p.state.hash() == found.best->hash();
+  std::stable_sort(
+      out.points.begin(), out.points.end(),
+      [](const tradeoff_point& a, const tradeoff_point& b) { return a.used < b.used; });
   return out;
 }
 
