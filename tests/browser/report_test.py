@@ -160,6 +160,16 @@ class ReportTest(unittest.TestCase):
         drawn = subprocess.check_output(["dot", "-Tsvg", self.folder / "t.dot"])
         self.assertIn(f"4: {HOSTILE}-4", ElementTree.fromstring(drawn).itertext())
 
+    def test_a_tradeoff_is_a_plot_and_a_table_whose_text_stays_text(self):
+        shutil.copytree(STORED.with_name("tradeoff") / "campaign", self.folder / "traded")
+        self.make_hostile("traded", "bits", "mb")
+        part = self.open("traded").locator("#tradeoff")
+        expect(part.get_by_role("img", name="Speed against accuracy")).to_contain_text("best")
+        expect(part.locator("tbody tr")).to_have_count(4)
+        expect(part.locator("tbody tr").last).to_contain_text("210%3.33x")
+        expect(part.locator("tbody tr").last).to_contain_text("beyond the limit")
+        self.assert_only_text("#tradeoff thead", "#tradeoff tbody")
+
     def test_hostile_text_stays_text_in_credit_a_study_and_a_pipeline(self):
         self.make_hostile("campaign", "fused")
         self.open("campaign")

@@ -122,7 +122,7 @@ void tensors(const std::string& text) {
 /// The first line names one of the released samples, and the rest takes its place.
 void stored(const std::string& text) {
   namespace fs = std::filesystem;
-  const fs::path samples = PLEACH_SOURCE_DIR "/tests/compatibility/stored/v1";
+  const fs::path samples = PLEACH_SOURCE_DIR "/tests/compatibility/stored";
   const std::string name = text.substr(0, text.find('\n'));
   const auto has_name = [&](const fs::path& p) { return p.lexically_relative(samples) == name; };
   if (name == text || std::none_of(fs::recursive_directory_iterator(samples), {}, has_name) ||
@@ -133,7 +133,7 @@ void stored(const std::string& text) {
   fs::remove_all(run);
   fs::copy((samples / name).parent_path(), run);
   detail::write_text(file, text.substr(name.size() + 1)).value();
-  if (name.starts_with("knowledge")) static_cast<void>(knowledge_base(run).recall({}));
+  if (name.starts_with("v1/knowledge")) static_cast<void>(knowledge_base(run).recall({}));
   if (name.ends_with("policy.json")) static_cast<void>(read_policy(file));
   if (name.ends_with("replies.jsonl")) static_cast<void>(recorded_model(file));
   // A study that is under way is reported from other files than a finished one.

@@ -8,8 +8,8 @@ shift 2
 
 # The seeds that are not kept as files: the released samples, and two binary formats.
 mkdir -p "$build"/corpus/{stored,rocpd,code_object}
-cd "$here/../compatibility/stored/v1"
-for sample in */*.json*; do
+cd "$here/../compatibility/stored"
+for sample in {v1,v2,tradeoff}/*/*.json*; do
   { echo "$sample" && cat "$sample"; } >"$build/corpus/stored/${sample//\//-}"
 done
 cd "$build"

@@ -176,7 +176,7 @@ def test_the_tradeoff_shows_what_a_wider_tolerance_would_buy(tmp_path):
 
     found = search()
     assert [p.config["bits"] for p in found.tradeoff if p.is_best] == [8]
-    assert any(p.used > 1 for p in found.tradeoff)
+    assert [p.config["bits"] for p in found.tradeoff] == [32, 16, 8, 4, 2]
     for point in found.tradeoff:
         assert point.speedup.value == pytest.approx(32 / point.config["bits"])
         assert point.used == pytest.approx(10 / point.config["bits"] - 10 / 32)

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <cstddef>
 #include <cstdint>
 #include <functional>
 #include <optional>
@@ -33,16 +35,16 @@ struct point_meter {
   const job_runner& run;
   std::string allowance;
   comparison_plan plan;
+  std::uint64_t round = 0;  ///< Each takes fresh samples.
 
   /// None if it fails, or misses anything but the allowance that is traded.
   result<std::optional<tradeoff_point>> operator()(const state& s) const {
     const std::optional<tradeoff_point> none;
-    constexpr std::uint64_t own_stream = 0x7ade;  // so that no stored job of the credit is reused
     job work{.kind = job_kind::screen,
              .subject = s,
              .reference = s.original(),
              .plan = plan,
-             .seed = combine(combine(search.options().seed, s.hash()), own_stream)};
+             .seed = combine(combine(search.options().seed, s.hash()), round)};
     const auto checked = attempt(search, run, work, "the baseline");
     PLEACH_DETAIL_TRY(checked);
     const gate_report gate = checked->gate.value_or(gate_report{.pass = true});
@@ -72,6 +74,29 @@ struct point_meter {
   }
 };
 
+/// A state that failed its check was never timed, and a model can only guess how fast such states
+/// are. So time at most `count` of them briefly, from all along the range of what they use.
+inline result<> scout(std::vector<prospect>& known, std::size_t count, point_meter meter) {
+  meter.plan.min_pairs = meter.plan.max_pairs = 2;
+  ++meter.round;
+  std::vector<prospect*> untimed;
+  for (prospect& p : known) {
+    if (!p.level && p.meets_others && p.used > 1) untimed.push_back(&p);
+  }
+  std::stable_sort(untimed.begin(), untimed.end(),
+                   [](const prospect* a, const prospect* b) { return a->used > b->used; });
+  count = std::min(count, untimed.size());
+  for (std::size_t k = 0; k < count; ++k) {
+    prospect& p = *untimed[k * untimed.size() / count];
+    const auto timed = meter(p.state);
+    PLEACH_DETAIL_TRY(timed);
+    p.meets_others = timed->has_value();
+    if (const std::optional<tradeoff_point>& found = *timed)
+      p.level = std::log(found->speedup.value);
+  }
+  return {};
+}
+
 PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
     const campaign_base& search, const tradeoff_options& options,
     const std::function<result<job_result>(const job&)>& run) {
@@ -89,15 +114,16 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
                         .speedup = {.value = 1},
                         .used = known.front().used,
                         .metrics = search.tree()[tree::root].metrics});
-  add_predictions(known, search.specialists(), found.noise);
-  std::vector<state> chosen = spread_along_front(std::move(known), options.points - 1);
-  if (found.best) chosen.push_back(*found.best);
-
   const point_meter measure{.search = search,
                             .run = run,
                             .allowance = *allowance,
                             .plan = fixed_plan(campaign, campaign.measurement.warmup, options.pairs,
                                                found.failure_rate > 0)};
+  PLEACH_DETAIL_TRY(scout(known, options.points, measure));
+  add_predictions(known, search.specialists(), found.noise);
+  std::vector<state> chosen = spread_along_front(std::move(known), options.points - 1);
+  if (found.best) chosen.push_back(*found.best);
+
   std::set<std::uint64_t> measured{out.points.front().state.hash()};
   for (const state& s : chosen) {
     if (!measured.insert(s.hash()).second) continue;
