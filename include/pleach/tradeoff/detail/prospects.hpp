@@ -12,6 +12,7 @@
 #include <pleach/tradeoff/detail/state_grid.hpp>
 #include <span>
 #include <string>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -120,8 +121,8 @@ inline void add_predictions(std::vector<prospect>& known, const team& specialist
 inline std::vector<state> spread_along_front(std::vector<prospect> all, std::size_t count) {
   std::erase_if(all, [](const prospect& p) { return !p.level || !p.meets_others; });
   const auto level = [](const prospect& p) { return p.level.value_or(0); };
-  std::stable_sort(all.begin(), all.end(), [&](const prospect& a, const prospect& b) {
-    return std::pair(a.used, -level(a)) < std::pair(b.used, -level(b));
+  std::sort(all.begin(), all.end(), [&](const prospect& a, const prospect& b) {
+    return std::tuple(a.used, -level(a), a.state.hash()) < std::tuple(b.used, -level(b), b.state.hash());
   });
   std::vector<prospect> front;
   for (prospect& p : all) {
