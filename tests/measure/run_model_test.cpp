@@ -65,3 +65,26 @@ TEST_CASE("slow first runs are known for what they are") {
   CHECK(model.starts_cold());
   CHECK(!after_runs(1, [](std::size_t, random_source&) { return 0.0; }).starts_cold());
 }
+
+TEST_CASE("a step that is soon reversed was a slow spell, and leaves no run looking too fast") {
+  detail::run_model model;
+  random_source random(1);
+  const auto run = [&](std::size_t id, double level) {
+    model.add(id, level + run_noise * random.normal(), 0, 1, id == 0);
+    model.fit();
+  };
+  const auto reference = [&](int runs, double level) {
+    for (int i = 0; i < runs; ++i) run(0, level);
+  };
+  reference(20, 0);
+  for (std::size_t spell = 1; spell <= 3; ++spell) {
+    reference(12, -0.35);
+    run(spell, 0);  // as fast as the reference, just after the spell
+    reference(20, 0);
+  }
+  for (std::size_t id = 1; id <= 3; ++id) CHECK(model.of(id).level - model.of(0).level < 0.08);
+
+  reference(80, -0.35);  // this one lasts
+  run(4, -0.35);
+  CHECK(std::abs(model.of(4).level - model.of(0).level) < 0.08);
+}

@@ -25,6 +25,17 @@ struct overfitted_knapsack : test::knapsack {
   }
 };
 
+/// One run gives both the time and the accuracy.
+struct self_scoring_knapsack : test::knapsack {
+  using knapsack::knapsack;
+
+  check_result check(const state& s) {
+    check_result found = knapsack::check(s);
+    found.sample = measure(s);
+    return found;
+  }
+};
+
 }  // namespace
 
 TEST_CASE("an accuracy gate says how much of its tolerance is used") {
@@ -61,6 +72,52 @@ TEST_CASE("an additive model predicts any sum of effects, however unequal they a
     CHECK(std::abs(model.mean(unseen.row) - unseen.value) < 0.005);
     CHECK(model.misfit() < 0.01);
   }
+}
+
+TEST_CASE("an additive model is not misled by a quarter of slow runs") {
+  random_source random(1);
+  const std::vector<double> truth{0, 0.02, 0.05, -0.03, 0.1};
+  std::vector<detail::effect_sample> samples;
+  for (int i = 0; i < 80; ++i) {
+    detail::effect_row row{{.effect = detail::effect_map::constant}};
+    for (std::size_t j = 1; j < truth.size(); ++j) {
+      if (random.chance(0.5)) row.push_back({.effect = j});
+    }
+    const double value = sum_of(row, truth) + 0.01 * random.normal() - (i % 4 == 0 ? 0.35 : 0);
+    samples.push_back({.row = row, .value = value, .error = 0.01, .may_be_slow = true});
+  }
+  const detail::additive_model model(truth.size(), samples, 0.03, 0.02);
+  for (std::size_t j = 1; j < truth.size(); ++j)
+    CHECK(std::abs(model.mean({{.effect = j}}) - truth[j]) < 0.015);
+}
+
+TEST_CASE("a run that misses the accuracy still shows its speed, but not as a result") {
+  self_scoring_knapsack model(3, 16);
+  model.noise = 0;
+  campaign search{model.tuner(), model.options(40, 3)};
+  search.run(model).value();
+  const tree& t = search.tree();
+  std::size_t missed = 0;
+  for (const usage& u : t.usages()) {
+    if (t[u.node].diagnosis.cause != cause::inaccurate) continue;
+    ++missed;
+    CHECK_FALSE(t[u.node].speedup);
+    const double truth = model.time(t.state_of(u.parent)) / model.time(t.state_of(u.node));
+    CHECK(u.gain.value() == doctest::Approx(std::log(truth)));
+  }
+  CHECK(missed > 2);
+}
+
+TEST_CASE("slow spells of the machine do not spoil the spending of an allowance") {
+  double excess = 0;
+  for (std::uint64_t seed = 0; seed < 3; ++seed) {
+    self_scoring_knapsack model(seed, 16);
+    model.noise = 0.01;
+    model.has_spells = true;
+    campaign search{model.tuner(), model.options(300, seed)};
+    excess += model.time(search.run(model).value().best.value()) / model.least_time() - 1;
+  }
+  CHECK(excess / 3 < 0.015);
 }
 
 TEST_CASE("a tuner spends an allowance, whether a check or a limit holds it") {

@@ -20,6 +20,7 @@ struct knapsack {
   double noise = 0.03;
   bool as_limit = false;  ///< The accuracy comes with each run, and not from the check.
   bool first_site_crashes = false;
+  bool has_spells = false;  ///< In 10 seconds of every 37, runs report 40% more time.
   double now = 0;
   pleach::random_source luck;
 
@@ -55,7 +56,8 @@ struct knapsack {
     now += 1;
     if (first_site_crashes && s[site(0)] == "int8")
       return {.failure = pleach::failure{.message = "segmentation fault"}};
-    return {.figure = time(s) * std::exp(noise * luck.normal()),
+    const double slowdown = has_spells && std::fmod(now, 37) >= 27 ? 1.4 : 1;
+    return {.figure = time(s) * slowdown * std::exp(noise * luck.normal()),
             .origin = pleach::origin::modelled,
             .metrics = {{"cosine", cosine(s)}}};
   }

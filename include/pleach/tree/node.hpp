@@ -70,6 +70,8 @@ struct usage {
   bool alone = true;   ///< False if the trial then had other actions `along`.
   /// Under those two names, and for a limit on a metric under "max NAME" or "min NAME".
   std::map<std::string, double> used{};
+  /// As in a `reading`, if it was too inaccurate but its check was also a run.
+  std::optional<double> gain{};
 };
 
 }  // namespace pleach

@@ -57,7 +57,7 @@ class run_model {
                                     .level = level,
                                     .expected = s.level + here.drift,
                                     .of_reference = of_reference};
-      if (const auto step = here.watch.see(seen, noise_)) take_out(*step, place);
+      if (const auto step = here.watch.see(seen, noise_)) take_step(*step, place);
     }
     if (s.runs++ == 0) {
       s.level = level - here.drift;
@@ -182,24 +182,48 @@ class run_model {
   };
   using group = std::span<run* const>;  ///< One state's runs, in order.
 
+  struct past_step {
+    double size = 0;
+    double from = 0;  ///< The time of the first run that was corrected by it.
+    double found_at = 0;
+  };
+
   struct place_now {
     double drift = 0;
     double steps = 0;  ///< Their sum. Runs are stored with it taken out.
+    past_step last{};
     step_watch watch{};
   };
 
-  void take_out(const speed_step& step, std::size_t place) {
-    std::vector<run*> runs;
+  /// A step that is soon reversed was only a slow spell. Where spells begin and end is mostly a
+  /// guess, and a wrong one makes runs look faster than any could be. So its runs get their levels
+  /// back, and count as slow ones.
+  void take_step(const speed_step& step, std::size_t place) {
+    place_now& here = places_[place];
+    const bool reverses = step.size * here.last.size < 0 &&
+                          step.shown_at - here.last.found_at < step_watch::longest_spell;
+    if (reverses) {
+      shift_runs(place, here.last.from, -here.last.size);
+      here.last = {};
+      here.watch.expect_spells();
+      return;
+    }
     std::vector<step_witness> witnesses;
+    for (const run& r : window_) {
+      if (r.place == place) witnesses.push_back({.id = r.id, .at = r.at, .level = r.level});
+    }
+    here.last = {
+        .size = step.size, .from = witnesses[first_after(step, witnesses)].at, .found_at = now_};
+    shift_runs(place, here.last.from, step.size);
+  }
+
+  void shift_runs(std::size_t place, double from, double step) {
     for (run& r : window_) {
       if (r.place != place) continue;
-      runs.push_back(&r);
-      witnesses.push_back({.id = r.id, .at = r.at, .level = r.level});
+      if (r.at >= from) r.level -= step;
+      r.drift = 0;  // its fit was misled, and starts afresh
     }
-    for (std::size_t i = first_after(step, witnesses); i < runs.size(); ++i)
-      runs[i]->level -= step.size;
-    for (run* r : runs) r->drift = 0;  // its fit was misled, and starts afresh
-    places_[place].steps += step.size;
+    places_[place].steps += step;
     places_[place].drift = 0;
   }
 

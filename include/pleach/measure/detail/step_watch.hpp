@@ -25,6 +25,9 @@ struct speed_step {
 /// all its runs after the step.
 class step_watch {
  public:
+  /// In runs. A change of speed that ends sooner is a spell, and no step.
+  static constexpr double longest_spell = 64;
+
   /// A run of a state that has run before.
   struct repeat {
     std::size_t id = 0;
@@ -37,12 +40,16 @@ class step_watch {
   /// Whether the reference should run, to show if the machine has changed.
   [[nodiscard]] bool in_doubt() const noexcept { return doubt_since_.has_value(); }
 
+  /// From now on, a change must outlast a spell to be a step.
+  void expect_spells() noexcept { has_spells_ = true; }
+
   std::optional<speed_step> see(const repeat& run, const machine_noise& noise) {
     if (run.of_reference && streak_ && streak_->id == run.id) {
       const double surprise = run.level - streak_->expected;
       const bool alike = std::abs(surprise - streak_->surprises.mean) <=
                          std::max(streak_->limit, std::abs(surprise) / 4);
-      if (alike && std::abs(surprise) > streak_->limit / 2) return lengthen_streak(surprise);
+      if (alike && std::abs(surprise) > streak_->limit / 2)
+        return lengthen_streak(surprise, run.at);
       streak_.reset();
     }
     // The noise of a few runs may be small by luck.
@@ -59,7 +66,7 @@ class step_watch {
     }
     if (!run.of_reference) return std::nullopt;
     streak_ = {.id = run.id, .expected = run.expected, .limit = limit};
-    return lengthen_streak(run.level - run.expected);
+    return lengthen_streak(run.level - run.expected, run.at);
   }
 
  private:
@@ -75,20 +82,23 @@ class step_watch {
     moments surprises{};
   };
 
-  std::optional<speed_step> lengthen_streak(double surprise) {
+  std::optional<speed_step> lengthen_streak(double surprise, double at) {
     streak_->surprises.add(surprise);
     if (streak_->surprises.count < wanted_) return std::nullopt;
+    if (has_spells_ && at - *doubt_since_ < longest_spell) return std::nullopt;
     const speed_step found{.size = streak_->surprises.mean,
                            .shown_at = *doubt_since_,
                            .reference = streak_->expected,
                            .noise = streak_->limit};
-    *this = {};
+    doubt_since_.reset();
+    streak_.reset();
     return found;
   }
 
   std::optional<double> doubt_since_;
   std::optional<streak> streak_;
   double wanted_ = 0;  ///< The length of a streak that makes a step.
+  bool has_spells_ = false;
 };
 
 struct step_witness {

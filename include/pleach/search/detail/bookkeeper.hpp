@@ -39,6 +39,7 @@ class bookkeeper {
 
  private:
   static constexpr std::size_t max_barren = 100;  ///< See `ledger::barren`.
+  static constexpr std::size_t max_refused_at_last = 3;
 
   void on(const events::started& e) {
     book_.start = e;
@@ -152,9 +153,14 @@ class bookkeeper {
     count(e, done);
     book_.set_aside.insert(e.result.set_aside.begin(), e.result.set_aside.end());
     const decision& d = e.decision;
-    if (const node& n = tree_[e.node]; !d.used.empty())
-      tree_.spend(
-          {.node = n.id, .parent = n.parent, .alone = n.proposal.along.empty(), .used = d.used});
+    if (const node& n = tree_[e.node]; !d.used.empty()) {
+      const bool ran_in_vain = d.diagnosis.cause == cause::inaccurate && has_samples(e.result);
+      tree_.spend({.node = n.id,
+                   .parent = n.parent,
+                   .alone = n.proposal.along.empty(),
+                   .used = d.used,
+                   .gain = ran_in_vain ? std::optional(evidence_.gain_of(n)) : std::nullopt});
+    }
     switch (d.outcome) {
       case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, noise); break;
       case outcome::advanced:
@@ -398,7 +404,10 @@ class bookkeeper {
       book_.experience.learn_gain(n);
     }
     const bool unconfirmed = d.diagnosis.cause == cause::unconfirmed;
-    const bool last_chance = done.again && done.again->last_chance;
+    bool last_chance = done.again && done.again->last_chance;
+    // A state that the held-out check refuses takes no pairs, and leaves its chance to the next.
+    if (last_chance && d.diagnosis.cause == cause::inaccurate)
+      last_chance = ++book_.refused_at_last > max_refused_at_last;
     if (last_chance) book_.last_chance_s = book_.elapsed_s;
     book_.failed_last_chances = keep ? 0 : book_.failed_last_chances + (last_chance ? 1 : 0);
     book_.failed_tests = keep ? 0 : book_.failed_tests + (unconfirmed ? 1 : 0);

@@ -62,6 +62,11 @@ class evidence {
             .error = runs_.error_of(c.node)};
   }
 
+  /// Of a trial that has run, over its parent as that stood when it was kept.
+  [[nodiscard]] double gain_of(const node& n) const {
+    return runs_.of(n.id).level - runs_.of(n.parent).level + slip_of(n.parent);
+  }
+
   /// The largest lead under the key of `n`, or 0.
   [[nodiscard]] double best_lead(const node& n, const tree& t) const {
     double best = 0;

@@ -52,6 +52,9 @@ struct job_worker {
       } else if (work.runs.subject > 0) {
         take_runs();
       }
+    } else if (work.kind == job_kind::screen && handed && !out.failure && out.gate &&
+               out.gate->used) {
+      sample_of(work.subject, work.seed);  // it is paid for, and shows what the accuracy would buy
     }
     // Last, because a candidate can also tamper while it runs.
     if (!out.failure) out.conditions.fingerprint = target.fingerprint(work.subject);

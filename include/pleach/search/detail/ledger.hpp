@@ -89,6 +89,7 @@ struct ledger {
   std::size_t since_keep = 0;
   std::size_t failed_tests = 0;         ///< Since the last keep;
   std::size_t failed_last_chances = 0;  ///< and those of them that time was held back for.
+  std::size_t refused_at_last = 0;      ///< By the held-out check, when their test was the last.
   std::optional<double> last_chance_s;  ///< When the latest of them ended, failed or not.
   std::size_t cut_off_in_a_row = 0;     ///< Counted until a first candidate runs to its end.
   bool any_ran = false;

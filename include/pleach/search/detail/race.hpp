@@ -49,7 +49,12 @@ inline bool pays_to_confirm(const ledger& book, const campaign_options& o, const
     if (level >= level_of(*o.target_figure, o.goal)) return true;
   }
   const double share_of_time = book.several_keys ? 0.3 : 0.04;
-  if (costs.testing_s + times.confirmation_s(c, false) > share_of_time * times.budget_s())
+  const double test_s = times.confirmation_s(c, false);
+  // A large lead should not hang on the one last test, where a test costs little.
+  const double lead = c.gain - (t[t.current()].level - t[c.against].level);
+  const bool secures_much = lead > 0.1 && test_s < 0.03 * times.budget_s();
+  if (costs.testing_s + test_s >
+      std::max(share_of_time, secures_much ? 0.15 : 0) * times.budget_s())
     return false;
   const double spent =
       static_cast<double>(costs.runs) +

@@ -88,8 +88,9 @@ class timetable {
       p.warmup = warmup(work.node);
     } else if (work.kind == job_kind::audit && is_default(&measurement_options::final_pairs)) {
       const std::size_t affordable = pairs_in(left_s(work.node), work.node, reference_of(work));
-      p.min_pairs = p.max_pairs = std::clamp<std::size_t>(affordable, 2, p.max_pairs);
+      p.min_pairs = p.max_pairs = std::min(affordable + borrowed_pairs(work.node), p.max_pairs);
       p.warmup = warmup(work.node);
+      if (p.max_pairs < asked_.final_pairs) p.noise = noise_;
     } else if (work.kind == job_kind::confirm && asked_.screen_gain == 0) {
       fit_confirmation(p, work);
     }
@@ -173,6 +174,12 @@ class timetable {
     return std::clamp<std::size_t>(affordable_pairs(best), 2, asked_.final_pairs);
   }
 
+  /// If the last test fails there is nothing to measure at the end, so it may take half of that
+  /// time.
+  [[nodiscard]] std::size_t borrowed_pairs(node_id best) const {
+    return even_above(static_cast<double>(final_pairs(best)) / 2);
+  }
+
   [[nodiscard]] std::size_t warmup(node_id best) const {
     const bool spared = is_default(&measurement_options::warmup) && tight(best) &&
                         !book_.evidence.runs().starts_cold();
@@ -208,10 +215,8 @@ class timetable {
     const std::size_t affordable = pairs_in(left_s(work.node), work.node, reference);
     if (affordable >= p.max_pairs) return;
 
-    // If this fails there is nothing to measure at the end, so it may borrow half of that time.
-    const std::size_t borrowed = even_above(static_cast<double>(final_pairs(work.node)) / 2);
-    p.max_pairs = std::clamp(affordable + borrowed, even_above(static_cast<double>(p.min_pairs)),
-                             p.max_pairs);
+    p.max_pairs = std::clamp(affordable + borrowed_pairs(work.node),
+                             even_above(static_cast<double>(p.min_pairs)), p.max_pairs);
     p.tail_suspected = p.tail_suspected && affordable >= p.tail_pairs;
     p.tail_pairs = std::min(p.tail_pairs, affordable);
     if (!work.again || !work.again->last_chance) return;

@@ -16,9 +16,14 @@ namespace pleach::detail {
 struct effect_sample {
   effect_row row{};
   double value = 0;
-  double error = 0;  ///< Of its measurement, where that is known.
-  double scale = 1;  ///< Multiplies the model's `misfit` at this sample.
+  double error = 0;          ///< Of its measurement, where that is known.
+  double scale = 1;          ///< Multiplies the model's `misfit` at this sample.
+  bool may_be_slow = false;  ///< A disturbed machine may have made `value` far too low.
 };
+
+/// The weight of a sample that may be slow, and lies `z` deviations above what others predict.
+/// Disturbances never speed a run up, so only the lower tail is heavy.
+inline double trust_at(double z) { return z < 0 ? 1 / (1 + z * z / 2) : 1; }
 
 inline double sum_of(const effect_row& row, std::span<const double> effects) {
   double sum = 0;
@@ -34,7 +39,8 @@ class additive_model {
   /// `usual_effect` and `usual_misfit` are what is believed before any sample.
   additive_model(std::size_t effects, std::span<const effect_sample> samples, double usual_effect,
                  double usual_misfit)
-      : priors_(effects, usual_effect * usual_effect),
+      : trust_(samples.size(), 1),
+        priors_(effects, usual_effect * usual_effect),
         width_(usual_effect * usual_effect),
         misfit_(usual_misfit) {
     constexpr int rounds = 5;
@@ -43,6 +49,7 @@ class additive_model {
     solve(samples);
     for (int round = 0; round < rounds; ++round) {
       const double fitted = revise_priors(usual_effect);
+      revise_trust(samples);
       revise_misfit(samples, fitted, usual_misfit);
       solve(samples);
     }
@@ -93,8 +100,9 @@ class additive_model {
     const std::size_t size = priors_.size();
     matrix<double> gram(size, size);
     std::vector<double> pull(size);
-    for (const effect_sample& s : samples) {
-      const double trust = 1 / noise_of(s);
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      const effect_sample& s = samples[i];
+      const double trust = trust_[i] / noise_of(s);
       for (const effect_term& a : s.row) {
         pull[a.effect] += trust * a.weight * s.value;
         for (const effect_term& b : s.row) gram(b.effect, a.effect) += trust * a.weight * b.weight;
@@ -130,20 +138,29 @@ class additive_model {
     return count + 1;
   }
 
+  void revise_trust(std::span<const effect_sample> samples) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      const effect_sample& s = samples[i];
+      if (s.may_be_slow) trust_[i] = trust_at((s.value - mean(s.row)) / std::sqrt(noise_of(s)));
+    }
+  }
+
   /// Each sample counts by how much of its noise the misfit makes up.
   void revise_misfit(std::span<const effect_sample> samples, double fitted, double usual_misfit) {
     const auto count = static_cast<double>(samples.size());
     const double free_part = std::max(0.0, 1 - fitted / std::max(count, 1.0));
     double squares = prior_weight * usual_misfit * usual_misfit;
     double weights = prior_weight;
-    for (const effect_sample& s : samples) {
+    for (std::size_t i = 0; i < samples.size(); ++i) {
+      const effect_sample& s = samples[i];
       const double own_part = std::pow(s.scale * misfit_, 2) / noise_of(s);
-      squares += std::pow(own_part * (s.value - mean(s.row)) / s.scale, 2);
-      weights += own_part * free_part;
+      squares += trust_[i] * std::pow(own_part * (s.value - mean(s.row)) / s.scale, 2);
+      weights += trust_[i] * own_part * free_part;
     }
     misfit_ = std::sqrt(squares / weights);
   }
 
+  std::vector<double> trust_;   ///< Each sample's weight.
   std::vector<double> priors_;  ///< Each effect's variance before the samples.
   double width_;                ///< The same for a typical one.
   double misfit_;

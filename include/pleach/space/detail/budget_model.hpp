@@ -29,7 +29,6 @@ class budget_model {
   static constexpr double usual_gain = 0.03;
   static constexpr double usual_usage = 0.1;
   static constexpr double usual_misfit = 0.02;
-  static constexpr double most_misfit = 2.5 * usual_misfit;  ///< For the speed to count as a sum.
 
   /// `results` have the levels that were measured, whether or not a limit was met.
   budget_model(effect_map effects, std::span<const result_at> results, const allowance_book& book,
@@ -47,8 +46,13 @@ class budget_model {
     to_beat_ = best.value_or(to_beat_);
   }
 
-  /// Whether the speed has so far been a sum of effects, to within a few percent.
-  [[nodiscard]] bool adds_up() const { return speed_.misfit() < most_misfit; }
+  /// Whether the speed has so far been a sum of effects, to within a few percent. Among many
+  /// parameters no other model could learn more from so few results, so a sum must do.
+  static bool adds_up(const additive_model& speed, const effect_map& effects) {
+    constexpr std::size_t many = 16;
+    return speed.misfit() < 2.5 * usual_misfit || effects.parameters() >= many;
+  }
+  [[nodiscard]] bool adds_up() const { return adds_up(speed_, effects_); }
 
   /// A result's level in the light of all others.
   [[nodiscard]] measured_level believed(const result_at& r) const {
@@ -56,7 +60,8 @@ class budget_model {
     const effect_row row = effects_(r.at);
     const double sum = speed_.mean(row);
     const double misfit = speed_.misfit() * speed_.misfit();
-    const double own = misfit / (misfit + r.error * r.error);
+    const double noise = misfit + r.error * r.error;
+    const double own = trust_at((*r.level - sum) / std::sqrt(noise)) * misfit / noise;
     return {
         .level = sum + own * (*r.level - sum),
         .error = std::sqrt(std::pow(1 - own, 2) * speed_.variance(row) + own * r.error * r.error)};
@@ -122,7 +127,11 @@ class budget_model {
   [[nodiscard]] additive_model fit_speed(std::span<const result_at> results) const {
     std::vector<effect_sample> samples;
     for (const result_at& r : results) {
-      if (r.level) samples.push_back({.row = effects_(r.at), .value = *r.level, .error = r.error});
+      if (r.level)
+        samples.push_back({.row = effects_(r.at),
+                           .value = *r.level,
+                           .error = r.error,
+                           .may_be_slow = r.error > 0});
     }
     return {effects_.size(), samples, usual_gain, usual_misfit};
   }

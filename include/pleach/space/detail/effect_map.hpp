@@ -44,6 +44,7 @@ class effect_map {
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t parameters() const noexcept { return parameters_.size(); }
 
   [[nodiscard]] effect_row operator()(const point& p) const {
     effect_row row{{.effect = constant}};

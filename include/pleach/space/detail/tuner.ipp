@@ -153,8 +153,8 @@ class space_tuner {
 
   [[nodiscard]] result_at as_measured(std::size_t index) const {
     result_at found = search_->results()[index];
-    if (const auto level = beyond_limits_.find(index); level != beyond_limits_.end())
-      found.level = level->second;
+    if (const auto own = beyond_limits_.find(index); own != beyond_limits_.end())
+      static_cast<measured_level&>(found) = own->second;
     return found;
   }
 
@@ -230,7 +230,11 @@ class space_tuner {
     if (!index) return;
     search_->set_stale(*index, stale);
     beyond_limits_.erase(*index);
-    if (found.level && r.excess > 1) beyond_limits_[*index] = measured;
+    if (found.level && r.excess > 1)
+      beyond_limits_[*index] = {.level = measured, .error = found.error};
+    if (const auto gain = allowances_.gain_of(n.id); gain && !found.level && is_whole_)
+      beyond_limits_[*index] = {.level = *gain + replaced.worth, .error = one_run_error_};
+    if (found.level) one_run_error_ = found.error;
     // With the trial's own times at hand, the campaign needs no model to judge it.
     if (!r.context) indices_[n.id] = *index;
   }
@@ -271,7 +275,8 @@ class space_tuner {
   std::unordered_map<node_id, std::size_t> indices_;  ///< Of each trial's configuration.
   allowance_book allowances_;
   /// The measured levels of the results that `search_` was told less of.
-  std::unordered_map<std::size_t, double> beyond_limits_;
+  std::unordered_map<std::size_t, measured_level> beyond_limits_;
+  double one_run_error_ = 0;
   std::optional<budget_model> budget_;
   node_id budget_at_ = tree::root;
 };

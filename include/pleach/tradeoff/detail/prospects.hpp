@@ -55,8 +55,7 @@ inline std::vector<prospect> tried_states(const tree& t, const std::string& allo
 }
 
 /// For each price of the allowance, the point whose values each pay best.
-inline std::vector<point> best_at_each_price(const effect_map& effects, std::size_t axes,
-                                             const additive_model& speed,
+inline std::vector<point> best_at_each_price(const effect_map& effects, const additive_model& speed,
                                              const additive_model& usage) {
   constexpr int steps = 100;  // to either side of a price of 1, each a tenth dearer
   std::vector<point> points;
@@ -66,7 +65,7 @@ inline std::vector<point> best_at_each_price(const effect_map& effects, std::siz
       return speed.mean(row) - price * usage.mean(row);
     };
     point p;
-    for (std::size_t i = 0; i < axes; ++i) {
+    for (std::size_t i = 0; i < effects.parameters(); ++i) {
       const auto choices = effects.choices(i);
       p.push_back(
           std::max_element(choices.begin(), choices.end(), [&](const auto& a, const auto& b) {
@@ -94,12 +93,13 @@ inline void add_predictions(std::vector<prospect>& known, const team& specialist
   std::vector<effect_sample> usages;
   for (const prospect& p : known) {
     const effect_row row = effects(grid.encode(p.state));
-    if (p.level) levels.push_back({.row = row, .value = *p.level, .error = noise});
+    if (p.level)
+      levels.push_back({.row = row, .value = *p.level, .error = noise, .may_be_slow = noise > 0});
     usages.push_back({.row = row, .value = p.used, .scale = std::max(1.0, std::abs(p.used))});
   }
   const additive_model speed(effects.size(), levels, budget_model::usual_gain,
                              budget_model::usual_misfit);
-  const bool adds_up = speed.misfit() < budget_model::most_misfit;
+  const bool adds_up = budget_model::adds_up(speed, effects);
   for (std::size_t i = 0; i < known.size(); ++i) {
     if (adds_up || !known[i].level) known[i].level = speed.mean(usages[i].row);
   }
@@ -107,7 +107,7 @@ inline void add_predictions(std::vector<prospect>& known, const team& specialist
 
   const additive_model usage(effects.size(), usages, budget_model::usual_usage,
                              budget_model::usual_misfit);
-  for (const point& p : best_at_each_price(effects, origin.size(), speed, usage)) {
+  for (const point& p : best_at_each_price(effects, speed, usage)) {
     if (auto s = grid.decode(p, specialists)) {
       known.push_back({.state = std::move(*s),
                        .used = usage.mean(effects(p)),
@@ -122,7 +122,8 @@ inline std::vector<state> spread_along_front(std::vector<prospect> all, std::siz
   std::erase_if(all, [](const prospect& p) { return !p.level || !p.meets_others; });
   const auto level = [](const prospect& p) { return p.level.value_or(0); };
   std::sort(all.begin(), all.end(), [&](const prospect& a, const prospect& b) {
-    return std::tuple(a.used, -level(a), a.state.hash()) < std::tuple(b.used, -level(b), b.state.hash());
+    return std::tuple(a.used, -level(a), a.state.hash()) <
+           std::tuple(b.used, -level(b), b.state.hash());
   });
   std::vector<prospect> front;
   for (prospect& p : all) {

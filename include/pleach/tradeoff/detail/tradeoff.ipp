@@ -83,8 +83,9 @@ inline result<> scout(std::vector<prospect>& known, std::size_t count, point_met
   for (prospect& p : known) {
     if (!p.level && p.meets_others && p.used > 1) untimed.push_back(&p);
   }
-  std::sort(untimed.begin(), untimed.end(),
-                   [](const prospect* a, const prospect* b) { return std::pair(a->used, a) > std::pair(b->used, b); });
+  std::sort(untimed.begin(), untimed.end(), [](const prospect* a, const prospect* b) {
+    return std::pair(a->used, a) > std::pair(b->used, b);
+  });
   count = std::min(count, untimed.size());
   for (std::size_t k = 0; k < count; ++k) {
     prospect& p = *untimed[k * untimed.size() / count];
@@ -133,9 +134,10 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
   }
   for (tradeoff_point& p : out.points)
     p.is_best = found.best && p.state.hash() == found.best->hash();
-  std::sort(
-      out.points.begin(), out.points.end(),
-      [](const tradeoff_point& a, const tradeoff_point& b) { return std::pair(a.used, a.speedup.value) < std::pair(b.used, b.speedup.value); });
+  std::sort(out.points.begin(), out.points.end(),
+            [](const tradeoff_point& a, const tradeoff_point& b) {
+              return std::pair(a.used, a.speedup.value) < std::pair(b.used, b.speedup.value);
+            });
   return out;
 }
 
