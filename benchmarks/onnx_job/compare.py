@@ -1,28 +1,27 @@
 """Runs pleach and its peers on a model that examples/onnxruntime/fetch.py left, and times them.
 
-Each search has one thread, and as many run at once as there are cores. Their answers are stored, so
-the same command goes on where it stopped. Then all answers are timed by turns, on an idle machine.
+Each search has one thread, and as many run at once as there are cores. Then all answers
+are timed by turns, on an idle machine.
 """
 
 import argparse
 import json
-import random
 import statistics
 import tempfile
-import time
 from concurrent.futures import ProcessPoolExecutor
 from itertools import product
 from pathlib import Path
 
 import onnxruntime as ort
 from job import Config, Job, session_options
+from onnx import TensorProto
 from onnxruntime.quantization import quantize_dynamic
 from rewrite import Variants
 from samples import Samples, mean_cosine
 from searchers import SEARCHERS, Task
+from turns import Answer, time_by_turns
 
-ROUNDS = 11
-Answer = tuple[ort.InferenceSession, int]  # and its batch
+ROUNDS = 21
 
 
 def open_job(folder: Path, weights: str) -> Job:
@@ -31,7 +30,7 @@ def open_job(folder: Path, weights: str) -> Job:
 
 def answer_of(name: str, seed: int, arguments: argparse.Namespace) -> Config:
     file = arguments.folder / f"{name}-{arguments.cosine}-{arguments.seconds:g}s-{seed}.json"
-    if not file.exists():
+    if not (arguments.resume and file.exists()):
         with tempfile.TemporaryDirectory() as weights:
             held_out = Samples(arguments.folder / "held_out.npz")
             job = open_job(arguments.folder, weights)
@@ -41,39 +40,37 @@ def answer_of(name: str, seed: int, arguments: argparse.Namespace) -> Config:
     return config
 
 
-def time_by_turns(answers: list[Answer], samples: Samples, rounds: int) -> list[list[float]]:
-    """Seconds, by answer and round, after a round to warm up."""
-    times: list[list[float]] = [[] for _ in answers]
-    for turn in range(rounds + 1):
-        for i in random.Random(turn).sample(range(len(answers)), len(answers)):
-            start = time.perf_counter()
-            samples.embed(*answers[i])
-            times[i].append(time.perf_counter() - start)
-    return [each[1:] for each in times]
-
-
 def fastest(answers: list[Answer], samples: Samples) -> Answer:
-    medians = list(map(statistics.median, time_by_turns(answers, samples, 3)))
-    return answers[medians.index(min(medians))]
+    first = time_by_turns(answers, samples, 2)
+    leaders = [answers[i] for i in sorted(range(len(answers)), key=first.__getitem__)[:4]]
+    again = time_by_turns(leaders, samples, 7)
+    return leaders[again.index(min(again))]
+
+
+def quantised_by_the_runtime(job: Job, fusion: str) -> ort.InferenceSession:
+    before, after = (job.variants.folder / name for name in ("fp32.onnx", "int8.onnx"))
+    job.variants.save({**job.plain, "fusion": fusion}, before)
+    types = {"DefaultTensorType": TensorProto.FLOAT}  # of fused operators' outputs
+    quantize_dynamic(before, after, ["MatMul"], per_channel=True, extra_options=types)
+    return ort.InferenceSession(after, session_options(job.plain))
 
 
 def untuned_rows(job: Job, model: Path) -> dict[str, list[Answer]]:
     """The first is what all others are compared with."""
     options, batches = session_options(job.plain), job.space["batch"]
     fp32 = [job.session({**job.plain, "fusion": fusion}) for fusion in job.space["fusion"]]
-    quantize_dynamic(model, job.variants.folder / "int8.onnx", ["MatMul"], per_channel=True)
-    int8 = ort.InferenceSession(job.variants.folder / "int8.onnx", options)
+    int8 = [quantised_by_the_runtime(job, fusion) for fusion in job.space["fusion"]]
     return {
         "best fp32": [fastest(list(product(fp32, batches)), job.samples)],
         "default, one batch": [(ort.InferenceSession(model, options), job.samples.count)],
-        "quantize_dynamic": [fastest(list(product([int8], batches)), job.samples)],
+        "quantize_dynamic": [fastest(list(product(int8, batches)), job.samples)],
     }
 
 
 def print_table(rows: dict[str, list[Answer]], job: Job, folder: Path) -> None:
     answers = [answer for row in rows.values() for answer in row]
     times = time_by_turns(answers, job.samples, ROUNDS)
-    speedups = iter([statistics.median(a / b for a, b in zip(times[0], t)) for t in times])
+    speedups = (times[0] / seconds for seconds in times)
     sets = [Samples(folder / f"{name}.npz") for name in ("held_out", "unseen")]
     references = [samples.embed(*answers[0]) for samples in sets]
     print("| | Over the best fp32, measured | Each seed | Least cosine: held out | unseen |")
@@ -85,9 +82,8 @@ def print_table(rows: dict[str, list[Answer]], job: Job, folder: Path) -> None:
             for samples, reference in zip(sets, references, strict=True)
         ]
         each = " ".join(f"{x:.2f}" for x in own)
-        print(
-            f"| {name} | {statistics.median(own):.2f} | {each} | {cosines[0]:.5f} | {cosines[1]:.5f} |"
-        )
+        cells = [name, f"{statistics.median(own):.2f}", each, *(f"{x:.5f}" for x in cosines)]
+        print("|", " | ".join(cells), "|")
 
 
 def main() -> None:
@@ -97,6 +93,7 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, default=5)
     parser.add_argument("--seconds", type=float, default=480)
     parser.add_argument("--cosine", type=float, default=0.998)
+    parser.add_argument("--resume", action="store_true", help="take the answers that are stored")
     arguments = parser.parse_args()
 
     runs = list(product(range(1, arguments.seeds + 1), arguments.searchers))

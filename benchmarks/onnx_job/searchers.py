@@ -1,6 +1,5 @@
 """pleach and its peers on one job. Each returns a configuration that passes the held-out check."""
 
-import statistics
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -9,6 +8,7 @@ from forms import FORMS
 from job import Config, Job
 from samples import Samples
 from tune import search
+from turns import time_by_turns
 
 
 @dataclass
@@ -24,13 +24,18 @@ class Task:
         passing = (c for c in configs if self.job.cosine_on(self.held_out, c) >= self.cosine)
         return next(passing, self.job.plain)
 
-    def median_ms(self, config: Config) -> float:
-        return statistics.median(self.job.measure(config)["ms"] for _ in range(3))
+    def timed(self, configs: list[Config]) -> list[float]:
+        answers = [(self.job.session(config), config["batch"]) for config in configs]
+        return time_by_turns(answers, self.job.samples, 7)
+
+    def fastest_first(self, configs: list[Config]) -> list[Config]:
+        times = self.timed(configs)
+        return [configs[i] for i in sorted(range(len(configs)), key=times.__getitem__)]
 
     def fastest_layout(self, config: Config) -> Config:
         """The same weights with the best fusion and then the best batch."""
         for name in ("fusion", "batch"):
-            config = min(({**config, name: x} for x in self.job.space[name]), key=self.median_ms)
+            config = self.fastest_first([{**config, name: x} for x in self.job.space[name]])[0]
         return config
 
 
@@ -43,6 +48,8 @@ def by_pleach(task: Task, part_of_time: float = 1) -> Config:
 
 
 def by_optuna(task: Task) -> Config:
+    """Its fastest trial may only have been lucky, so the last of its time goes on a race."""
+
     def objective(trial: optuna.Trial) -> float:
         space = task.job.space.items()
         run = task.job.measure({name: trial.suggest_categorical(name, all) for name, all in space})
@@ -53,20 +60,24 @@ def by_optuna(task: Task) -> Config:
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=task.seed))
     for config in [task.job.plain, *task.job.uniform]:
         study.enqueue_trial(dict(config))
-    study.optimize(objective, timeout=task.seconds)
+    study.optimize(objective, timeout=0.95 * task.seconds)
     feasible = [trial for trial in study.trials if trial.constraints["cosine"] <= 0]
-    return task.first_to_pass([t.params for t in sorted(feasible, key=lambda t: t.value or 0)])
+    ranked: list[Config] = [t.params for t in sorted(feasible, key=lambda t: t.value or 0)]
+    return task.first_to_pass(task.fastest_first(ranked[:12]) + ranked[12:])
 
 
 def by_greed(task: Task) -> Config:
     """Takes each step that still fits, in the order of time saved for cosine lost.
 
     A loss is that of one site alone. A saving is the site's share of the arithmetic, times what
-    its form saves when all sites take it.
+    its form saves when all sites take it. It needs well under half of the time.
     """
     job, sites = task.job, task.job.variants.sites
     plain = {**task.fastest_layout(job.uniform[0]), **dict.fromkeys(sites, "fp32")}
-    whole = {form: task.median_ms(plain | dict.fromkeys(sites, form)) for form in ("fp32", *FORMS)}
+    forms = ["fp32", *FORMS]
+    whole = dict(
+        zip(forms, task.timed([plain | dict.fromkeys(sites, f) for f in forms]), strict=True)
+    )
     loss = {
         (site, form): 0 if form == "fp32" else 1 - job.measure(plain | {site: form})["cosine"]
         for site in sites
@@ -86,7 +97,7 @@ def by_greed(task: Task) -> Config:
         config = {**path[-1], step[0]: step[1]}
         if job.measure(config)["cosine"] >= task.cosine:
             path.append(config)
-    return task.first_to_pass(path[::-1])
+    return task.first_to_pass([task.fastest_layout(path[-1]), *reversed(path)])
 
 
 SEARCHERS: dict[str, Callable[[Task], Config]] = {

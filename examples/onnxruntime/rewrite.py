@@ -74,6 +74,10 @@ class Variants:
         self.sites: dict[str, list[str]] = {}
         self._weights: dict[str, Array] = {}
         self._find_sites(model.graph)
+        if not self.sites:
+            raise ValueError(
+                f"{file} has no product by a matrix of fp32 weights, among its initializers"
+            )
         self._products: dict[tuple[str, str], tuple[onnx.NodeProto, list[onnx.TensorProto]]] = {}
 
         self._files = 0

@@ -61,7 +61,7 @@ def parse_arguments() -> argparse.Namespace:
 
 
 def claim(folder: Path, files: list[Path]) -> None:
-    """pleach cannot see what a function reads, so a folder remembers the files it was begun with."""
+    """pleach cannot see what a function reads, so a folder remembers its input files."""
     digests = [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
     record = folder / "inputs.sha256"
     if record.exists() and record.read_text().split() != digests:

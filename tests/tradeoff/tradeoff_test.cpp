@@ -74,7 +74,21 @@ TEST_CASE("a trade-off goes past its own limit, and never past the check") {
     CHECK(p.used == doctest::Approx(hungry_switches::megabytes(p.state) / 200));
   }
   CHECK(found.points.back().speedup.value == doctest::Approx(2));
-  CHECK(tradeoff_text(found).find("225% (450)") != std::string::npos);
+  CHECK(tradeoff_text(found).find("beyond the limit") != std::string::npos);
+}
+
+TEST_CASE("a state that does less work is no point of a trade-off") {
+  struct shirking : hungry_switches {
+    static sample measure(const state& s) {
+      sample taken = hungry_switches::measure(s);
+      taken.workload = s.has("table") ? "half" : "all";
+      return taken;
+    }
+  };
+  const tradeoff found =
+      measure_tradeoff(shirking{}, hungry_switches::finished_search(), {.against = "mb"}).value();
+  CHECK(found.points.size() == 2);
+  for (const tradeoff_point& p : found.points) CHECK_FALSE(p.state.has("table"));
 }
 
 TEST_CASE("a trade-off against something that was never reported is refused") {

@@ -41,7 +41,8 @@ struct tradeoff_point {
 /// Speed against accuracy, or against a metric.
 struct tradeoff {
   std::string against{};
-  std::vector<tradeoff_point> points{};  ///< By rising `used`. The baseline is one of them.
+  std::vector<tradeoff_point>
+      points{};  ///< By rising `used`, with the baseline if it meets the other limits.
   pleach::origin origin = origin::measured;
 };
 

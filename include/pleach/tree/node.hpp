@@ -72,6 +72,7 @@ struct usage {
   std::map<std::string, double> used{};
   /// As in a `reading`, if it was too inaccurate but its check was also a run.
   std::optional<double> gain{};
+  double error = 0;  ///< The standard error of `gain`.
 };
 
 }  // namespace pleach

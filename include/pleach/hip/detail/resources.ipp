@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <nlohmann/json.hpp>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/hip/resources.hpp>

@@ -5,6 +5,7 @@
 #include <map>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/results/result_rows.hpp>
 #include <pleach/io/read_sample.hpp>
 #include <set>

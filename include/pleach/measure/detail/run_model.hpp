@@ -200,7 +200,7 @@ class run_model {
   /// back, and count as slow ones.
   void take_step(const speed_step& step, std::size_t place) {
     place_now& here = places_[place];
-    const bool reverses = step.size * here.last.size < 0 &&
+    const bool reverses = std::abs(step.size + here.last.size) < std::abs(here.last.size) * 2 / 3 &&
                           step.shown_at - here.last.found_at < step_watch::longest_spell;
     if (reverses) {
       shift_runs(place, here.last.from, -here.last.size);

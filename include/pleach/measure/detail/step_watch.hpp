@@ -56,7 +56,7 @@ class step_watch {
     const double caution = 1 + 2 / static_cast<double>(std::max<std::size_t>(noise.freedom, 1));
     const double limit = std::max(deviations * caution * noise.deviation, least_step);
     if (noise.freedom == 0 || std::abs(run.level - run.expected) <= limit) {
-      if (run.of_reference) doubt_since_.reset();
+      if (run.of_reference) calm_down();
       return std::nullopt;
     }
     if (!doubt_since_) {
@@ -82,6 +82,11 @@ class step_watch {
     moments surprises{};
   };
 
+  void calm_down() {
+    doubt_since_.reset();
+    streak_.reset();
+  }
+
   std::optional<speed_step> lengthen_streak(double surprise, double at) {
     streak_->surprises.add(surprise);
     if (streak_->surprises.count < wanted_) return std::nullopt;
@@ -90,8 +95,7 @@ class step_watch {
                            .shown_at = *doubt_since_,
                            .reference = streak_->expected,
                            .noise = streak_->limit};
-    doubt_since_.reset();
-    streak_.reset();
+    calm_down();
     return found;
   }
 

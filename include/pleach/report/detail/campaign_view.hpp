@@ -112,7 +112,7 @@ inline json tradeoff_data(const summary& s, const std::filesystem::path& dir,
   for (const tradeoff_point& p : stored->points) {
     out["points"].push_back({{"changes", clip(join(changes_of(p.state), "; "), 2000)},
                              {"speedup", rounded(p.speedup)},
-                             {"used", rounded(p.used)},
+                             {"used", p.used},
                              {"metrics", p.metrics},
                              {"best", s.best && s.best->hash() == p.state.hash()}});
   }

@@ -14,12 +14,18 @@ namespace pleach {
 
 PLEACH_DETAIL_INLINE std::string tradeoff_text(const tradeoff& t) {
   constexpr std::size_t longest_state = 60;
-  std::vector<std::vector<std::string>> rows{{"allowance used", "speed-up", "", "state"}};
+  const bool is_metric = !t.points.empty() && t.points[0].metrics.contains(t.against);
+  std::vector<std::vector<std::string>> rows{
+      {is_metric ? t.against : "tolerance used", "speed-up", "", "state"}};
   for (const tradeoff_point& p : t.points) {
-    std::string used = fmt::format("{:.0f}%", 100 * p.used);
-    if (p.metrics.contains(t.against)) used += fmt::format(" ({:.4g})", p.metrics.at(t.against));
+    const auto own = p.metrics.find(t.against);
     const std::string changes = detail::join(detail::changes_of(p.state), "; ");
-    rows.push_back({used, speedup_text(p.speedup), p.is_best ? "best" : "",
+    rows.push_back({own != p.metrics.end() ? fmt::format("{:.6g}", own->second)
+                                           : fmt::format("{:.0f}%", 100 * p.used),
+                    speedup_text(p.speedup),
+                    p.is_best    ? "best"
+                    : p.used > 1 ? "beyond the limit"
+                                 : "",
                     changes.empty() ? "baseline" : detail::clip(changes, longest_state)});
   }
   return fmt::format("Speed against {} ({})\n{}", printable(t.against), name(t.origin),

@@ -115,6 +115,7 @@ class bookkeeper {
     book_.stop = stop_reason::unfinished;
     book_.stop_note.clear();
     book_.gave_up_after_stop = false;
+    book_.refused_at_last = 0;
     book_.spent.clear();
     book_.vitals = {.restarted_at = tree_.finished().size(),
                     .checked_at = tree_.finished().size(),
@@ -159,7 +160,8 @@ class bookkeeper {
                    .parent = n.parent,
                    .alone = n.proposal.along.empty(),
                    .used = d.used,
-                   .gain = ran_in_vain ? std::optional(evidence_.gain_of(n)) : std::nullopt});
+                   .gain = ran_in_vain ? std::optional(evidence_.gain_of(n)) : std::nullopt,
+                   .error = evidence_.runs().error_of(n.id)});
     }
     switch (d.outcome) {
       case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, noise); break;

@@ -228,6 +228,7 @@ class race {
 
   /// The time that was held back goes to a test of all that is likely to pay.
   [[nodiscard]] move last_test() const {
+    if (book_.refused_at_last > 0 && book_.elapsed_s >= times_.budget_s()) return std::nullopt;
     for (const entrant& e : standings_.leaders) {
       if (!may_test(e)) continue;
       if (book_.last_chance_s && !times_.fits_a_confirmation(claim_for(e))) continue;

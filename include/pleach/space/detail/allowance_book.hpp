@@ -5,7 +5,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <optional>
 #include <pleach/space/detail/points.hpp>
 #include <pleach/tree/tree.hpp>
 #include <span>
@@ -69,15 +68,15 @@ class allowance_book {
     return check_bound_ < 1 && used_by(id, usage::of_check) > check_bound_;
   }
 
-  /// That of a trial which failed its check, if it was timed all the same.
-  [[nodiscard]] std::optional<double> gain_of(node_id id) const {
-    const auto found = gains_.find(id);
-    return found == gains_.end() ? std::nullopt : std::optional(found->second);
+  /// Of a trial that failed its check, if it was timed all the same; or else null.
+  [[nodiscard]] const usage* timed_miss(node_id id, const tree& t) const {
+    const auto found = timed_misses_.find(id);
+    return found == timed_misses_.end() ? nullptr : &t.usages()[found->second];
   }
 
  private:
   void learn(const usage& u, const tree& t, const space& s, const std::string& key) {
-    if (u.gain && u.alone) gains_[u.node] = *u.gain;
+    if (u.gain && u.alone) timed_misses_[u.node] = read_;
     allowance_parts used = u.used;
     for (const auto& [name, part] : used) binds_ = binds_ || part > 1;
     if (const auto held_out = used.extract(usage::of_held_out))
@@ -124,7 +123,7 @@ class allowance_book {
   bool binds_ = false;
   double check_bound_ = 1;
   std::unordered_map<node_id, allowance_parts> whole_;
-  std::unordered_map<node_id, double> gains_;
+  std::unordered_map<node_id, std::size_t> timed_misses_;  ///< Into the tree's usages.
   std::vector<spent_at> spent_;
   std::unordered_map<std::uint64_t, std::size_t> places_;  ///< From a point's hash into `spent_`.
 };

@@ -232,9 +232,10 @@ class space_tuner {
     beyond_limits_.erase(*index);
     if (found.level && r.excess > 1)
       beyond_limits_[*index] = {.level = measured, .error = found.error};
-    if (const auto gain = allowances_.gain_of(n.id); gain && !found.level && is_whole_)
-      beyond_limits_[*index] = {.level = *gain + replaced.worth, .error = one_run_error_};
-    if (found.level) one_run_error_ = found.error;
+    if (const usage* miss = allowances_.timed_miss(n.id, t);
+        miss != nullptr && !found.level && is_whole_)
+      beyond_limits_[*index] = {.level = miss->gain.value_or(0) + replaced.worth,
+                                .error = miss->error};
     // With the trial's own times at hand, the campaign needs no model to judge it.
     if (!r.context) indices_[n.id] = *index;
   }
@@ -276,7 +277,6 @@ class space_tuner {
   allowance_book allowances_;
   /// The measured levels of the results that `search_` was told less of.
   std::unordered_map<std::size_t, measured_level> beyond_limits_;
-  double one_run_error_ = 0;
   std::optional<budget_model> budget_;
   node_id budget_at_ = tree::root;
 };

@@ -306,6 +306,8 @@ class spec_reader {
     std::vector<std::string> allowances;
     if (has_accuracy) allowances.emplace_back(tradeoff_options::accuracy);
     for (const metric_limit& limit : out_.options.limits) allowances.push_back(limit.name);
+    if (std::count(allowances.begin(), allowances.end(), t.against) > 1)
+      f->fail("'accuracy' could mean the tolerance or the limit of that name; rename the metric");
     if (allowances.empty()) f->fail("it needs 'accuracy' or 'limits' to set against speed");
     if (std::find(allowances.begin(), allowances.end(), t.against) == allowances.end())
       f->fail("it is against " + quote(t.against) +

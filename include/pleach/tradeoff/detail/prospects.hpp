@@ -24,6 +24,7 @@ struct prospect {
   double used = 0;                ///< Of the allowance that is traded.
   std::optional<double> level{};  ///< The logarithm of its speed-up.
   bool meets_others = true;
+  bool is_tried = true;  ///< And not only predicted.
 };
 
 /// The baseline first, then the kept states and the latest trials that said what they use.
@@ -38,7 +39,10 @@ inline std::vector<prospect> tried_states(const tree& t, const std::string& allo
     const usage& u = usages[i];
     const node& n = t[u.node];
     const bool is_old = i + budget_model::most_samples < usages.size();
-    if (!u.alone || (is_old && n.status != node_status::kept) || !t.sound(u.parent)) continue;
+    const bool is_suspect = n.status == node_status::crashed ||
+                            n.diagnosis.cause == cause::vetoed ||
+                            n.diagnosis.cause == cause::unstable || !t.sound(u.parent);
+    if (!u.alone || is_suspect || (is_old && n.status != node_status::kept)) continue;
     state s = t.state_of(u.parent);
     if (n.id != tree::root) s.apply(n.action());
     if (u.used.contains(allowance) && places.try_emplace(s.hash(), tried.size()).second)
@@ -48,6 +52,7 @@ inline std::vector<prospect> tried_states(const tree& t, const std::string& allo
     prospect& p = tried[places.at(s.hash())];
     p.meets_others = p.meets_others && std::none_of(u.used.begin(), u.used.end(), any_beyond);
     if (n.id == tree::root) p.level = 0;
+    if (u.gain) p.level = t[u.parent].level + *u.gain;
     if (n.speedup && t.state_of(n.id).hash() == s.hash())
       p.level = t[n.parent].level + std::log(n.speedup->value);
   }
@@ -77,10 +82,16 @@ inline std::vector<point> best_at_each_price(const effect_map& effects, const ad
   return points;
 }
 
+inline bool is_forbidden(const state& s, const tree& t) {
+  return std::any_of(s.actions().begin(), s.actions().end(),
+                     [&](const action& a) { return t.forbidding(a) != nullptr; });
+}
+
 /// Fits the speed and the usage as sums of effects, and so gives a speed to the states that were
 /// never timed. If the sums fit well, they also replace each state's own lucky or unlucky speed,
 /// and add states that nobody has tried. `noise` is that of one run.
-inline void add_predictions(std::vector<prospect>& known, const team& specialists, double noise) {
+inline void add_predictions(std::vector<prospect>& known, const campaign_base& search,
+                            double noise) {
   std::vector<state> states;
   states.reserve(known.size());
   for (const prospect& p : known) states.push_back(p.state);
@@ -103,32 +114,39 @@ inline void add_predictions(std::vector<prospect>& known, const team& specialist
   for (std::size_t i = 0; i < known.size(); ++i) {
     if (adds_up || !known[i].level) known[i].level = speed.mean(usages[i].row);
   }
-  if (!adds_up) return;
+  // With several keys, a tuner may refuse a mixture that only its own `allows` knows of.
+  if (!adds_up || states.front().baseline().size() > 1) return;
 
   const additive_model usage(effects.size(), usages, budget_model::usual_usage,
                              budget_model::usual_misfit);
   for (const point& p : best_at_each_price(effects, speed, usage)) {
-    if (auto s = grid.decode(p, specialists)) {
+    if (auto s = grid.decode(p, search.specialists()); s && !is_forbidden(*s, search.tree())) {
       known.push_back({.state = std::move(*s),
                        .used = usage.mean(effects(p)),
-                       .level = speed.mean(effects(p))});
+                       .level = speed.mean(effects(p)),
+                       .is_tried = false});
     }
   }
 }
 
-/// Of the prospects that no other beats in both ways, at most `count`: the two ends, and those
-/// nearest to even steps in speed between them.
-inline std::vector<state> spread_along_front(std::vector<prospect> all, std::size_t count) {
+/// The states that no other beats in both ways, by rising usage.
+inline std::vector<prospect> front_of(std::vector<prospect> all) {
   std::erase_if(all, [](const prospect& p) { return !p.level || !p.meets_others; });
-  const auto level = [](const prospect& p) { return p.level.value_or(0); };
-  std::sort(all.begin(), all.end(), [&](const prospect& a, const prospect& b) {
-    return std::tuple(a.used, -level(a), a.state.hash()) <
-           std::tuple(b.used, -level(b), b.state.hash());
-  });
+  const auto rank = [](const prospect& p) {
+    return std::tuple(p.used, -p.level.value_or(0), p.state.hash());
+  };
+  std::sort(all.begin(), all.end(),
+            [&](const prospect& a, const prospect& b) { return rank(a) < rank(b); });
   std::vector<prospect> front;
   for (prospect& p : all) {
-    if (front.empty() || level(p) > level(front.back())) front.push_back(std::move(p));
+    if (front.empty() || p.level > front.back().level) front.push_back(std::move(p));
   }
+  return front;
+}
+
+/// At most `count` of a front: its two ends, and those nearest to even steps in speed between them.
+inline std::vector<state> spread_along(const std::vector<prospect>& front, std::size_t count) {
+  const auto level = [](const prospect& p) { return p.level.value_or(0); };
   std::vector<state> chosen;
   for (std::size_t k = 0; k < count && !front.empty(); ++k) {
     const double part = static_cast<double>(k) / static_cast<double>(count - 1);

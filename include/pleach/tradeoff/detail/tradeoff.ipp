@@ -22,7 +22,11 @@ namespace pleach::detail {
 inline result<std::string> allowance_named(const std::string& against,
                                            const campaign_options& options) {
   for (const metric_limit& limit : options.limits) {
-    if (limit.name == against) return (limit.max ? "max " : "min ") + against;
+    if (limit.name != against) continue;
+    if (limit.max && limit.min)
+      return error{quote(against) +
+                   " has both a min and a max; a trade-off needs just one of them"};
+    return (limit.max ? "max " : "min ") + against;
   }
   if (against == tradeoff_options::accuracy) return std::string(usage::of_check);
   return error{"against is " + quote(against) +
@@ -34,6 +38,7 @@ struct point_meter {
   const campaign_base& search;
   const job_runner& run;
   std::string allowance;
+  conditions baseline;
   comparison_plan plan;
   std::uint64_t round = 0;  ///< Each takes fresh samples.
 
@@ -54,7 +59,7 @@ struct point_meter {
     work.kind = job_kind::compare;
     const auto compared = attempt(search, run, work, "the baseline");
     PLEACH_DETAIL_TRY(compared);
-    if (compared->failure) return none;
+    if (compared->failure || !is_like_the_baseline(compared->conditions)) return none;
     metrics used = limits_used(search.options().limits, compared->metrics);
     if (gate.used) used[usage::of_check] = *gate.used;
     if (!used.contains(allowance) || worst_breach(other_limits(), compared->metrics)) return none;
@@ -62,6 +67,12 @@ struct point_meter {
                                         .speedup = speedup_of(compared->pairs, plan.goal),
                                         .used = used.at(allowance),
                                         .metrics = compared->metrics});
+  }
+
+  /// A state that does less work, or edits what is protected, only looks faster.
+  [[nodiscard]] bool is_like_the_baseline(const conditions& own) const {
+    return own.workload == baseline.workload && own.fingerprint == baseline.fingerprint &&
+           own.origin == baseline.origin;
   }
 
   [[nodiscard]] std::vector<metric_limit> other_limits() const {
@@ -98,6 +109,32 @@ inline result<> scout(std::vector<prospect>& known, std::size_t count, point_met
   return {};
 }
 
+/// Adds the `best` state and others along the front to `points`, `count` in all. If predicted
+/// states turn out to fail, tried ones take their places.
+inline result<> confirm(std::vector<prospect> known, const std::optional<state>& best,
+                        std::size_t count, const point_meter& meter,
+                        std::vector<tradeoff_point>& points) {
+  std::set<std::uint64_t> measured{known.front().state.hash()};
+  const std::size_t wanted = points.size() + count;
+  const auto take = [&](const std::vector<state>& states) -> result<std::size_t> {
+    std::size_t failed = 0;
+    for (const state& s : states) {
+      if (points.size() == wanted || !measured.insert(s.hash()).second) continue;
+      const auto confirmed = meter(s);
+      PLEACH_DETAIL_TRY(confirmed);
+      if (const std::optional<tradeoff_point>& p = *confirmed) points.push_back(*p);
+      if (!confirmed->has_value()) ++failed;
+    }
+    return failed;
+  };
+  if (best) PLEACH_DETAIL_TRY(take({*best}));
+  const auto failed = take(spread_along(front_of(known), count - 1));
+  PLEACH_DETAIL_TRY(failed);
+  std::erase_if(known, [](const prospect& p) { return !p.is_tried; });
+  if (*failed > 0) PLEACH_DETAIL_TRY(take(spread_along(front_of(std::move(known)), count - 1)));
+  return {};
+}
+
 PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
     const campaign_base& search, const tradeoff_options& options,
     const std::function<result<job_result>(const job&)>& run) {
@@ -110,28 +147,28 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
     return error{"the baseline did not say how much it uses of " + quote(options.against)};
 
   const summary found = search.summary();
-  tradeoff out{.against = options.against, .origin = found.origin};
-  out.points.push_back({.state = known.front().state,
-                        .speedup = {.value = 1},
-                        .used = known.front().used,
-                        .metrics = search.tree()[tree::root].metrics});
+  const prospect baseline = known.front();
+  const auto surveyed =
+      attempt(search, run, {.kind = job_kind::survey, .subject = baseline.state}, "the baseline");
+  PLEACH_DETAIL_TRY(surveyed);
+  if (surveyed->failure) return error{"the baseline failed: " + surveyed->failure->message};
   const point_meter measure{.search = search,
                             .run = run,
                             .allowance = *allowance,
+                            .baseline = surveyed->conditions,
                             .plan = fixed_plan(campaign, campaign.measurement.warmup, options.pairs,
                                                found.failure_rate > 0)};
   PLEACH_DETAIL_TRY(scout(known, options.points, measure));
-  add_predictions(known, search.specialists(), found.noise);
-  std::vector<state> chosen = spread_along_front(std::move(known), options.points - 1);
-  if (found.best) chosen.push_back(*found.best);
+  add_predictions(known, search, found.noise);
 
-  std::set<std::uint64_t> measured{out.points.front().state.hash()};
-  for (const state& s : chosen) {
-    if (!measured.insert(s.hash()).second) continue;
-    const auto confirmed = measure(s);
-    PLEACH_DETAIL_TRY(confirmed);
-    if (const std::optional<tradeoff_point>& p = *confirmed) out.points.push_back(*p);
+  tradeoff out{.against = options.against, .origin = found.origin};
+  if (baseline.meets_others) {
+    out.points.push_back({.state = baseline.state,
+                          .speedup = {.value = 1},
+                          .used = baseline.used,
+                          .metrics = surveyed->metrics});
   }
+  PLEACH_DETAIL_TRY(confirm(std::move(known), found.best, options.points, measure, out.points));
   for (tradeoff_point& p : out.points)
     p.is_best = found.best && p.state.hash() == found.best->hash();
   std::sort(out.points.begin(), out.points.end(),
