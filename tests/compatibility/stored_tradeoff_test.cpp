@@ -13,8 +13,10 @@ TEST_CASE("a stored trade-off is shown in the report, and its campaign resumes t
   pleach::write_report(dir / "campaign").value();
   const std::string page = dir.read("campaign/report.html");
   CHECK(page.find(R"("against":"accuracy")") != std::string::npos);
-  for (const char* used : {R"("used":0.3)", R"("used":0.9)", R"("used":2.1)"})
-    CHECK(page.find(used) != std::string::npos);
+  const nlohmann::json stored = nlohmann::json::parse(dir.read("campaign/tradeoff.json"));
+  REQUIRE(stored.at("points").size() == 4);
+  for (const nlohmann::json& point : stored.at("points"))
+    CHECK(page.find(R"("used":)" + point.at("used").dump()) != std::string::npos);
 
   const nlohmann::json out = run_pleach(dir, {"tune", "spec.json", "--dir", "campaign"});
   const nlohmann::json& fastest = out.at("tradeoff").at("points").back();
