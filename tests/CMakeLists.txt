@@ -114,7 +114,8 @@ endif()
 
 if(PLEACH_LINT_PYTHON_INCLUDES)
   add_library(pleach-lint-python OBJECT EXCLUDE_FROM_ALL
-    ../frontends/python/module/module.cpp ../frontends/python/module/lazy_curl.cpp)
+    ../frontends/python/module/module.cpp ../frontends/python/module/lazy_curl.cpp
+    ../frontends/python/module/lazy_sqlite.cpp)
   target_link_libraries(pleach-lint-python PRIVATE pleach::compiled)
   target_include_directories(pleach-lint-python SYSTEM PRIVATE ${PLEACH_LINT_PYTHON_INCLUDES})
   pleach_settings(pleach-lint-python)

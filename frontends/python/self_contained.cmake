@@ -41,14 +41,19 @@ if(EXISTS ${zlib_HEADERS}/inflate.c)
   add_library(ZLIB::ZLIB ALIAS own_zlib)
 endif()
 
-add_library(lazy_curl STATIC module/lazy_curl.cpp)
-target_compile_features(lazy_curl PRIVATE cxx_std_20)
-target_include_directories(lazy_curl SYSTEM PUBLIC ${curl_HEADERS})
-target_link_libraries(lazy_curl PRIVATE ${CMAKE_DL_LIBS})
-add_library(CURL::libcurl ALIAS lazy_curl)
+# lazy_library(NAME TARGET FOLDER): stands in for a library, and opens the system's at its first use.
+function(lazy_library name target folder)
+  add_library(lazy_${name} STATIC module/lazy_${name}.cpp)
+  target_compile_features(lazy_${name} PRIVATE cxx_std_20)
+  target_include_directories(lazy_${name} SYSTEM PUBLIC ${folder})
+  target_link_libraries(lazy_${name} PRIVATE ${CMAKE_DL_LIBS})
+  add_library(${target} ALIAS lazy_${name})
+endfunction()
 
-# SQLite is only for rocprofv3's database, so it is taken where it can be linked in, and else left out.
-find_library(SQLite3_LIBRARY libsqlite3.a)
-if(NOT SQLite3_LIBRARY)
-  set(CMAKE_DISABLE_FIND_PACKAGE_SQLite3 ON)
+lazy_library(curl CURL::libcurl ${curl_HEADERS})
+
+# SQLite's repository has no finished header to fetch. It is only for rocprofv3's database.
+find_path(sqlite_HEADERS sqlite3.h)
+if(sqlite_HEADERS)
+  lazy_library(sqlite SQLite::SQLite3 ${sqlite_HEADERS})
 endif()

@@ -1,6 +1,8 @@
 import itertools
+import contextlib
 import json
 import math
+import sqlite3
 import subprocess
 import sys
 from pathlib import Path
@@ -97,6 +99,15 @@ def test_a_profile_is_read(tmp_path):
     assert pleach.read_profile(tmp_path / "trace.json")[0] == pleach.Kernel("gemm", 2, 6000, 0.75)
     with pytest.raises(pleach.Error, match="absent.json"):
         pleach.read_profile(tmp_path / "absent.json")
+
+
+def test_a_rocpd_database_is_read(tmp_path):
+    with contextlib.closing(sqlite3.connect(tmp_path / "results.db")) as database:
+        database.executescript(
+            """CREATE TABLE kernels(name, start, "end");
+            INSERT INTO kernels VALUES ('gemm', 0, 300), ('norm', 400, 600), ('gemm', 700, 1000);"""
+        )
+    assert pleach.read_profile(tmp_path / "results.db")[0] == pleach.Kernel("gemm", 2, 600, 0.75)
 
 
 def test_the_score_is_the_headers():

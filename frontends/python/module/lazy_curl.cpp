@@ -2,31 +2,30 @@
 // servers and chat models need it, so a wheel works without it, and trusts the system's
 // certificates.
 #include <curl/curl.h>
-#include <dlfcn.h>
 
 #include <cstdarg>
 #include <ctime>
+
+#include "system_library.hpp"
 
 namespace {
 
 constexpr const char* missing = "libcurl.so.4 was not found; install libcurl 7.85 or later";
 
-/// Null if there is no library.
-template <class Function>
-Function* find(const char* name) {
-  static void* const library = ::dlopen("libcurl.so.4", RTLD_NOW | RTLD_LOCAL | RTLD_DEEPBIND);
-  return reinterpret_cast<Function*>(library != nullptr ? ::dlsym(library, name) : nullptr);
+const system_library& curl() {
+  static const system_library library("libcurl.so.4");
+  return library;
 }
 
 template <class Function, class Result, class... Arguments>
 Result call(const char* name, Result otherwise, Arguments... arguments) {
-  auto* const function = find<Function>(name);
+  auto* const function = curl().find<Function>(name);
   return function != nullptr ? function(arguments...) : otherwise;
 }
 
 template <class Object>
 void release(const char* name, Object* object) {
-  if (auto* const function = find<void(Object*)>(name)) function(object);
+  if (auto* const function = curl().find<void(Object*)>(name)) function(object);
 }
 
 }  // namespace
