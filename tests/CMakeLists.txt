@@ -55,6 +55,17 @@ add_misuse_test(BAD_TRAVERSAL "a traversal must be callable")
 add_misuse_test(BAD_PRIORS "a prior model must be callable")
 add_misuse_test(BAD_GATE "a gate must be callable")
 
+# The tests link pleach::compiled, whose parts compile apart. Header-only, all definitions can meet
+# in one file, where their private names must not clash.
+file(GLOB_RECURSE headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.hpp)
+list(FILTER headers EXCLUDE REGEX "/include/pleach/(hip|.*detail)/")
+list(TRANSFORM headers REPLACE "(.+)" "#include \"\\1\"\n")
+list(JOIN headers "" includes)
+file(CONFIGURE OUTPUT all_headers.cpp CONTENT "${includes}")
+add_test(NAME all_headers COMMAND ${CMAKE_CXX_COMPILER} -std=c++20 -fsyntax-only -DPLEACH_SQLITE
+  "-I$<JOIN:$<TARGET_PROPERTY:pleach::tune,INTERFACE_INCLUDE_DIRECTORIES>,;-I>"
+  all_headers.cpp COMMAND_EXPAND_LISTS)
+
 add_test(NAME docs COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/check.py)
 
 # The tests of the parts that start threads, for ThreadSanitizer.

@@ -3,8 +3,8 @@
 #include <map>
 #include <optional>
 #include <pleach/credit/credit_options.hpp>
-#include <pleach/credit/detail/attempt.hpp>
 #include <pleach/credit/detail/changes.hpp>
+#include <pleach/credit/detail/later_jobs.hpp>
 #include <pleach/measure/detail/limits.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/search/options.hpp>
@@ -85,7 +85,7 @@ class subset_meter {
       if (done) spent_s_ += done->cost_s;
       return done;
     };
-    return attempt(search_, counted, work, "the best state");
+    return run_with_retries(search_, counted, work, "the best state");
   }
 
   const change_set& changes_;

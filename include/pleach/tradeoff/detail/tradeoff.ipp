@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <pleach/credit/detail/attempt.hpp>
+#include <pleach/credit/detail/later_jobs.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/measure/detail/limits.hpp>
 #include <pleach/tradeoff/detail/prospects.hpp>
@@ -50,14 +50,14 @@ struct point_meter {
              .reference = s.original(),
              .plan = plan,
              .seed = combine(combine(search.options().seed, s.hash()), round)};
-    const auto checked = attempt(search, run, work, "the baseline");
+    const auto checked = run_with_retries(search, run, work, "the baseline");
     PLEACH_DETAIL_TRY(checked);
     const gate_report gate = checked->gate.value_or(gate_report{.pass = true});
     const bool is_only_inaccurate = allowance == usage::of_check && gate.used > 1.0;
     if (checked->failure || !(gate.pass || is_only_inaccurate)) return none;
 
     work.kind = job_kind::compare;
-    const auto compared = attempt(search, run, work, "the baseline");
+    const auto compared = run_with_retries(search, run, work, "the baseline");
     PLEACH_DETAIL_TRY(compared);
     if (compared->failure || !is_like_the_baseline(compared->conditions)) return none;
     metrics used = limits_used(search.options().limits, compared->metrics);
@@ -148,8 +148,8 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
 
   const summary found = search.summary();
   const prospect baseline = known.front();
-  const auto surveyed =
-      attempt(search, run, {.kind = job_kind::survey, .subject = baseline.state}, "the baseline");
+  const auto surveyed = run_with_retries(
+      search, run, {.kind = job_kind::survey, .subject = baseline.state}, "the baseline");
   PLEACH_DETAIL_TRY(surveyed);
   if (surveyed->failure) return error{"the baseline failed: " + surveyed->failure->message};
   const point_meter measure{.search = search,

@@ -13,8 +13,8 @@ using job_runner = std::function<result<job_result>(const job&)>;
 
 /// A failure of the machine or of the reference says nothing about the subject, so the job is then
 /// done again. `reference` names that state in an error.
-inline result<job_result> attempt(const campaign_base& search, const job_runner& run,
-                                  const job& work, const std::string& reference) {
+inline result<job_result> run_with_retries(const campaign_base& search, const job_runner& run,
+                                           const job& work, const std::string& reference) {
   const campaign_options& options = search.options();
   for (std::size_t attempts = 1;; ++attempts) {
     auto done = run(work);
