@@ -94,6 +94,10 @@ def main() -> None:
             sys.exit(1)
         write_result(job, found.best, arguments.dir)
         print(f"cosine    {job.cosine_on(held_out, found.best):.5f} on the held-out samples")
+        for point in found.tradeoff:
+            print(
+                f"trade-off {point.speedup.value:.2f}x at a cosine of {point.metrics['cosine']:.5f}"
+            )
         print(f"apply     model.onnx and session.json in {arguments.dir}")
         print(f"see       {found.report(arguments.dir / 'report.html')}")
 
