@@ -1,4 +1,5 @@
 #include <pleach/exec/local_pool.hpp>
+#include <set>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/processes.hpp"

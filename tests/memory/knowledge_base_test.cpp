@@ -1,3 +1,4 @@
+#include <pleach/detail/statistics.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/space/tuner.hpp>
 #include <thread>
