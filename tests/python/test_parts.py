@@ -1,5 +1,5 @@
-import itertools
 import contextlib
+import itertools
 import json
 import math
 import sqlite3
