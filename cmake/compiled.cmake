@@ -47,8 +47,8 @@ if(NOT TARGET pleach::tune)
 endif()
 
 pleach_part(search "^(core|tree|measure|gate|critic|search)/" pleach::core)
-pleach_part(space "^(space|tradeoff)/" pleach::pleach)
-pleach_part(json "^io/detail/json\\." pleach::pleach)
+pleach_part(space "^(space|dispatch|tradeoff)/" pleach::pleach)
+pleach_part(json "^io/detail/(json|settings_header)\\." pleach::pleach)
 pleach_part(readers "^io/" pleach::pleach pleach::gzip pleach::sqlite)
 # With what a report needs to read a pipeline and to show a patch.
 pleach_part(records

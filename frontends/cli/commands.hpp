@@ -5,6 +5,7 @@
 #include <optional>
 #include <pleach/core/result.hpp>
 #include <pleach/gate/numerical_gate.hpp>
+#include <pleach/space/recorded_space.hpp>
 #include <string>
 #include <vector>
 
@@ -80,9 +81,13 @@ struct replay_arguments {
   std::size_t runs = 1;
   std::vector<std::string> warm;
   std::vector<std::string> ignore;
+  std::vector<std::string> shapes;
+  std::optional<std::size_t> max_kernels;
   bool json = false;
 };
 pleach::result<int> replay(const replay_arguments& arguments);
+pleach::result<int> replay_shapes(const pleach::recorded_space& table,
+                                  const replay_arguments& arguments);
 
 struct attribute_arguments {
   std::string game;

@@ -60,8 +60,17 @@ void add_replay(program& p) {
       ->transform(whole(1, SIZE_MAX));
   sub.add_option("--seed", a.seed, "Run k uses this seed plus k")->transform(whole(0, UINT64_MAX));
   sub.add_option("--runs", a.runs, "Independent runs")->transform(whole(1, 1'000'000));
+  CLI::Option* const shapes =
+      sub.add_option("--shapes", a.shapes, "Columns that give a row's shape, joined by commas")
+          ->delimiter(',')
+          ->allow_extra_args(false);
+  sub.add_option("--max-kernels", a.max_kernels,
+                 "The most kernels that all shapes may choose among")
+      ->transform(whole(1, 1'000'000))
+      ->needs(shapes);
   sub.add_option("--warm", a.warm, "A table from another device; may be repeated")
-      ->allow_extra_args(false);
+      ->allow_extra_args(false)
+      ->excludes(shapes);
   sub.add_option("--ignore", a.ignore, "Columns that are no parameters, joined by commas")
       ->delimiter(',')
       ->allow_extra_args(false);

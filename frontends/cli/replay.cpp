@@ -23,6 +23,7 @@ pleach::result<int> replay(const replay_arguments& arguments) {
   });
   if (!table) return table.error();
   console::warn(table->warnings());
+  if (!arguments.shapes.empty()) return replay_shapes(*table, arguments);
   const pleach::space space = table->space();
   std::vector<pleach::hint> hints;
   for (const std::string& path : arguments.warm) {

@@ -2,10 +2,12 @@
 
 #include <pleach/agent/diff.hpp>
 #include <pleach/report/credit_text.hpp>
+#include <pleach/report/dispatch_text.hpp>
 #include <pleach/report/json.hpp>
 #include <pleach/report/terminal.hpp>
 #include <pleach/report/tradeoff_text.hpp>
 #include <pleach/spec/spec_run.hpp>
+#include <pleach/spec/spec_shapes.hpp>
 #include <sstream>
 
 #include "commands.hpp"
@@ -141,6 +143,24 @@ json result_document(const pleach::summary& s, const pleach::tree& t,
   return whole;
 }
 
+pleach::result<int> tune_table(const pleach::spec& spec, const tune_arguments& arguments) {
+  if (arguments.knowledge) return pleach::error{"--knowledge cannot be used with 'shapes'"};
+  console::warn(spec.warnings);
+  const auto table = pleach::tune_shapes(spec, arguments.dir);
+  if (!table) return table.error();
+  if (!table->note.empty()) say(pleach::printable(table->note));
+  if (is_abrupt(table->stop)) say("the same command resumes this run");
+  if (arguments.json) {
+    fmt::print("{}\n", json_text(*table));
+  } else {
+    fmt::print(
+        "\n{0}apply     dispatch.hpp, dispatch.json or dispatch.csv in {1}\n"
+        "see       pleach report {1}\n",
+        dispatch_text(*table), arguments.dir);
+  }
+  return table->stop == pleach::stop_reason::baseline_failed ? gate_failed : done;
+}
+
 }  // namespace
 
 pleach::result<int> tune(const tune_arguments& arguments) {
@@ -150,6 +170,7 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
   if (arguments.dry_run) return dry_run(*spec, arguments);
   if (arguments.dir.empty()) return pleach::error{"--dir is required"};
+  if (!spec->shapes.empty()) return tune_table(*spec, arguments);
   spec->program = std::filesystem::read_symlink("/proc/self/exe");
   auto run = pleach::spec_run::open(*spec, arguments.dir, arguments.knowledge);
   if (!run) return run.error();

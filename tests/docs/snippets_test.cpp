@@ -1,12 +1,15 @@
 // The manual's shorter pieces of code. check.py sees that they stand there as they do here.
 #include <pleach/conformance/specialist.hpp>
 #include <pleach/conformance/target.hpp>
+#include <pleach/dispatch/live_dispatch.hpp>
+#include <pleach/memory/dispatch_file.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/folder.hpp"
 #include "tests/support/simulation.hpp"
+#include "tests/support/tiled_kernel.hpp"
 
 namespace {
 
@@ -103,4 +106,37 @@ TEST_CASE("the manual's traversal and prior model are a campaign's policies") {
                           rewrites_are_dear};
   search.run(test::simulation{{{"fuse", 2}}}).value();
   CHECK(search.tree()[1].action().key == "fuse");
+}
+
+TEST_CASE("the manual's dispatch table is stored, and has a choice for each shape") {
+  const test::folder run;
+  const std::filesystem::path dir = run.path();
+  const auto time_gemm = [](const pleach::state& s) {
+    return s["n"] + std::abs(s["m"] - s["tile"]);
+  };
+
+  const pleach::space tiles{{"tile", {16, 32, 64}}, {"split", {1, 2, 4}}};
+  const std::vector<pleach::weighted_shape> shapes{{{{"m", 1}, {"n", 512}}, 900},
+                                                   {{{"m", 64}, {"n", 512}}, 30}};
+  pleach::shapes_options options;
+  pleach::keep_journal(dir, options).value();  // so that the same call resumes
+  const pleach::dispatch_table table = tune_shapes(time_gemm, tiles, shapes, options).value();
+  write_dispatch(dir, table, "gemm").value();
+
+  CHECK(table.at({{"m", 64}, {"n", 512}})["tile"] == 64);
+  CHECK_HAS(run.read("dispatch.hpp"), "k_gemm(long long k_m, long long k_n)");
+}
+
+TEST_CASE("the manual's live dispatch finds the faster kernel") {
+  const auto is_right = [](const auto& /*shape*/, std::size_t /*candidate*/) { return true; };
+  const auto run_and_time = [](std::size_t candidate) { return candidate == 1 ? 1.0 : 2.0; };
+  const std::int64_t m = 1, n = 2, k = 3;
+
+  pleach::live_dispatch<3> gemms({"library", "tile 64", "split 4"}, is_right);
+
+  for (int call = 0; call < 10; ++call) {
+    const auto turn = gemms.ask({m, n, k});
+    gemms.tell(turn, run_and_time(turn.candidate()));
+  }
+  CHECK(gemms.best({m, n, k}) == 1);
 }

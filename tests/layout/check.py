@@ -20,6 +20,7 @@ LAYERS = {
     "search": "",
     "conformance": "",
     "space": "eigen",
+    "dispatch": "",
     "attribution": "eigen fmt",
     "credit": "",
     "tradeoff": "",
@@ -44,7 +45,11 @@ OUTSIDE = {
     "hip/": "hip",
 }
 # Beside its own folders, pleach::core has these.
-EXACT_GAMES = ["attribution/exact.hpp", "attribution/game_sampler.hpp"]
+ALSO_IN_CORE = [
+    "dispatch/live_dispatch.hpp",
+    "attribution/exact.hpp",
+    "attribution/game_sampler.hpp",
+]
 # They are compiled against the user's own HIP, so pleach::compiled cannot hold them.
 ALWAYS_INLINE = ["hip/compiler.hpp", "hip/gpu.hpp"]
 
@@ -131,7 +136,7 @@ def header_problems(name):
     heavy = libraries_of(name, compiled=True) - {"posix"}
     if heavy and name not in ALWAYS_INLINE:
         yield f"with pleach::compiled it still brings in {', '.join(sorted(heavy))}"
-    if name in EXACT_GAMES and libraries_of(name, compiled=False):
+    if name in ALSO_IN_CORE and libraries_of(name, compiled=False):
         yield "it must need only the standard library"
 
 

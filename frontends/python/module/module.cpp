@@ -11,6 +11,7 @@
 
 #include "asking.hpp"
 #include "campaign.hpp"
+#include "shapes.hpp"
 
 namespace python {
 namespace {
@@ -152,6 +153,7 @@ void define(nb::module_& m) {
   add_gates(m);
   add_runs(m);
   add_searches(m);
+  add_tables(m);
   m.def("attribute", &attribute);
   m.def("read_profile", &read_profile);
   m.def("score", &score);

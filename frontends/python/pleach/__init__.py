@@ -10,12 +10,15 @@ from ._profile import Kernel, read_profile
 from ._result import Credit, Result, TradeoffPoint, Trial
 from ._score import score
 from ._search import Search
+from ._shapes import Choice, DispatchTable, tune_shapes
 from ._tune import tune
 
 __all__ = [
     "Accuracy",
     "Attribution",
+    "Choice",
     "Credit",
+    "DispatchTable",
     "Error",
     "Estimate",
     "GateReport",
@@ -31,6 +34,7 @@ __all__ = [
     "read_profile",
     "score",
     "tune",
+    "tune_shapes",
 ]
 
 Error.__module__ = __name__

@@ -5,6 +5,7 @@
 #include <pleach/attribution/attribution.hpp>
 #include <pleach/core/configuration.hpp>
 #include <pleach/credit/credit_result.hpp>
+#include <pleach/dispatch/dispatch_table.hpp>
 #include <pleach/search/summary.hpp>
 #include <pleach/tradeoff/tradeoff_result.hpp>
 #include <string>
@@ -22,6 +23,9 @@ std::string json_text(const credit& c);
 
 /// Each point's `parameters` hold the settings of its state.
 std::string json_text(const tradeoff& t);
+
+/// As dispatch.json has it.
+std::string json_text(const dispatch_table& table);
 
 /// Without the players' names, which the games of one table share.
 std::string json_text(const attribution& a);

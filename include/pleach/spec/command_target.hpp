@@ -82,13 +82,13 @@ class command_target {
 
   result<> write_sources(const state& s, const std::filesystem::path& folder, bool fresh) const;
 
-  std::optional<failure> run_checks(const detail::step_runner& steps, deadline by,
+  std::optional<failure> run_checks(const state& s, const detail::step_runner& steps, deadline by,
                                     check_result& found) const;
 
   /// The baseline's check leaves a reference, so this has work only in a later process.
   std::optional<failure> fetch_reference(const state& baseline) const;
 
-  void keep_reference(detail::behaviour seen) const;
+  void keep_reference(const state& s, detail::behaviour seen) const;
 
   std::shared_ptr<shared> shared_;
   std::size_t slot_ = 0;

@@ -8,6 +8,7 @@
 #include <pleach/agent/model_specialists.hpp>
 #include <pleach/credit/credit_options.hpp>
 #include <pleach/critic/guardrails.hpp>
+#include <pleach/dispatch/weighted_shape.hpp>
 #include <pleach/gate/token_gate.hpp>
 #include <pleach/io/read_sample.hpp>
 #include <pleach/search/knowledge.hpp>
@@ -52,6 +53,11 @@ struct spec {
   std::string program = "pleach";
   detail::critic_spec critic{};
   std::optional<tradeoff_options> tradeoff{};
+
+  /// With any, the spec is for `tune_shapes`. Their sizes are then among the parameters of `space`,
+  /// and `baseline` has the first one's.
+  std::vector<weighted_shape> shapes{};
+  std::optional<std::size_t> max_kernels{};
 
   /// `c` as a JSON object, with each value as the spec writes it.
   [[nodiscard]] std::string json_text(const configuration& c) const;

@@ -4,6 +4,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/detail/durable.hpp>
 #include <pleach/report/detail/campaign_view.hpp>
+#include <pleach/report/detail/dispatch_view.hpp>
 #include <pleach/report/detail/page.hpp>
 #include <pleach/report/detail/pipeline_view.hpp>
 #include <pleach/report/detail/study_view.hpp>
@@ -27,6 +28,7 @@ inline result<std::vector<view>> views_of(const std::filesystem::path& dir) {
   std::vector<view> views;
   for (const auto& [present, read] :
        {std::pair{has("journal.jsonl"), &campaign_view},
+        {has("dispatch.json") || has("shapes.jsonl"), &dispatch_view},
         {has("pipeline.json"), &pipeline_view},
         {has("frozen.jsonl") || has("episodes.jsonl"), &study_view}}) {
     if (!present) continue;
@@ -35,8 +37,9 @@ inline result<std::vector<view>> views_of(const std::filesystem::path& dir) {
     views.push_back(std::move(*made));
   }
   if (views.empty())
-    return error{"it holds no run: no journal.jsonl, pipeline.json or episodes.jsonl"}.at(
-        dir.string());
+    return error{
+        "it holds no run: no journal.jsonl, dispatch.json, pipeline.json or episodes.jsonl"}
+        .at(dir.string());
   return views;
 }
 

@@ -4,6 +4,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/attribution_json.hpp>
 #include <pleach/io/detail/json.hpp>
+#include <pleach/memory/dispatch_file.hpp>
 #include <pleach/report/json.hpp>
 #include <string>
 
@@ -53,6 +54,10 @@ PLEACH_DETAIL_INLINE std::string json_text(const credit& c) {
               {"failed_subsets", c.failed_subsets},
               {"origin", name(c.origin)}});
   return detail::dump(out);
+}
+
+PLEACH_DETAIL_INLINE std::string json_text(const dispatch_table& table) {
+  return detail::dump(detail::json::parse(detail::dispatch_json(table)));
 }
 
 PLEACH_DETAIL_INLINE std::string json_text(const tradeoff& t) {

@@ -30,6 +30,7 @@ inline constexpr std::string_view page_script =
 #include <pleach/report/detail/assets/33_tradeoff.js.inc>
 #include <pleach/report/detail/assets/40_pipeline.js.inc>
 #include <pleach/report/detail/assets/50_study.js.inc>
+#include <pleach/report/detail/assets/60_dispatch.js.inc>
 #include <pleach/report/detail/assets/90_start.js.inc>
     ;
 

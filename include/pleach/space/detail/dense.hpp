@@ -37,6 +37,14 @@ class matrix {
     return copy;
   }
 
+  [[nodiscard]] matrix select_rows(std::span<const std::size_t> indices) const {
+    matrix part(indices.size(), columns_);
+    for (std::size_t j = 0; j < columns_; ++j) {
+      for (std::size_t i = 0; i < indices.size(); ++i) part(i, j) = (*this)(indices[i], j);
+    }
+    return part;
+  }
+
   void reserve_columns(std::size_t count) { values_.reserve(rows_ * count); }
   /// New columns are 0.
   void resize_columns(std::size_t count) {

@@ -33,10 +33,16 @@ class gaussian_process {
     *this = {};
     kernel_ = std::move(kernel);
     for (std::size_t i = 0; i < inputs.size(); ++i) add_input(inputs[i], errors[i]);
+    watch(watched, spare);
+  }
+
+  /// Watches these points in place of any others.
+  void watch(const matrix<float>& watched, std::size_t spare = 0) {
     solved_ = matrix<float>(watched.rows(), 0);
     solved_.reserve_columns(size() + spare);
     extend(solved_, watched);
-    explained_.resize(watched.rows());
+    explained_.assign(watched.rows(), 0);
+    settled_ = 0;
   }
 
   [[nodiscard]] std::size_t size() const noexcept { return inputs_.size(); }
@@ -69,6 +75,23 @@ class gaussian_process {
     matrix<float> solved(points.rows(), 0);
     extend(solved, points);
     return predict_solved(solved, outputs, std::vector<float>(points.rows()), 0);
+  }
+
+  /// The covariances that are left between some `rows` of the watched points, and the first
+  /// `columns` of those.
+  [[nodiscard]] matrix<float> covariances(const matrix<float>& watched,
+                                          std::span<const std::size_t> rows,
+                                          std::size_t columns) const {
+    const matrix<float> points = watched.select_rows(rows);
+    const matrix<float> solved = solved_.select_rows(rows);
+    matrix<float> out(rows.size(), columns);
+    std::vector<double> weights(size());
+    for (std::size_t j = 0; j < columns; ++j) {
+      kernel_.between(points, points.row(j), out.column(j));
+      for (std::size_t k = 0; k < size(); ++k) weights[k] = -solved(j, k);
+      add_columns(out.column(j), weights, solved);
+    }
+    return out;
   }
 
   /// Each output as all the others predict it, for the first inputs, which must be settled. The

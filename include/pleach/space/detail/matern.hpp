@@ -16,6 +16,18 @@ using feature_row = std::vector<float>;
 /// Capped at 1, so that two labels are either equal or not.
 inline float feature_gap(float a, float b) { return std::min(std::abs(a - b), 1.0F); }
 
+/// Unknown levels, which are not fitted: one of all points, and one of each group of points whose
+/// last features are equal.
+struct level_variances {
+  double common = 0;
+  double of_group = 0;
+
+  [[nodiscard]] double total() const { return common + of_group; }
+  [[nodiscard]] double between(const feature_row& a, const feature_row& b) const {
+    return common + (of_group > 0 && a.back() == b.back() ? of_group : 0);
+  }
+};
+
 /// Matérn 3/2 with a length scale per feature, plus a part in which the features' effects simply
 /// add, for outputs of about unit variance. The second lets many small effects be learned together.
 struct matern {
@@ -23,12 +35,13 @@ struct matern {
   double signal = 1;
   double additive = 0;
   double noise = 0;  ///< What is a configuration's own, and no neighbour shares.
+  level_variances levels{};
 
   /// Added to the noise, it keeps the covariance matrix well conditioned in single precision.
   static constexpr double least_noise = 1e-4;
 
   /// At any one point, without the noise.
-  [[nodiscard]] double variance() const { return signal + additive; }
+  [[nodiscard]] double variance() const { return signal + additive + levels.total(); }
 
   /// The covariance of two points, without the noise.
   [[nodiscard]] double between(const feature_row& a, const feature_row& b) const {
@@ -40,7 +53,8 @@ struct matern {
       gaps += gap;
     }
     const double r = std::sqrt(squares);
-    return signal * (1 + r) * std::exp(-r) + additive - additive_per_feature() * gaps;
+    return signal * (1 + r) * std::exp(-r) + additive - additive_per_feature() * gaps +
+           levels.between(a, b);
   }
 
   /// The same for each row of `points` with `b`, into `out`.
@@ -58,6 +72,9 @@ struct matern {
     as_array(out) =
         static_cast<float>(signal) * (1 + r) * (-r).exp() +
         (static_cast<float>(additive) - static_cast<float>(additive_per_feature()) * gaps);
+    if (levels.total() == 0) return;
+    // The last feature is a label, so its gap is 0 or 1.
+    as_array(out) += static_cast<float>(levels.total()) - static_cast<float>(levels.of_group) * gap;
   }
 
   [[nodiscard]] double additive_per_feature() const {
@@ -82,9 +99,10 @@ class matern_likelihood {
  public:
   /// `errors` are the variances with which `y` was measured at `x`.
   matern_likelihood(std::span<const feature_row> x, std::span<const double> y,
-                    std::span<const double> errors)
+                    std::span<const double> errors, level_variances levels = {})
       : y_(y.begin(), y.end()),
         errors_(errors),
+        level_(levels.total()),
         squared_gaps_(x.front().size(), x.size() * (x.size() - 1) / 2) {
     for (std::size_t i = 0; i < x.size(); ++i) {
       for (std::size_t j = 0; j < i; ++j) {
@@ -94,6 +112,7 @@ class matern_likelihood {
           squared_gaps_(f, alike_.size()) = gap * gap;
           sum += gap;
         }
+        shared_level_.push_back(levels.between(x[i], x[j]));
         alike_.push_back(1 - sum / static_cast<double>(std::max<std::size_t>(x[i].size(), 1)));
       }
     }
@@ -112,9 +131,9 @@ class matern_likelihood {
         const std::size_t pair = r.size();
         r.push_back(std::sqrt(dot(m.weights, squared_gaps_.column(pair))));
         decay.push_back(m.signal * std::exp(-r[pair]));
-        k = (1 + r[pair]) * decay[pair] + m.additive * alike_[pair];
+        k = (1 + r[pair]) * decay[pair] + m.additive * alike_[pair] + shared_level_[pair];
       }
-      factor.append(std::move(covariances), m.variance(), m.noise + errors_[i]);
+      factor.append(std::move(covariances), m.variance() + level_, m.noise + errors_[i]);
     }
     const std::vector<double> alpha = factor.unwhiten(factor.whiten(y_));
     matrix<double> inverse(n, n);  // of the covariances; only the upper half
@@ -144,8 +163,10 @@ class matern_likelihood {
  private:
   std::vector<double> y_;
   std::span<const double> errors_;
-  matrix<double> squared_gaps_;  ///< A column for each pair of points.
-  std::vector<double> alike_;    ///< For each pair: 1 less the mean gap of its features.
+  double level_;
+  std::vector<double> shared_level_;  ///< For each pair of points.
+  matrix<double> squared_gaps_;       ///< A column for each pair of points.
+  std::vector<double> alike_;         ///< For each pair: 1 less the mean gap of its features.
 };
 
 /// The most probable parameters under log-normal priors, found by resilient gradient ascent from

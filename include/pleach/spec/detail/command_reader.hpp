@@ -72,10 +72,12 @@ class command_reader {
     read_profile();
     c_.launcher = command(top_, "launcher");
     c_.build = command(top_, "build");
+    c_.env = environment(top_);
+    for (const setting& size : out_.shapes.empty() ? configuration{} : out_.shapes[0].sizes)
+      c_.builds_by_shape = c_.builds_by_shape || used_.contains(size.name);
     c_.check = command(top_, "check");
     c_.outputs = command(top_, "outputs");
     c_.measure.command = command(top_, "measure");
-    c_.env = environment(top_);
     read_serve();
     read_worker();
     read_tolerance();

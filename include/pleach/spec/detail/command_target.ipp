@@ -5,11 +5,13 @@
 #include <cstdint>
 #include <deque>
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <optional>
 #include <pleach/agent/detail/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/dispatch/shapes_options.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/process_table.hpp>
 #include <pleach/exec/detail/secrets.hpp>
@@ -68,7 +70,7 @@ struct command_target::shared {
       : source(std::move(s)),
         run_dir(std::move(dir)),
         mark(owner(lasting.value_or(run_dir))),
-        builds(lasting.value_or(run_dir), source.editable ? 4 : 4 * source.workers + 4),
+        builds(lasting.value_or(run_dir), builds_kept(source)),
         steps{.source = source,
               .routine = detail::routine_lines(lasting.value_or(run_dir) / "routine.json")} {
     if (const auto& asked = source.commands.sandbox) {
@@ -80,7 +82,21 @@ struct command_target::shared {
     reference_file = builds.root() / "reference.json";
     if (auto stored =
             detail::read_document<detail::behaviour>(reference_file, detail::reference_format))
-      reference = std::move(*stored);
+      references[0] = std::move(*stored);
+  }
+
+  /// Shapes come back to each other's configurations again and again.
+  static std::size_t builds_kept(const spec& s) {
+    return !s.shapes.empty() ? 64 : s.editable ? 4 : 4 * s.workers + 4;
+  }
+
+  /// 0 in a spec with no shapes.
+  [[nodiscard]] std::uint64_t shape_of(const state& s) const {
+    return source.shapes.empty() ? 0 : s.settings(detail::shape_key).hash();
+  }
+
+  [[nodiscard]] std::uint64_t build_of(const state& s) const {
+    return s.hash() + (source.commands.builds_by_shape ? shape_of(s) : 0);
   }
 
   /// Warnings that differ only in their numbers count as one.
@@ -100,8 +116,8 @@ struct command_target::shared {
   std::mutex warned_mutex;
   std::set<std::uint64_t> warned;
   std::mutex reference_mutex;
-  std::optional<detail::behaviour> reference;
-  std::optional<double> held_out_reference;
+  std::map<std::uint64_t, detail::behaviour> references;  ///< By shape, as is the next.
+  std::map<std::uint64_t, double> held_out_references;
   std::filesystem::path reference_file;
   std::mutex written_mutex;
   std::map<std::filesystem::path, source_files> written;
@@ -153,7 +169,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s
   // A build sees a changed file, but not a changed parameter, so only patches share a folder.
   const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
   return shared_->builds.ensure(
-      s.hash(), family, [&](const std::filesystem::path& folder) -> std::optional<failure> {
+      shared_->build_of(s), family,
+      [&](const std::filesystem::path& folder) -> std::optional<failure> {
         if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources)) {
           remove_all(folder);
           create_directory(folder);
@@ -196,7 +213,7 @@ PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline
   if (auto failed = s.hash() != 0 ? fetch_reference(s.original()) : std::nullopt) return *failed;
   const detail::step_runner steps = runner(s);
   found.failure = steps.serving([&]() -> std::optional<failure> {
-    if (auto failed = run_checks(steps, by, found)) return failed;
+    if (auto failed = run_checks(s, steps, by, found)) return failed;
     if (!commands().serve || found.cut_off || !found.gate->pass || found.sample)
       return std::nullopt;
     return found.sample.emplace(benchmark(steps, by)).failure;
@@ -214,15 +231,15 @@ PLEACH_DETAIL_INLINE check_result command_target::check_held_out(const state& s)
   };
   double score = 0;
   const std::scoped_lock lock(shared_->reference_mutex);
-  if (!shared_->held_out_reference) {
+  if (!shared_->held_out_references.contains(shared_->shape_of(s))) {
     if (const auto failed = read(s.original(), score))
       return failure{.message = "the baseline's " + failed->message, .machine_fault = true};
-    shared_->held_out_reference = score;
+    shared_->held_out_references[shared_->shape_of(s)] = score;
   }
   if (auto failed = read(s, score)) return *failed;
   accuracy_gate gate = asked->gate;
   gate.name.insert(0, "on held-out data, ");
-  return gate(score, *shared_->held_out_reference);
+  return gate(score, shared_->held_out_references[shared_->shape_of(s)]);
 }
 
 PLEACH_DETAIL_INLINE void command_target::start_afresh() const {
@@ -254,9 +271,9 @@ PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state
 
 PLEACH_DETAIL_INLINE std::string command_target::fingerprint(const state& s) const {
   if (commands().protected_paths.empty()) return {};
-  return detail::hex_text(
-      detail::combine(protected_hash(source().sources),
-                      commands().copies() ? protected_hash(shared_->builds.folder(s.hash())) : 0));
+  return detail::hex_text(detail::combine(
+      protected_hash(source().sources),
+      commands().copies() ? protected_hash(shared_->builds.folder(shared_->build_of(s))) : 0));
 }
 
 PLEACH_DETAIL_INLINE const spec& command_target::source() const noexcept { return shared_->source; }
@@ -271,7 +288,7 @@ PLEACH_DETAIL_INLINE detail::step_runner command_target::runner(const state& s,
   const auto cancelled = [this] {
     return source().options.host.cancelled() || (interrupt_ != nullptr && *interrupt_);
   };
-  return {shared_->steps, s,    shared_->builds.folder(s.hash()),
+  return {shared_->steps, s,    shared_->builds.folder(shared_->build_of(s)),
           slot_,          seed, {.cancelled = cancelled, .owner = shared_->mark}};
 }
 
@@ -296,7 +313,7 @@ PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
 }
 
 PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
-    const detail::step_runner& steps, deadline by, check_result& found) const {
+    const state& s, const detail::step_runner& steps, deadline by, check_result& found) const {
   std::optional<gate_report>& gate = found.gate;
   gate = {.pass = true};
   if (!commands().check.empty()) {
@@ -315,35 +332,38 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
   found.cut_off = found.sample && found.sample->cut_off;
   if (found.cut_off) return std::nullopt;
   const std::scoped_lock lock(shared_->reference_mutex);
-  gate = agrees(commands(), seen, shared_->reference ? *shared_->reference : seen);
-  if (gate->pass && shared_->reference) {
-    if (const auto doubt =
-            doubt_about(seen.outputs, shared_->reference->outputs, commands().tolerance))
+  const auto known = shared_->references.find(shared_->shape_of(s));
+  const bool has_reference = known != shared_->references.end();
+  gate = agrees(commands(), seen, has_reference ? known->second : seen);
+  if (gate->pass && has_reference) {
+    if (const auto doubt = doubt_about(seen.outputs, known->second.outputs, commands().tolerance))
       shared_->warn_once("outputs: " + *doubt);
   }
-  if (gate->pass && !shared_->reference) keep_reference(std::move(seen));
+  if (gate->pass && !has_reference) keep_reference(s, std::move(seen));
   return std::nullopt;
 }
 
 PLEACH_DETAIL_INLINE std::optional<failure> command_target::fetch_reference(
     const state& baseline) const {
   const std::scoped_lock lock(shared_->reference_mutex);
-  if (shared_->reference || !commands().compares()) return std::nullopt;
+  if (shared_->references.contains(shared_->shape_of(baseline)) || !commands().compares())
+    return std::nullopt;
   detail::behaviour seen;
   const detail::step_runner steps = runner(baseline);
   std::optional<failure> failed = build(baseline);
   if (!failed) failed = steps.serving([&] { return detail::observe(steps, seen); });
   if (failed) return failure{.message = "the baseline's " + failed->message, .machine_fault = true};
-  keep_reference(std::move(seen));
+  keep_reference(baseline, std::move(seen));
   return std::nullopt;
 }
 
-PLEACH_DETAIL_INLINE void command_target::keep_reference(detail::behaviour seen) const {
+PLEACH_DETAIL_INLINE void command_target::keep_reference(const state& s,
+                                                         detail::behaviour seen) const {
   // If this write fails, the next process runs the baseline again.
-  if (!shared_->reference_file.empty())
+  if (!shared_->reference_file.empty() && shared_->shape_of(s) == 0)
     static_cast<void>(
         detail::write_document(shared_->reference_file, detail::reference_format, seen));
-  shared_->reference = std::move(seen);
+  shared_->references[shared_->shape_of(s)] = std::move(seen);
 }
 
 }  // namespace pleach

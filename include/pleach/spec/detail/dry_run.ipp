@@ -9,6 +9,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/dispatch/shapes_options.hpp>
 #include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/measure/detail/take_sample.hpp>
 #include <pleach/search/detail/orchestrator.hpp>
@@ -60,6 +61,19 @@ inline void model_time(const spec& source, dry_run_report& r) {
     *total = std::min(*total + prepare_s, source.options.max_time_s.value_or(*total + prepare_s));
 }
 
+/// As if every shape took as long as the first. At best all shapes share their builds.
+inline void model_shapes_time(const spec& source, dry_run_report& r) {
+  const auto shapes = static_cast<double>(source.shapes.size());
+  const double pairs = shapes * static_cast<double>(r.configurations.value_or(SIZE_MAX));
+  const double trials = std::min(static_cast<double>(source.options.max_trials), pairs);
+  const double runs_s = (trials + shapes) * (r.check_s + r.sample_s);
+  const double finish_s = shapes * runs_to_finish_a_shape * r.sample_s;
+  r.least_s = runs_s + finish_s + (1 + trials / shapes) * r.build_s;
+  r.most_s = runs_s + 2 * finish_s + (trials + shapes) * r.build_s;
+  for (double* total : {&r.least_s, &r.most_s})
+    *total = std::min(*total, std::max(source.options.max_time_s.value_or(*total), finish_s));
+}
+
 inline std::optional<failure> try_baseline(const spec& source, const command_target& target,
                                            const state& baseline, dry_run_report& r) {
   std::optional<failure> failed;
@@ -105,15 +119,20 @@ PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
       source, std::filesystem::exists(run_dir, ignored) ? run_dir : scratch->path(),
       scratch->path());
   PLEACH_DETAIL_TRY(target);
-  const auto start = detail::opening(source.tuners(), source.options);
+  auto start = detail::opening(source.tuners(), source.options);
   PLEACH_DETAIL_TRY(start);
+  const bool by_shape = !source.shapes.empty();
+  if (by_shape)
+    start->baseline.push_back({.key = detail::shape_key, .payload = source.shapes[0].sizes});
 
   dry_run_report r{.warnings = source.warnings};
-  if (const auto points = source.editable ? std::nullopt : detail::list_points(source.space))
+  if (const auto points =
+          source.editable ? std::nullopt
+                          : detail::list_points(by_shape ? source.groups[0].space : source.space))
     r.configurations = points->size();
   r.failure = detail::try_baseline(source, *target, state(start->baseline), r);
   if (r.failure) return r;
-  detail::model_time(source, r);
+  (by_shape ? detail::model_shapes_time : detail::model_time)(source, r);
   if (const auto broken = detail::worst_breach(source.options.limits, r.metrics))
     r.warnings.push_back("in the baseline " + broken->reason);
   if (const double gain = source.options.measurement.screen_gain; gain > 0 && r.noise > gain / 3)

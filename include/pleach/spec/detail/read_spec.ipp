@@ -5,12 +5,14 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/dispatch/shapes_options.hpp>
 #include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/io/detail/spaces/t1_as_spec.hpp>
 #include <pleach/io/detail/tables/table.hpp>
 #include <pleach/space/detail/expression_check.hpp>
 #include <pleach/space/detail/points.hpp>
 #include <pleach/spec/detail/agent_reader.hpp>
+#include <pleach/spec/detail/shapes_reader.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <set>
 #include <string>
@@ -28,20 +30,17 @@ class spec_reader {
       : top_(document), out_{.folder = folder, .space = space(std::vector<parameter>{})} {}
 
   spec read() && {
-    top_.allow(
-        {"parameters",  "baseline",   "constraints", "groups",  "warm",      "build",
-         "check",       "outputs",    "tolerance",   "tokens",  "accuracy",  "serve",
-         "measure",     "metric",     "limits",      "profile", "env",       "protected",
-         "launcher",    "slots",      "workers",     "slurm",   "timeout_s", "build_timeout_s",
-         "memory_mb",   "max_trials", "max_time_s",  "target",  "plateau",   "seed",
-         "measurement", "knowledge",  "credit",      "source",  "model",     "agents",
-         "start",       "sandbox",    "critic",      "worker",  "tradeoff"});
+    top_.allow({"parameters",  "baseline",   "constraints", "groups",          "warm",
+                "build",       "check",      "outputs",     "tolerance",       "tokens",
+                "accuracy",    "serve",      "measure",     "metric",          "limits",
+                "profile",     "env",        "protected",   "launcher",        "slots",
+                "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
+                "max_trials",  "max_time_s", "target",      "plateau",         "seed",
+                "measurement", "knowledge",  "credit",      "source",          "model",
+                "agents",      "start",      "sandbox",     "critic",          "worker",
+                "tradeoff",    "shapes",     "max_kernels"});
     out_.text = dump(*top_);
-    if (top_.find("parameters") || !top_.find("source")) {
-      out_.space = read_space(top_, out_.commands.spelt);
-      read_baseline();
-      warn_of_doubts();
-    }
+    if (top_.find("parameters") || top_.find("shapes") || !top_.find("source")) read_parameters();
     const std::set<std::string, std::less<>> used = command_reader(top_, out_).read();
     read_groups();
     read_warm();
@@ -67,13 +66,12 @@ class spec_reader {
   }
 
   spec read_search() && {
-    top_.allow({"parameters", "baseline", "constraints", "groups", "warm", "start", "metric",
-                "limits", "checks", "max_trials", "max_time_s", "target", "plateau", "seed",
-                "measurement", "knowledge", "credit", "critic", "tradeoff"});
+    top_.allow({"parameters", "baseline", "constraints", "groups",     "warm",       "start",
+                "metric",     "limits",   "checks",      "max_trials", "max_time_s", "target",
+                "plateau",    "seed",     "measurement", "knowledge",  "credit",     "critic",
+                "tradeoff",   "shapes",   "max_kernels"});
     out_.text = dump(*top_);
-    out_.space = read_space(top_, out_.commands.spelt);
-    read_baseline();
-    warn_of_doubts();
+    read_parameters();
     command_reader(top_, out_).read_metric();
     read_groups();
     read_warm();
@@ -89,6 +87,17 @@ class spec_reader {
   }
 
  private:
+  void read_parameters() {
+    if (top_.find("shapes")) {
+      shapes_reader(top_, out_).read();
+    } else {
+      if (const auto f = top_.find("max_kernels")) f->fail("it needs 'shapes'");
+      out_.space = read_space(top_, out_.commands.spelt);
+      read_baseline();
+    }
+    warn_of_doubts();
+  }
+
   /// Whether a condition reads the parameter, which is a use of it too.
   [[nodiscard]] bool steers(const std::string& name) const {
     for (const auto& [unused, f] : top_["parameters"].members()) {
@@ -136,6 +145,7 @@ class spec_reader {
   }
 
   void read_groups() {
+    if (!out_.shapes.empty()) return;
     std::vector<std::string> rest;
     for (const parameter& p : out_.space.parameters()) rest.push_back(p.name());
     const auto listed = top_.find("groups");
@@ -179,7 +189,9 @@ class spec_reader {
     for (const field& f : listed ? listed->items() : std::vector<field>{}) {
       configuration named;
       for (const auto& [name, given] : f.members()) named.set(name, value_of(given));
-      const auto whole = out_.space.complete(named, out_.baseline);
+      const auto whole = out_.shapes.empty() ? out_.space.complete(named, out_.baseline)
+                                             : out_.groups[0].space.complete(
+                                                   named, out_.groups[0].options.baseline);
       if (!whole) f.fail(whole.error().message);
       out_.start.push_back(*whole);
     }
@@ -200,6 +212,10 @@ class spec_reader {
 
   void read_options() {
     campaign_options& o = out_.options;
+    if (!out_.shapes.empty()) {
+      o.max_trials = shapes_options::trials_per_shape * out_.shapes.size();
+      o.measurement = shapes_options{}.measurement;
+    }
     top_.read("max_trials", o.max_trials);
     read_positive(top_, "max_time_s", o.max_time_s);
     read_positive(top_, "target", o.target_figure);

@@ -50,10 +50,11 @@ inline bool widens(const unordered_json& before, const unordered_json& after) {
 inline std::vector<std::string> unsound_changes(const unordered_json& before,
                                                 const unordered_json& after) {
   constexpr std::array harmless{
-      "max_trials",      "max_time_s", "target",  "plateau", "measurement", "timeout_s",
-      "build_timeout_s", "memory_mb",  "workers", "slots",   "knowledge",   "credit",
-      "slurm",           "model",      "agents",  "warm",    "profile",     "description",
-      "$schema",         "start",      "sandbox", "critic",  "tradeoff"};
+      "max_trials", "max_time_s",      "target",      "plateau", "measurement",
+      "timeout_s",  "build_timeout_s", "memory_mb",   "workers", "slots",
+      "knowledge",  "credit",          "slurm",       "model",   "agents",
+      "warm",       "profile",         "description", "$schema", "start",
+      "sandbox",    "critic",          "tradeoff",    "shapes",  "max_kernels"};
   std::vector<std::string> changes;
   const auto each_difference = [&](const unordered_json& a, const unordered_json& b,
                                    const auto& visit) {

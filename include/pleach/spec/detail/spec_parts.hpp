@@ -98,6 +98,7 @@ struct command_set {
   bool has_tolerance = false;
   bool names_dir = false;
   bool edits = false;
+  bool builds_by_shape = false;  ///< A build can see a size, so shapes cannot share one.
 
   /// False for a spec whose target is the caller's.
   [[nodiscard]] bool measures() const noexcept { return !measure.command.empty(); }

@@ -7,11 +7,10 @@
 #include <memory>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/folders.hpp>
 #include <pleach/search/detail/reliability.hpp>
 #include <pleach/spec/detail/export.hpp>
 #include <pleach/spec/detail/spec_agents.hpp>
-#include <pleach/spec/detail/spec_change.hpp>
+#include <pleach/spec/detail/spec_context.hpp>
 #include <pleach/spec/spec_run.hpp>
 #include <string>
 #include <utility>
@@ -40,32 +39,12 @@ inline default_critic critic_for(const spec& source, const std::filesystem::path
   return watchful;
 }
 
-/// The spec, with the defaults that matter spelt out and the protected paths hashed.
-inline result<detail::unordered_json> context_of(const spec& source,
-                                                 const std::filesystem::path& run_dir) {
-  auto context = detail::unordered_json::parse(source.text);
-  context["baseline"] =
-      detail::unordered_json::parse(detail::dump(detail::to_json(source.baseline)));
-  context["seed"] = source.options.seed;
-  if (source.editable)
-    context["sources"] = detail::unordered_json::parse(detail::dump(source.editable->original()));
-  context["fingerprints"] = detail::unordered_json::object();
-  try {
-    for (const std::string& path : source.commands.protected_paths) {
-      context["fingerprints"][path] = detail::hex_text(
-          detail::hash_contents(source.sources / path, detail::full_path(run_dir)));
-    }
-  } catch (const std::filesystem::filesystem_error& problem) {
-    return error{problem.what()};
-  }
-  return context;
-}
-
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
     spec source, const std::filesystem::path& run_dir,
     const std::optional<std::filesystem::path>& knowledge_dir, journal_options storing) {
+  if (!source.shapes.empty()) return error{"a spec with 'shapes' is for tune_shapes"};
   if (source.knowledge.hardware.empty()) source.knowledge.hardware = processor_name();
   const auto known =
       knowledge_dir
@@ -96,20 +75,15 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   const auto context = detail::context_of(source, run_dir);
   PLEACH_DETAIL_TRY(context);
   if (!log->context().empty()) {
-    const auto changes =
-        detail::unsound_changes(detail::unordered_json::parse(log->context()), *context);
+    const result<> same =
+        detail::check_same_run(detail::unordered_json::parse(log->context()), *context, run_dir);
     // With no trial yet there is nothing to lose, as when a broken baseline has been mended.
-    if (!changes.empty() && search.tree().trials() == 0 && ::unlink(journal_path.c_str()) == 0) {
+    if (!same && search.tree().trials() == 0 && ::unlink(journal_path.c_str()) == 0) {
       return open(std::move(source), run_dir, knowledge_dir, storing);
     }
-    if (!changes.empty()) {
-      return error{"this run was begun with another spec: " + detail::join(changes, "; ") +
-                   ". Undo that, or use a new folder"}
-          .at(run_dir.string());
-    }
+    PLEACH_DETAIL_TRY(same);
   }
-  PLEACH_DETAIL_TRY(
-      log->set_context(context->dump(-1, ' ', false, detail::json::error_handler_t::replace)));
+  PLEACH_DETAIL_TRY(log->set_context(detail::context_text(*context)));
   auto target = command_target::open(source, run_dir);
   PLEACH_DETAIL_TRY(target);
   spec_run run(std::move(source), std::move(search), std::move(*target), *known, knowledge_dir);

@@ -4,6 +4,8 @@
 #include <array>
 #include <bit>
 #include <cmath>
+#include <cstdint>
+#include <functional>
 #include <istream>
 #include <pleach/detail/hash.hpp>
 #include <pleach/io/detail/json.hpp>
@@ -13,9 +15,17 @@
 #include <pleach/io/kernel_times.hpp>
 #include <streambuf>
 #include <string>
+#include <string_view>
 #include <utility>
+#include <vector>
 
 namespace pleach::detail {
+
+/// What `record_shapes=True` adds to an operator's event.
+struct traced_inputs {
+  std::vector<std::vector<std::int64_t>> dimensions{};
+  std::vector<std::string> types{};
+};
 
 /// A SAX handler for nlohmann_json. Only complete events of the category "kernel" count;
 /// annotations span the same time again.
@@ -23,7 +33,21 @@ class trace_reader {
  public:
   explicit trace_reader(trace_source& source) : source_(source) {}
 
+  /// If set, it gets each event that has its inputs' dimensions.
+  std::function<void(std::string_view name, const traced_inputs&)> on_operator;
+
   result<kernel_times> read() {
+    PLEACH_DETAIL_TRY(scan());
+    auto times = tally_.finish("a PyTorch trace");
+    PLEACH_DETAIL_TRY(times);
+    if (damage_after_)
+      times->warnings.push_back(fmt::format("from byte {} on it was not read", *damage_after_));
+    overlaps_.warn(times->warnings);
+    return times;
+  }
+
+  /// Goes through all events.
+  result<> scan() {
     std::istream in(&source_);
     for (bool strict = true; !json::sax_parse(in, this, json::input_format_t::json, strict);) {
       if (source_.overran())
@@ -38,12 +62,7 @@ class trace_reader {
       in.clear();
     }
     if (!saw_event_) return error{"it is JSON with no trace events, so it is no profile"};
-    auto times = tally_.finish("a PyTorch trace");
-    PLEACH_DETAIL_TRY(times);
-    if (damage_after_)
-      times->warnings.push_back(fmt::format("from byte {} on it was not read", *damage_after_));
-    overlaps_.warn(times->warnings);
-    return times;
+    return {};
   }
 
   bool null() { return token(); }
@@ -64,6 +83,8 @@ class trace_reader {
       if (key_ == "pid" || key_ == "tid") event_.stream[key_ == "tid" ? 1 : 0] = hash_text(text);
       if (const auto x = key_ == "dur" || key_ == "ts" ? parse_number<double>(text) : std::nullopt)
         number(*x);
+    } else if (in_inputs("Input type", 1)) {
+      event_.inputs.types.push_back(clip(text, 80));
     }
     return token();
   }
@@ -76,6 +97,7 @@ class trace_reader {
   bool start_array(std::size_t /*size*/) {
     if (depth_ == 0 || (depth_ == 1 && list_depth_ == 0 && key_ == "traceEvents"))
       list_depth_ = depth_ + 1;
+    if (in_inputs("Input Dims", 1)) event_.inputs.dimensions.emplace_back();
     return descend();
   }
 
@@ -111,13 +133,22 @@ class trace_reader {
     std::array<std::uint64_t, 2> stream{};
     bool kernel = false;
     bool complete = false;
+    traced_inputs inputs{};
   };
 
   [[nodiscard]] bool in_event() const noexcept {
     return list_depth_ > 0 && depth_ == list_depth_ + 1;
   }
 
+  /// Whether this is `levels` lists deep in the event's argument `name`, and room is left.
+  [[nodiscard]] bool in_inputs(std::string_view name, int levels) const {
+    constexpr std::size_t most_inputs = 64;
+    return on_operator && list_depth_ > 0 && depth_ == list_depth_ + 2 + levels && key_ == name &&
+           event_.inputs.dimensions.size() + event_.inputs.types.size() < 2 * most_inputs;
+  }
+
   bool count_event() {
+    if (!event_.inputs.dimensions.empty()) on_operator(event_.name, event_.inputs);
     if (!event_.kernel || !event_.complete) return true;
     const double ns = std::round(event_.microseconds.value_or(0) * 1e3);
     const result<> added = event_.microseconds
@@ -166,6 +197,11 @@ class trace_reader {
       if (key_ == "ts") event_.start = x;
       if (key_ == "pid" || key_ == "tid")
         event_.stream[key_ == "tid" ? 1 : 0] = std::bit_cast<std::uint64_t>(x);
+    } else if (in_inputs("Input Dims", 2) && !event_.inputs.dimensions.empty()) {
+      constexpr std::size_t most_dimensions = 16;
+      std::vector<std::int64_t>& sizes = event_.inputs.dimensions.back();
+      if (sizes.size() < most_dimensions && std::abs(x) < 0x1p53)
+        sizes.push_back(static_cast<std::int64_t>(x));
     }
     return token();
   }

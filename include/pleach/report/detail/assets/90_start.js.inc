@@ -1,6 +1,7 @@
 R"js(
 const run = JSON.parse(document.getElementById("data").textContent);
 if (run.campaign) campaignSections(run.campaign);
+if (run.dispatch) dispatchSections(run.dispatch);
 if (run.pipeline) pipelineSections(run.pipeline);
 if (run.study) studySections(run.study);
 

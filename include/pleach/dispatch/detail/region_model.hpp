@@ -1,0 +1,149 @@
+// One Gaussian process over shape and configuration, for a region of neighbouring shapes.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <numeric>
+#include <pleach/dispatch/detail/shape_results.hpp>
+#include <pleach/space/detail/gaussian_process.hpp>
+#include <span>
+#include <vector>
+
+namespace pleach::detail {
+
+/// Predicts `shape_results::fraction` from the region's own results and the nearest of the others.
+/// A shape's best so far may be far from its true best, so each shape has an offset of its own.
+class region_model {
+ public:
+  /// There must be a result. It watches nothing at first.
+  region_model(const shape_domain& domain, const shape_results& results,
+               std::span<const std::size_t> shapes)
+      : inputs_(chosen_inputs(domain, results, shapes)) {
+    std::vector<shape_point> points;
+    std::vector<double> y;
+    for (const std::size_t i : inputs_) {
+      points.push_back(results.all()[i].at);
+      y.push_back(results.fraction(results.all()[i]));
+    }
+    centre_ = take_off_mean(y);
+    scale_ = std::max(root_mean_square(y), least_scale);
+    const matrix<float> features = domain.rows(points);
+    std::vector<feature_row> rows;
+    for (std::size_t i = 0; i < points.size(); ++i) rows.push_back(features.row(i));
+    const matern kernel = fit(rows, outputs(results));
+    noise_ = kernel.noise * scale_ * scale_;
+    process_.reset(kernel, rows, std::vector<double>(rows.size()), watched_, 0);
+  }
+
+  /// The variance of what a result has for itself, and no neighbour shares.
+  [[nodiscard]] double noise() const noexcept { return noise_; }
+
+  [[nodiscard]] prediction predict(const matrix<float>& rows, const shape_results& results) const {
+    return unscaled(process_.predict(rows, outputs(results)));
+  }
+
+  /// From now on these rows are cheap to predict.
+  void watch(matrix<float> rows) {
+    watched_ = std::move(rows);
+    process_.watch(watched_);
+    process_.settle();
+  }
+
+  /// Takes in the newest result.
+  void learn(const shape_domain& domain, const shape_results& results) {
+    inputs_.push_back(results.all().size() - 1);
+    process_.append(domain.rows({&results.all().back().at, 1}).row(0), 0, watched_);
+    process_.settle();
+  }
+
+  [[nodiscard]] prediction predict_watched(const shape_results& results) const {
+    return unscaled(process_.predict_watched(outputs(results)));
+  }
+
+  /// Between the watched `rows`, and the first `columns` of those.
+  [[nodiscard]] matrix<float> covariances(std::span<const std::size_t> rows,
+                                          std::size_t columns) const {
+    matrix<float> out = process_.covariances(watched_, rows, columns);
+    for (std::size_t j = 0; j < columns; ++j)
+      as_array(out.column(j)) *= static_cast<float>(scale_ * scale_);
+    return out;
+  }
+
+ private:
+  // The work grows with the cube of these.
+  static constexpr std::size_t most_own = 900;
+  static constexpr std::size_t most_foreign = 300;
+  static constexpr std::size_t most_fitted = 320;
+  /// Results that are all alike do not show that the untried ones are.
+  static constexpr double least_scale = 0.02;
+
+  /// `count` of `all`, evenly spaced.
+  template <class T>
+  static std::vector<T> thinned(const std::vector<T>& all, std::size_t count) {
+    count = std::min(count, all.size());
+    std::vector<T> kept;
+    for (std::size_t i = 0; i < count; ++i) kept.push_back(all[i * all.size() / count]);
+    return kept;
+  }
+
+  static std::vector<std::size_t> chosen_inputs(const shape_domain& domain,
+                                                const shape_results& results,
+                                                std::span<const std::size_t> shapes) {
+    const std::vector<shape_result>& all = results.all();
+    std::vector<std::size_t> own;
+    std::vector<std::size_t> foreign;
+    for (std::size_t i = 0; i < all.size(); ++i)
+      (std::count(shapes.begin(), shapes.end(), all[i].at.shape) > 0 ? own : foreign).push_back(i);
+    if (own.size() > most_own) {  // the better ones, and a sample of the rest
+      std::stable_sort(own.begin(), own.end(), [&](std::size_t a, std::size_t b) {
+        return results.fraction(all[a]) > results.fraction(all[b]);
+      });
+      const auto rest = thinned(std::vector(own.begin() + most_own / 2, own.end()), most_own / 2);
+      own.resize(most_own / 2);
+      own.insert(own.end(), rest.begin(), rest.end());
+    }
+    std::vector<double> gaps;
+    for (std::size_t s = 0; s < domain.layout.size(); ++s)
+      gaps.push_back(domain.layout.gap(s, shapes));
+    std::stable_sort(foreign.begin(), foreign.end(), [&](std::size_t a, std::size_t b) {
+      return gaps[all[a].at.shape] < gaps[all[b].at.shape];
+    });
+    foreign.resize(std::min(foreign.size(), most_foreign));
+    own.insert(own.end(), foreign.begin(), foreign.end());
+    return own;
+  }
+
+  static matern fit(const std::vector<feature_row>& rows, const std::vector<double>& y) {
+    const std::vector<feature_row> x = thinned(rows, most_fitted);
+    const std::vector<double> exact(x.size());
+    constexpr level_variances levels{.common = 1, .of_group = 0.25};
+    matern kernel =
+        fit_matern(matern_likelihood(x, thinned(y, most_fitted), exact, levels), x[0].size(), 1);
+    kernel.levels = levels;
+    return kernel;
+  }
+
+  /// They change whenever a shape has a new best.
+  [[nodiscard]] std::vector<double> outputs(const shape_results& results) const {
+    std::vector<double> y;
+    for (const std::size_t i : inputs_)
+      y.push_back((results.fraction(results.all()[i]) - centre_) / scale_);
+    return y;
+  }
+
+  [[nodiscard]] prediction unscaled(prediction p) const {
+    as_array(p.mean) = as_array(p.mean) * static_cast<float>(scale_) + static_cast<float>(centre_);
+    as_array(p.variance) *= static_cast<float>(scale_ * scale_);
+    return p;
+  }
+
+  std::vector<std::size_t> inputs_;  ///< Into the results.
+  double centre_ = 0;
+  double scale_ = 1;
+  double noise_ = 0;
+  matrix<float> watched_;
+  gaussian_process process_;
+};
+
+}  // namespace pleach::detail

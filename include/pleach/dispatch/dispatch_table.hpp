@@ -1,0 +1,61 @@
+// A choice of kernel for each shape, and a rule for the shapes that were never tuned.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <pleach/core/estimate.hpp>
+#include <pleach/dispatch/weighted_shape.hpp>
+#include <pleach/search/summary.hpp>
+#include <string>
+#include <vector>
+
+namespace pleach {
+
+/// One shape's row of a `dispatch_table`.
+struct dispatch_entry {
+  weighted_shape shape{};
+  std::size_t kernel = 0;  ///< Its place among the table's kernels.
+  std::size_t trials = 0;  ///< The configurations that ran on this shape.
+  /// Over the fallback, from fresh pairs. None if the choice is the fallback, or was not confirmed.
+  std::optional<estimate> speedup{};
+  std::optional<double> fallback_figure{};
+  std::string note{};  ///< Why it keeps the fallback, if it does.
+  /// What it adds to the score of each of the table's `general` kernels, on a shape like itself.
+  std::vector<double> votes{};
+};
+
+/// What `tune_shapes` finds.
+struct dispatch_table {
+  std::vector<configuration> kernels{};  ///< The first is the fallback.
+  std::vector<dispatch_entry> entries{};
+  /// The kernels among which `nearest` chooses: every tuned shape allows them, and none saw them
+  /// fail.
+  std::vector<std::size_t> general{};
+
+  std::optional<estimate> speedup{};  ///< Of the weighted total, over the fallback's.
+  /// With `max_kernels`: the weighted total over what it would be without that limit.
+  std::optional<estimate> limit_cost{};
+  /// The fraction of its best speed that a shape gets from `nearest` when it is left out of the
+  /// table, on average. It is modelled.
+  std::optional<double> unseen_fraction{};
+
+  pleach::origin origin = origin::measured;
+  std::string metric = "figure";
+  bool checked = false;  ///< Whether the choices passed a check.
+  stop_reason stop = stop_reason::trials;
+  std::string note{};        ///< What lay behind an abrupt stop.
+  std::string provenance{};  ///< Such as the device and the compiler. Every export carries it.
+
+  /// The choice for a shape that was tuned, and the fallback for any other.
+  [[nodiscard]] const configuration& at(const configuration& sizes) const;
+
+  /// The same, but another shape gets the kernel that does best on the tuned shapes around it.
+  /// That kernel has not been checked on it. Raises if `sizes` lacks a size.
+  [[nodiscard]] const configuration& nearest(const configuration& sizes) const;
+};
+
+}  // namespace pleach
+
+#ifndef PLEACH_COMPILED
+#include <pleach/dispatch/detail/dispatch_table.ipp>
+#endif

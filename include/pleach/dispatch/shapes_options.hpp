@@ -1,0 +1,46 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <optional>
+#include <pleach/dispatch/detail/shape_job.hpp>
+#include <pleach/search/options.hpp>
+#include <string>
+#include <vector>
+
+namespace pleach {
+
+/// The budget and the terms of `tune_shapes`.
+struct shapes_options {
+  static constexpr std::size_t trials_per_shape = 25;  ///< Without `max_trials`.
+
+  /// Candidates, on all shapes together. The baseline's runs, and
+  /// those that confirm and measure the choices, come on top.
+  std::optional<std::size_t> max_trials{};
+  /// The search stops when the rest, at 30 runs for each shape, would just fit. The rest always
+  /// runs.
+  std::optional<double> max_time_s{};
+  /// The table is to have no more kernels than this, beside the fallback.
+  std::optional<std::size_t> max_kernels{};
+  std::uint64_t seed = 0;
+  /// A rate is no time, so with `goal::max` a weight stands for a shape's share of the time.
+  pleach::goal goal = goal::min;
+  std::string metric = "figure";
+
+  /// The fallback, which must work on every shape. By default, the first valid configuration.
+  configuration baseline{};
+  /// To try first, on every shape. What one leaves out is the baseline's.
+  std::vector<configuration> start{};
+  /// Whether a shape may have a configuration, as when a tile must divide a size.
+  std::function<bool(const configuration& sizes, const configuration& settings)> allows{};
+  /// A rough model of a run's time, in any unit. The search learns how far to trust it.
+  std::function<double(const configuration& sizes, const configuration& settings)> prior{};
+
+  measurement_options measurement{.final_pairs = 6};  ///< For each shape. It has no `screen_gain`.
+  pleach::host host{};
+  std::function<void(const std::string&)> say{};  ///< Gets each line of progress.
+  detail::shape_journal journal{};                ///< `keep_journal` sets it.
+};
+
+}  // namespace pleach

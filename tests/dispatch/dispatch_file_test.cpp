@@ -1,0 +1,112 @@
+#include <pleach/exec/process.hpp>
+#include <pleach/memory/dispatch_file.hpp>
+
+#include "tests/support/doctest.hpp"
+#include "tests/support/folder.hpp"
+#include "tests/support/tiled_kernel.hpp"
+
+namespace {
+
+pleach::result<pleach::dispatch_table> kept_in(const test::folder& dir, test::tiled_kernel& kernel,
+                                               std::size_t trials,
+                                               const std::string& context = "") {
+  pleach::shapes_options options{.max_trials = trials};
+  PLEACH_DETAIL_TRY(keep_journal(dir.path(), options, context));
+  return tune_shapes(kernel, test::tiled_kernel::space(), test::tiled_kernel::shapes(), options);
+}
+
+pleach::dispatch_table awkward_table() {
+  return {.kernels = {{{"tile", 1}, {"class", "a\"b"}, {"x", 1}, {"on", true}},
+                      {{"tile", {}}, {"class", "=1+1"}, {"x", 0.5}, {"on", false}},
+                      {{"tile", 3}, {"class", 7}, {"x", 2}, {"on", true}}},
+          .entries = {{.shape = {{{"m", 8}, {"layout", "nn"}}}, .kernel = 1, .votes = {1, -0.6}},
+                      {.shape = {{{"m", 512}, {"layout", "nn"}}, 3},
+                       .kernel = 2,
+                       .speedup = {{.value = 2, .low = 1.5, .high = 2.5}},
+                       .votes = {-0.5, 1}},
+                      {.shape = {{{"m", 0}, {"layout", "nt"}}}, .votes = {0.2, 0.3}}},
+          .general = {1, 2},
+          .provenance = "a GPU \\\n#error no"};
+}
+
+}  // namespace
+
+TEST_CASE("a journal of shapes repeats no run, wherever it is cut, and a larger budget goes on") {
+  const test::folder dir;
+  test::tiled_kernel kernel{.noise = 0.02};
+  const pleach::dispatch_table first = kept_in(dir, kernel, 30).value();
+  const std::string journal = dir.read("shapes.jsonl");
+  const std::size_t all_runs = std::exchange(kernel.runs, 0);
+  CHECK(pleach::detail::dispatch_json(*kept_in(dir, kernel, 30)) ==
+        pleach::detail::dispatch_json(first));
+  CHECK(kernel.runs == 0);
+
+  for (const std::size_t tenths : {1U, 3U, 9U}) {
+    dir.write("shapes.jsonl", journal.substr(0, journal.size() * tenths / 10));
+    kernel.runs = 0;
+    CHECK(kept_in(dir, kernel, 30)->speedup.value().above(2));
+    CHECK(kernel.runs < all_runs * (tenths < 9 ? 11 : 3) / 10);
+  }
+  std::size_t trials = 0;
+  const pleach::dispatch_table longer = kept_in(dir, kernel, 40).value();
+  for (const pleach::dispatch_entry& e : longer.entries) trials += e.trials;
+  CHECK(trials == 40);
+  CHECK_HAS(test::problem(kept_in(dir, kernel, 40, "a new source")), "another context");
+}
+
+TEST_CASE("a journal of shapes has one writer, and a write that fails ends the search") {
+  const test::folder dir;
+  pleach::shapes_options options;
+  REQUIRE(keep_journal(dir.path(), options));
+  test::tiled_kernel kernel;
+  CHECK_HAS(test::problem(kept_in(dir, kernel, 1)), "another process is writing");
+  std::filesystem::remove(dir / "shapes.jsonl");
+  CHECK_HAS(test::problem(tune_shapes(kernel, kernel.space(), kernel.shapes(), options)),
+            "shapes.jsonl: it was removed");
+}
+
+TEST_CASE("a table reads back from its JSON, and its CSV keeps text as text") {
+  const test::folder dir;
+  REQUIRE(write_dispatch(dir.path(), awkward_table()));
+  const auto read = pleach::read_dispatch(dir / "dispatch.json");
+  CHECK(pleach::detail::dispatch_json(read.value()) == dir.read("dispatch.json"));
+  CHECK(read->at({{"layout", "nn"}, {"m", 8}}) == awkward_table().kernels[1]);
+  const std::string csv = dir.read("dispatch.csv");
+  CHECK_HAS(csv, R"("m","layout","tile","class","x","on",kernel,weight,speedup,)");
+  CHECK_HAS(csv, "\n8,\"nn\",,\"'=1+1\",0.5,false,1,1,1,,,measured,\"a GPU");
+  CHECK_HAS(csv, "\n512,\"nn\",3,7,2,true,2,3,2,1.5,2.5,measured,");
+  CHECK_HAS(csv, "\n,,1,\"a\"\"b\",1,true,0,,,,,measured,");
+
+  std::string edited = dir.read("dispatch.json");
+  pleach::detail::replace_all(edited, "\"kernel\": 2", "\"kernel\": 3");
+  CHECK_HAS(test::problem(pleach::read_dispatch(dir.write("edited.json", edited))),
+            "edited.json: the shape 'm=512 layout=nn': its kernel is not there");
+  CHECK_HAS(test::problem(write_dispatch(dir.path(), pleach::dispatch_table{})),
+            "it has no kernels");
+}
+
+TEST_CASE("the exported header compiles alone, and answers as the table does") {
+  const test::folder dir;
+  const pleach::dispatch_table table = awkward_table();
+  REQUIRE(write_dispatch(dir.path(), table, "my gemm"));
+  dir.write("use.cpp", R"(#include "dispatch.hpp"
+    #include <cstdio>
+    #include <initializer_list>
+    static_assert(tuned::k_my_gemm(8, "nn").k_class == "=1+1" && tuned::k_my_gemm(9, "nn").k_tile == 1);
+    int main() {
+      for (const char* layout : {"nn", "nt", "tt"})
+        for (int m = 0; m < 600; m += 4) std::printf("%g ", tuned::k_my_gemm_nearest(m, layout).k_x);
+    })");
+  const auto built = pleach::run_process(
+      {"c++", "-std=c++17", "-Wall", "-Wextra", "-Wshadow", "-Werror", "use.cpp", "-o", "use"},
+      {.dir = dir.path()});
+  REQUIRE_MESSAGE(!built.failure, built.err);
+  std::string expected;
+  for (const char* layout : {"nn", "nt", "tt"}) {
+    for (int m = 0; m < 600; m += 4)
+      expected +=
+          pleach::detail::short_text(table.nearest({{"m", m}, {"layout", layout}})["x"]) + " ";
+  }
+  CHECK(pleach::run_process({(dir / "use").string()}).out == expected);
+  CHECK_HAS(expected, "0.5 0.5 2 2");
+}
