@@ -6,6 +6,7 @@ target_link_libraries(pleach-demo PRIVATE CLI11::CLI11
   pleach_part_search pleach_part_space pleach_part_attribution pleach_part_json pleach_part_records)
 pleach_settings(pleach-demo NATIVE)
 
+pleach_program(pleach-demo-shapes NATIVE demo/shapes.cpp)
 pleach_program(pleach-quickstart quickstart.cpp)
 
 # The spec builds this program itself. It is listed so that it is compiled and linted with the rest.

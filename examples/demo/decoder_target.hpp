@@ -41,14 +41,18 @@ inline pleach::proposals propose_changes(const pleach::brief& b) {
   return offers;
 }
 
-inline pleach::tuner tile_tuner() {
+inline pleach::space tile_space() {
   pleach::space tiles{
       {"rows", {2, 3, 4, 5, 6, 8}}, {"vectors", {1, 2, 3, 4}}, {"row_block", {16, 24, 48}}};
   // The sums, a row of weights and one input must fit the registers.
   tiles.require(
       [](const auto& c) { return (c["rows"] + 1) * c["vectors"] < cpu::vector_registers; });
+  return tiles;
+}
+
+inline pleach::tuner tile_tuner() {
   return {"tiles",
-          tiles,
+          tile_space(),
           {.baseline = {{"rows", 4}},
            .bottlenecks = {"gemm", "gemv"},
            .needs = {"tile_gemm", "pack_weights"}}};

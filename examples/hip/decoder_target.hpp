@@ -50,6 +50,8 @@ class decoder_target {
     pleach::gate_report report;
   };
 
+  std::map<std::string, pleach::dispatch_table> tables;  ///< As in `kernel_set`.
+
   /// The host runs a kernel some thousand times slower than a GPU, so it gets a smaller model.
   decoder_target(Device& on, pleach::source_files sources, bool small)
       : device_(&on),
@@ -76,6 +78,7 @@ class decoder_target {
     for (std::size_t& t : tokens) t = random.below(model_.shape.vocabulary);
     decoder::runner ours(model_, kernel_set(model_.shape, *device_, sources_), true);
     for (const auto& [name, settings] : by_kernel(flat)) ours.kernels().settings[name] = settings;
+    ours.kernels().tables = tables;
     ours.kernels().fuse = flat.holds({"fuse", true});
     const std::vector<float> logits = ours.run(tokens, prompt_);
     if (!gated) return {ours.kernels(), {}};

@@ -1,213 +1,51 @@
-// Takes the decoder's HIP kernels through gated stages, a search and attribution.
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
-#include <cstddef>
-#include <cstdint>
-#include <embedded/hip_source.hpp>
-#include <filesystem>
-#include <fstream>
-#include <iostream>
-#include <pleach/credit/credit.hpp>
-#include <pleach/hip/gpu.hpp>
-#include <pleach/hip/host_device.hpp>
-#include <pleach/hip/tuned_header.hpp>
-#include <pleach/memory/credit_file.hpp>
-#include <pleach/memory/journal.hpp>
-#include <pleach/report/credit_text.hpp>
-#include <pleach/report/json.hpp>
-#include <pleach/report/terminal.hpp>
-#include <pleach/search/campaign.hpp>
-#include <pleach/skill/audit.hpp>
-#include <pleach/skill/pipeline.hpp>
+#include <exception>
 #include <string>
-#include <utility>
-#include <variant>
-#include <vector>
 
-#include "decoder_target.hpp"
+#include "commands.hpp"
 #include "frontends/cli/console.hpp"
-#include "frontends/cli/output.hpp"
-
-namespace {
-
-using namespace hip_kernels;
-using console::json;
-using pleach::stage_evidence;
-using pleach::stage_input;
-namespace fs = std::filesystem;
-
-struct arguments {
-  std::string dir = "hip-run";
-  std::string architecture = "gfx90a";
-  std::string audit;
-  std::size_t trials = 40;
-  bool host = false;
-  bool json = false;
-};
-
-/// Either device behind one type, so that everything below is compiled once.
-struct any_device {
-  std::variant<pleach::hip::gpu, pleach::hip::host_device> held;
-
-  [[nodiscard]] bool is_host() const { return held.index() == 1; }
-  [[nodiscard]] std::string architecture() const {
-    return std::visit([](auto& d) { return d.architecture(); }, held);
-  }
-  auto prepare(const pleach::hip::kernel_source& s, const geometry& g) {
-    return std::visit([&](auto& d) { return d.prepare(s, g); }, held);
-  }
-  auto run(const pleach::hip::kernel_source& s, const geometry& g, std::vector<argument>& a) {
-    return std::visit([&](auto& d) { return d.run(s, g, a); }, held);
-  }
-};
-
-any_device open_device(const arguments& a, const fs::path& cache) {
-  auto gpu = a.host ? pleach::error{"--host was given"} : pleach::hip::gpu::open({.cache = cache});
-  if (gpu) return {std::move(*gpu)};
-  console::say(gpu.error().message +
-               "; kernels run on the host, and times are modelled and uncalibrated");
-  return {pleach::hip::host_device::open({.compile = pleach::hip::compiler(a.architecture, cache),
-                                          .architecture = a.architecture})
-              .value()};
-}
-
-stage_evidence check_each(any_device& on, const stage_input& in, std::uint64_t seed) try {
-  std::string fault = check_kernels(on, in.files, seed, false, by_kernel(in.settings));
-  const bool matrix_cores = has_matrix_cores(on.architecture());
-  if (fault.empty() && matrix_cores) fault = check_mfma(on, in.files, seed);
-  return {.pass = fault.empty(),
-          .symptom = fault,
-          .figures = {{"kernels", static_cast<double>(spaces().size()) + (matrix_cores ? 1 : 0)}}};
-} catch (const launch_failed& thrown) {
-  return {.symptom = thrown.failure.message + "\n" + thrown.failure.log};
-}
-
-stage_evidence check_all(any_device& on, const stage_input& in, std::uint64_t seed) try {
-  const auto o = decoder_target(on, in.files, on.is_host()).run(in.settings, seed);
-  stage_evidence out{
-      .pass = o.report.pass,
-      .symptom = o.report.reason,
-      .figures = {{"logit_cosine", o.report.agreement.value_or(pleach::agreement{}).cosine}}};
-  if (on.is_host()) out.origin = pleach::origin::modelled;
-  for (const auto& [name, seconds] : o.kernels.seconds) {
-    if (on.is_host()) out.figures["modelled_us"] += 1e6 * seconds;
-  }
-  return out;
-} catch (const launch_failed& thrown) {
-  return {.symptom = thrown.failure.message + "\n" + thrown.failure.log};
-}
-
-std::string header_of(const kernel_set<any_device>& best, const any_device& on,
-                      const std::string& verdict) {
-  std::vector<pleach::hip::tuned_kernel> kernels;
-  for (const auto& [name, space] : spaces()) {
-    auto& k = kernels.emplace_back(
-        pleach::hip::tuned_kernel{.name = name, .fallback = space.complete({}).value()});
-    for (const configuration& sizes :
-         best.shapes.contains(name) ? best.shapes.at(name) : std::vector<configuration>{})
-      k.winners.push_back(
-          {.architecture = on.architecture(), .sizes = sizes, .settings = best.settings.at(name)});
-  }
-  return tuned_header(kernels, fmt::format("Written by pleach-hip with {}. Epilogues are {}.\n{}",
-                                           pleach::hip::compiler::version(),
-                                           best.fuse ? "fused" : "apart", verdict));
-}
-
-/// Leaves its answer in the run's folder, so that a finished run can show it again.
-stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
-                      const pleach::host& around) {
-  const fs::path dir = a.dir;
-  const std::string context =
-      json{{"sources", in.files},
-           {"device", on.architecture() + (on.is_host() ? " on the host" : "")}}
-          .dump(-1, ' ', false, json::error_handler_t::replace);
-  if (std::string stored;
-      pleach::journal::read(
-          dir / "journal.jsonl", [](const auto& /*any*/) { return pleach::result<>(); }, &stored) &&
-      stored != context)
-    fs::remove(dir / "journal.jsonl");
-  decoder_target target(on, in.files, on.is_host());
-  pleach::campaign campaign{specialists(),
-                            {.max_trials = a.trials, .seed = 1, .metric = "us", .host = around}};
-  pleach::journal::open(dir / "journal.jsonl", campaign)->set_context(context).value();
-  campaign.observe(pleach::progress{console::say});
-  const pleach::summary found = campaign.run(target).value();
-  if (!found.best || is_abrupt(found.stop)) return {.symptom = "the search stopped: " + found.note};
-  const pleach::credit credit =
-      pleach::measure_credit(target, campaign, {.pairs = 2, .warmup = 0}).value();
-  write_credit(dir, credit).value();
-  const configuration best = flatten(*found.best);
-  json document = json::parse(json_text(found));
-  document["best"] = json::parse(json_text(best));
-  document["credit"] = json::parse(json_text(credit));
-  document["credit"]["smallest"] = json::parse(json_text(flatten(credit.smallest)));
-  const std::string verdict = summary_text(found);
-  for (const auto& [name, text] : pleach::source_files{
-           {"result.json", console::json_line(document)},
-           {"result.txt", tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
-           {"tuned.hpp", header_of(target.run(best, 0, false).kernels, on, verdict)}})
-    console::write_file(dir / name, text);
-  stage_evidence out = check_all(on, {.files = in.files, .settings = best, .claims = {}}, 0);
-  out.settings = best;
-  out.speedup = found.speedup;
-  return out;
-}
-
-int run(const arguments& a) {
-  any_device on = open_device(a, a.audit.empty() ? fs::path(a.dir) / "code" : fs::path());
-  if (!a.audit.empty()) {
-    return pleach::audit_main(a.audit,
-                              [&](const stage_input& in, std::uint64_t seed) {
-                                const stage_evidence kernels = check_each(on, in, seed);
-                                return kernels.pass ? check_all(on, in, seed) : kernels;
-                              })
-        .value();
-  }
-  const pleach::host around{.cancel = console::interrupt_flag()};
-  std::vector<std::string> auditor{fs::read_symlink("/proc/self/exe"), "--architecture",
-                                   a.architecture, "--audit"};
-  if (a.host) auditor.insert(auditor.begin() + 1, "--host");
-  const std::vector<pleach::stage> stages{
-      {.name = "each kernel",
-       .run = [&](const stage_input& in) { return check_each(on, in, 0); },
-       .depends_on = fmt::format("{} {} {}", pleach::hip::compiler::version(), on.architecture(),
-                                 on.is_host())},
-      {.name = "all layers", .run = [&](const stage_input& in) { return check_all(on, in, 0); }},
-      {.name = "search and credit",
-       .run = [&](const stage_input& in) { return search(on, in, a, around); },
-       .depends_on = std::to_string(a.trials)},
-      pleach::audit_stage({.command = auditor, .tolerance = 1e-5, .host = around})};
-  const auto record =
-      pleach::run_pipeline(
-          stages, a.dir, {.workspace = embedded::hip_source(), .say = console::say, .host = around})
-          .value();
-  console::say(pipeline_text(record));
-  if (!record.passed()) return record.next()->evidence ? 1 : 0;
-  const fs::path answer = fs::path(a.dir) / (a.json ? "result.json" : "result.txt");
-  if (!(std::cout << std::ifstream(answer).rdbuf()))
-    throw std::runtime_error(answer.string() + " cannot be read");
-  console::say("the winners are in " + (fs::path(a.dir) / "tuned.hpp").string());
-  return 0;
-}
-
-}  // namespace
+#include "frontends/cli/program.hpp"
 
 int main(int argc, char** argv) try {
-  arguments a;
+  hip_kernels::arguments a;
+  auto* chosen = hip_kernels::port;
   CLI::App app{"Tunes a decoder's HIP kernels, on a GPU if there is one.", "pleach-hip"};
+  app.require_subcommand(0, 1)->fallthrough();
   app.add_option("--dir", a.dir, "The run's folder; the same command resumes it")->take_last();
   app.add_option("--trials", a.trials, "Candidates")->check(CLI::Range(1, 1'000'000));
-  app.add_option("--architecture", a.architecture, "What to compile for on the host");
+  app.add_option("--architecture", a.architecture, "What to compile for on the host, or to model")
+      ->capture_default_str();
   app.add_option("--audit", a.audit)->group("");
   app.add_flag("--host", a.host, "Run on the host even if there is a GPU");
   app.add_flag("--json", a.json, "Print one JSON document, and nothing else");
+  const auto add = [&](const char* name, const char* what, auto* run) {
+    return app.add_subcommand(name, what)->callback([&chosen, run] { chosen = run; });
+  };
+
+  CLI::App& table =
+      *add("shapes", "Choose a GEMM's settings for each of its shapes", hip_kernels::shapes);
+  table.add_option("--kernel", a.kernel, "The one for the matrix cores, or the decoder's")
+      ->capture_default_str()
+      ->check(CLI::IsMember({"matrix_gemm", "gemm"}));
+  table.add_option("--shapes", a.shapes, "A table of M, N and K, or a PyTorch trace");
+  table.add_option("--max-kernels", a.max_kernels, "The most kernels that the table may have")
+      ->transform(console::whole(1, 1'000'000));
+  for (CLI::App* sub :
+       {add("predict", "Model the times of matrix products with a library's best kernel",
+            hip_kernels::predict),
+        add("calibrate", "Fit that model to measured times, and cross-validate it",
+            hip_kernels::calibrate)}) {
+    sub->add_option("rows", a.rows, "A table of M, N and K; also batch, cu_num and us")->required();
+    sub->add_option("--type", a.type, "bf16, a8w8 or f32")->capture_default_str();
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& e) {
     return app.exit(e) == 0 ? 0 : 2;
   }
-  return run(a);
+  const pleach::result<int> status = chosen(a);
+  if (!status) console::say("pleach-hip: " + pleach::printable(status.error().message));
+  return status ? *status : 2;
 } catch (const std::exception& e) {
   console::say(std::string("pleach-hip: ") + e.what());
   return 2;

@@ -6,12 +6,20 @@
 #include <map>
 #include <pleach/gate/numerical_gate.hpp>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "kernels/hip/kernel_set.hpp"
+#include "kernels/hip/matrix_gemm.hpp"
 
 namespace hip_kernels {
+
+inline configuration drawn_from(const pleach::space& space, pleach::random_source& random) {
+  for (;;) {
+    configuration c;
+    for (const pleach::parameter& p : space.parameters()) c.set(p.name(), p.at(p.draw(random)));
+    if (space.complete(c)) return c;
+  }
+}
 
 /// The seed draws the shape, and with `any_settings` each kernel's settings too. It returns the
 /// first fault; empty if there is none. Throws `launch_failed`.
@@ -28,11 +36,7 @@ std::string check_kernels(Device& on, const pleach::source_files& sources, std::
   kernel_set ours(s, on, sources);
   cpu::kernels oracle(s, {});
   for (const auto& [name, space] : spaces()) {
-    for (bool found = !any_settings; !found;) {
-      configuration c;
-      for (const pleach::parameter& p : space.parameters()) c.set(p.name(), p.at(p.draw(random)));
-      found = static_cast<bool>(space.complete(ours.settings[name] = c));
-    }
+    if (any_settings) ours.settings[name] = drawn_from(space, random);
     if (settings.contains(name)) ours.settings[name] = settings.at(name);
   }
   const auto draw = [&](std::size_t count) { return argument::random(count, random).values(); };
@@ -65,35 +69,12 @@ std::string check_kernels(Device& on, const pleach::source_files& sources, std::
   return fault;
 }
 
-/// Whether it has the instruction that mfma_gemm.hip uses.
-inline bool has_matrix_cores(std::string_view architecture) {
-  return architecture == "gfx908" || architecture == "gfx90a" ||
-         architecture.starts_with("gfx94") || architecture.starts_with("gfx95");
-}
-
-/// The same for the matrix cores' GEMM.
+/// The same for the matrix cores' GEMM, at a point that the seed draws.
 template <class Device>
-std::string check_mfma(Device& on, const pleach::source_files& sources, std::uint64_t seed) {
+std::string check_mfma(Device& on, const std::string& source, std::uint64_t seed) {
   pleach::random_source random(seed);
-  configuration c;
-  const pleach::space space = mfma_space();
-  for (const pleach::parameter& p : space.parameters()) c.set(p.name(), p.at(p.draw(random)));
-  const std::size_t m = 1 + random.below(70), n = 1 + random.below(70),
-                    k = (5 + random.below(20)) * (3 + seed % 2);
-  std::vector<argument> a{argument::random(m * k, random, pleach::hip::element::f16),
-                          argument::random(n * k, random, pleach::hip::element::f16),
-                          argument::output(m * n),
-                          static_cast<int>(m),
-                          static_cast<int>(n),
-                          static_cast<int>(k)};
-  std::vector<float> expected(m * n);
-  cpu::linear_by_rows<cpu::plain_ops>(a[0].values(), {n, k, a[1].values()}, expected);
-  const geometry g{{geometry::cover(static_cast<double>(n), 32 * c["WN"]),
-                    geometry::cover(static_cast<double>(m), 32 * c["WM"]), 1},
-                   {256, 1, 1}};
-  if (const auto failed = on.run({"mfma_gemm", sources.at("mfma_gemm.hip"), {}, c}, g, a).failure)
-    throw launch_failed{*failed};
-  return pleach::numerical_gate::fp32()(a[2].values(), expected).reason;
+  return fault_in(check_matrix_gemm(on, source, drawn_from(matrix_space(on.architecture()), random),
+                                    seed % 2 == 0));
 }
 
 }  // namespace hip_kernels

@@ -5,7 +5,8 @@
 #include <array>
 #include <cstddef>
 #include <map>
-#include <pleach/hip/launch.hpp>
+#include <pleach/dispatch/dispatch_table.hpp>
+#include <pleach/hip/kernel_target.hpp>
 #include <pleach/space/space.hpp>
 #include <string>
 #include <utility>
@@ -36,8 +37,36 @@ inline std::map<std::string, pleach::space> spaces() {
           {"attention", {threads}}, {"pointwise", {threads}}};
 }
 
-inline pleach::space mfma_space() {
-  return {{"WM", {1, 2, 4}}, {"WN", {1, 2, 4}}, {"BK", {16, 32, 64}}};
+inline geometry gemm_geometry(const configuration& c, double m, double n) {
+  return {.grid = {geometry::cover(n, c["BN"]), geometry::cover(m, c["BM"]), 1},
+          .block = {static_cast<unsigned>(c["BM"] / c["TM"] * c["BN"] / c["TN"]), 1, 1}};
+}
+
+/// The portable GEMM by itself, for shapes of m, n and k.
+inline pleach::hip::kernel_spec gemm_spec(const pleach::source_files& sources) {
+  const auto size = [](const configuration& c, const char* name) {
+    return c[name].as<std::size_t>();
+  };
+  return {.source = {"gemm", sources.at("gemm.hip"), {{"common.hip", sources.at("common.hip")}}},
+          .space = spaces().at("gemm"),
+          .launch = [](const configuration& c) { return gemm_geometry(c, c["m"], c["n"]); },
+          .arguments =
+              [size](const configuration& s, pleach::random_source& random) {
+                return std::vector<argument>{argument::random(size(s, "m") * size(s, "k"), random),
+                                             argument::random(size(s, "n") * size(s, "k"), random),
+                                             argument::output(size(s, "m") * size(s, "n")),
+                                             s["m"].as<int>(),
+                                             s["n"].as<int>(),
+                                             s["k"].as<int>(),
+                                             0};
+              },
+          .reference =
+              [size](const configuration& s, const std::vector<argument>& given) {
+                std::vector<float> y(size(s, "m") * size(s, "n"));
+                cpu::linear_by_rows<cpu::vector_ops>(
+                    given[0].values(), {size(s, "n"), size(s, "k"), given[1].values()}, y);
+                return y;
+              }};
 }
 
 /// Thrown by a kernel set, whose concept has no place for a failure.
@@ -52,9 +81,12 @@ class kernel_set {
   using weight = const decoder::matrix*;
 
   std::map<std::string, configuration> settings;  ///< By kernel.
+  /// By kernel. Where there is one, it chooses in place of `settings`.
+  std::map<std::string, pleach::dispatch_table> tables;
   bool fuse = false;
   std::map<std::string, double> seconds;  ///< So far, by kernel.
-  std::map<std::string, std::vector<configuration>> shapes;
+  std::map<std::string, std::vector<pleach::weighted_shape>>
+      shapes;  ///< So far, weighed by their launches.
   pleach::origin origin = pleach::origin::measured;
 
   kernel_set(const decoder::shape& s, Device& on, pleach::source_files sources)
@@ -126,20 +158,26 @@ class kernel_set {
     }
     const std::size_t m = x.size() / w.inputs, n = w.outputs;
     const argument out = epilogue == 0 ? argument::output(y.size()) : in_out(y);
-    const configuration& c = settings[m == 1 ? "gemv" : "gemm"];
-    if (m == 1)
-      return launch("gemv", {{"n", n}, {"k", w.inputs}},
-                    {cover(n, c["THREADS"] / c["LANES"]), 1, 1},
+    if (m == 1) {
+      const configuration sizes{{"n", n}, {"k", w.inputs}};
+      const configuration& c = choice("gemv", sizes);
+      return launch("gemv", sizes, {cover(n, c["THREADS"] / c["LANES"]), 1, 1},
                     {in(x), in(w.values), out, narrow(n), narrow(w.inputs), epilogue}, y);
-    launch("gemm", {{"m", m}, {"n", n}, {"k", w.inputs}}, {cover(n, c["BN"]), cover(m, c["BM"]), 1},
+    }
+    const configuration sizes{{"m", m}, {"n", n}, {"k", w.inputs}};
+    launch("gemm", sizes, gemm_geometry(choice("gemm", sizes), sizes["m"], sizes["n"]).grid,
            {in(x), in(w.values), out, narrow(m), narrow(n), narrow(w.inputs), epilogue}, y);
+  }
+
+  const configuration& choice(const std::string& kernel, const configuration& sizes) {
+    return tables.contains(kernel) ? tables.at(kernel).at(sizes) : settings[kernel];
   }
 
   void launch(const std::string& kernel, const configuration& sizes, std::array<unsigned, 3> grid,
               std::vector<argument> arguments, output y) {
-    const configuration& c = settings[kernel];
-    const auto threads = static_cast<unsigned>(
-        kernel == "gemm" ? c["BM"] / c["TM"] * c["BN"] / c["TN"] : c["THREADS"].as<double>());
+    const configuration& c = choice(kernel, sizes);
+    const unsigned threads =
+        kernel == "gemm" ? gemm_geometry(c, 1, 1).block[0] : c["THREADS"].as<unsigned>();
     const auto ran = device_->run(
         {kernel, sources_.at(kernel + ".hip"), {{"common.hip", sources_.at("common.hip")}}, c},
         {grid, {threads, 1, 1}}, arguments);
@@ -151,8 +189,10 @@ class kernel_set {
     std::copy(written.begin(), written.end(), y.begin());
     seconds[kernel] += ran.seconds;
     origin = ran.origin;
-    if (std::count(shapes[kernel].begin(), shapes[kernel].end(), sizes) == 0)
-      shapes[kernel].push_back(sizes);
+    std::vector<pleach::weighted_shape>& seen = shapes[kernel];
+    const auto same =
+        std::find_if(seen.begin(), seen.end(), [&](const auto& s) { return s.sizes == sizes; });
+    (same != seen.end() ? *same : seen.emplace_back(pleach::weighted_shape{sizes, 0})).weight += 1;
   }
 
   decoder::shape shape_;

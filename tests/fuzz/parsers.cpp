@@ -9,6 +9,7 @@
 #include <pleach/agent/policy_file.hpp>
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/critic/root_cause.hpp>
+#include <pleach/dispatch/live_dispatch.hpp>
 #include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/hip/resources.hpp>
 #include <pleach/io/detail/file.hpp>
@@ -16,6 +17,7 @@
 #include <pleach/io/game_table.hpp>
 #include <pleach/io/profile_file.hpp>
 #include <pleach/io/read_profile.hpp>
+#include <pleach/io/read_shapes.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/report/html.hpp>
@@ -33,6 +35,7 @@
 #include "kernels/decoder/hugging_face.hpp"
 #include "kernels/decoder/safetensors.hpp"
 #include "kernels/decoder/vocabulary.hpp"
+#include "kernels/hip/gemm_table.hpp"
 #include "kernels/xdna2/kernel_table.hpp"
 
 namespace {
@@ -66,6 +69,15 @@ void table(const std::string& text) {
   static_cast<void>(read_game_table(as_file(text)));
   from_stream<read_recorded_space>(text);
   static_cast<void>(xdna2::read_rows(as_file(text), false));
+}
+
+void shapes(const std::string& text) {
+  std::istringstream in(text);
+  static_cast<void>(read_shapes(in));
+  static_cast<void>(hip_kernels::read_gemms(as_file(text), 1, true));
+  live_dispatch<2> live({"a", "b"}, [](const auto& /*any*/, std::size_t /*any*/) { return true; });
+  // Whatever it takes in, it must be able to save and take in again.
+  if (live.load(text) && !live.load(live.save())) std::abort();
 }
 
 void results(const std::string& text) {
@@ -169,6 +181,7 @@ void database(const std::string& text) { static_cast<void>(read_profile_file(as_
 parser chosen() {
   const std::map<std::string, parser> all{{"expression", expression},
                                           {"table", table},
+                                          {"shapes", shapes},
                                           {"profile", from_stream<read_profile>},
                                           {"results", results},
                                           {"kernel_tuner", kernel_tuner},

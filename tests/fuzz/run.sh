@@ -9,7 +9,7 @@ shift 2
 # The seeds that are not kept as files: the released samples, and two binary formats.
 mkdir -p "$build"/corpus/{stored,rocpd,code_object}
 cd "$here/../compatibility/stored"
-for sample in {v1,v2,tradeoff}/*/*.json*; do
+for sample in {v1,v2,tradeoff,dispatch}/*/*.json*; do
   { echo "$sample" && cat "$sample"; } >"$build/corpus/stored/${sample//\//-}"
 done
 cd "$build"

@@ -24,7 +24,8 @@ TEST_CASE(
     for (std::uint64_t seed = 2ULL * variant; seed < 2ULL * variant + 2; ++seed) {
       const failure f = test::fault_of(host, test::hip_sources(), seed, true);
       CHECK(f.message + f.log == "");
-      if (variant % 2 == 0) CHECK(hip_kernels::check_mfma(host, test::hip_sources(), seed) == "");
+      if (variant % 2 == 0)
+        CHECK(hip_kernels::check_mfma(host, test::hip_sources().at("matrix_gemm.hip"), seed) == "");
     }
   }
 }
@@ -71,6 +72,12 @@ TEST_CASE(
   CHECK(found.best.value()["HOW"] == 1);
   CHECK(found.reverted == 1);
   CHECK(found.origin == origin::modelled);
+
+  // With one element for each thread, no way is faster than another.
+  const dispatch_table table = target.tune_shapes().value();
+  CHECK(table.at({{"n", 4096}})["HOW"] == 1);
+  CHECK(table.entries[1].speedup.value_or(estimate{1}).value < 1.01);
+  CHECK(table.at({{"n", 64}})["HOW"] != 2);
 }
 
 TEST_CASE("the header of winners compiles, and falls back for what was not tuned") {

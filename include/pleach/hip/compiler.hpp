@@ -72,6 +72,14 @@ class compiler {
     std::map<std::string, compiled_kernel> known;
   };
 
+  /// hiprtc has these already, and some versions fail on reading them again, or do not find them.
+  static std::string without_built_in_headers(std::string text) {
+    for (const char* line : {"#include <hip/hip_runtime.h>", "#include <hip/hip_fp16.h>",
+                             "#include \"hip/hip_runtime.h\"", "#include \"hip/hip_fp16.h\""})
+      pleach::detail::replace_all(text, line, "");
+    return text;
+  }
+
   [[nodiscard]] compiled_kernel compile(const kernel_source& source) const {
     static const std::vector<std::string> known = detail::known_architectures();
     const std::string plain = architecture_.substr(0, architecture_.find(':'));
@@ -82,7 +90,9 @@ class compiler {
                               pleach::detail::quote(plain), pleach::detail::join(known, ", "))}};
     }
     std::vector<const char*> names, texts, options;
-    for (const auto& [name, text] : source.headers) {
+    source_files headers = source.headers;
+    for (auto& [name, text] : headers) {
+      text = without_built_in_headers(std::move(text));
       names.push_back(name.c_str());
       texts.push_back(text.c_str());
     }
@@ -93,7 +103,7 @@ class compiler {
 
     hiprtcProgram program = nullptr;
     hiprtcResult status =
-        ::hiprtcCreateProgram(&program, source.text.c_str(), "kernel.hip",
+        ::hiprtcCreateProgram(&program, without_built_in_headers(source.text).c_str(), "kernel.hip",
                               static_cast<int>(names.size()), texts.data(), names.data());
     if (status != HIPRTC_SUCCESS)
       return {.failure = failure{.message = ::hiprtcGetErrorString(status), .machine_fault = true}};

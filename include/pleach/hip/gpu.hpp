@@ -80,7 +80,7 @@ class gpu {
                                  HIP_LAUNCH_PARAM_BUFFER_SIZE, &size,
                                  HIP_LAUNCH_PARAM_END};  // NOLINT(performance-no-int-to-ptr)
       check(::hipModuleLaunchKernel(function, g.grid[0], g.grid[1], g.grid[2], g.block[0],
-                                    g.block[1], g.block[2], 0, options_.stream, nullptr,
+                                    g.block[1], g.block[2], g.lds_bytes, options_.stream, nullptr,
                                     extra.data()));
     });
   }

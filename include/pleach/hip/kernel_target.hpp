@@ -7,6 +7,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <pleach/dispatch/tune_shapes.hpp>
 #include <pleach/hip/launch.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/space/tuner.hpp>
@@ -16,11 +17,8 @@
 
 namespace pleach::hip {
 
-/// The sizes of one problem, and how much its time counts.
-struct weighted_shape {
-  configuration sizes{};
-  double weight = 1;
-};
+/// The same as `pleach::weighted_shape`.
+using weighted_shape = pleach::weighted_shape;
 
 /// A kernel to tune: its source, its parameters, how to launch it and what it must compute.
 struct kernel_spec {
@@ -48,15 +46,28 @@ class kernel_target {
 
   [[nodiscard]] pleach::tuner tuner() const {
     if (!spec_.baseline) return {spec_.source.name, spec_.space};
-    pleach::space with_choice = spec_.space;
-    with_choice.add({choice, {false, true}});
-    return {spec_.source.name, with_choice, {.allows = [](const state& s) {
+    return {spec_.source.name, with_choice(), {.allows = [](const state& s) {
               return s[choice].as<bool>();
             }}};
   }
 
+  /// A choice for each of the spec's shapes, in place of one for all. With a callable as the
+  /// baseline, that is the fallback, and the other choices have the setting `OWN_KERNEL`.
+  result<dispatch_table> tune_shapes(shapes_options options = {.metric = "us"}) {
+    if (!spec_.baseline) return pleach::tune_shapes(*this, spec_.space, spec_.shapes, options);
+    const result<action> callable = tuner().baseline();
+    PLEACH_DETAIL_TRY(callable);
+    options.baseline = callable->payload;
+    for (configuration& own : options.start) own.set(choice, true);
+    options.allows = [&callable, given = options.allows](const configuration& sizes,
+                                                         const configuration& c) {
+      return c[choice].as<bool>() ? !given || given(sizes, c) : c == callable->payload;
+    };
+    return pleach::tune_shapes(*this, with_choice(), spec_.shapes, options);
+  }
+
   std::optional<failure> build(const state& s) {
-    for (const weighted_shape& shape : spec_.shapes) {
+    for (const weighted_shape& shape : shapes_of(s)) {
       if (auto refused = calls_baseline(s) ? std::nullopt
                                            : device_->prepare(source_of(s), geometry_of(s, shape)))
         return refused;
@@ -67,7 +78,7 @@ class kernel_target {
   check_result check(const state& s) {
     gate_report report{.reason = "there is no shape, or no reference"};
     for (const weighted_shape& shape :
-         spec_.reference ? spec_.shapes : std::vector<weighted_shape>{}) {
+         spec_.reference ? shapes_of(s) : std::vector<weighted_shape>{}) {
       const outcome o = run(s, shape, s.hash());
       if (o.launched.failure) return *o.launched.failure;
       report = spec_.gate(o.written, spec_.reference(shape.sizes, o.given));
@@ -80,16 +91,17 @@ class kernel_target {
   }
 
   sample measure(const state& s, std::uint64_t seed) {
-    if (const auto known = modelled_.find(s.hash()); known != modelled_.end()) return known->second;
+    const std::uint64_t key = s.hash() + (has_shape(s) ? shapes_of(s)[0].sizes.hash() : 0);
+    if (const auto known = modelled_.find(key); known != modelled_.end()) return known->second;
     sample total;
-    for (const weighted_shape& shape : spec_.shapes) {
+    for (const weighted_shape& shape : shapes_of(s)) {
       const outcome o = run(s, shape, seed);
       if (o.launched.failure) return {.failure = o.launched.failure};
       if (!std::all_of(o.written.begin(), o.written.end(), pleach::detail::is_finite))
         return {.failure = failure{.message = "a timed launch left NaN in its output"}};
       total = {total.figure + 1e6 * shape.weight * o.launched.seconds, o.launched.origin};
     }
-    if (total.origin == origin::modelled) modelled_[s.hash()] = total;
+    if (total.origin == origin::modelled) modelled_[key] = total;
     return total;
   }
 
@@ -102,13 +114,29 @@ class kernel_target {
     std::vector<float> written{};
   };
 
+  [[nodiscard]] pleach::space with_choice() const {
+    return pleach::space(spec_.space).add({choice, {false, true}});
+  }
+
+  /// Whether the state is one of `tune_shapes`.
+  static bool has_shape(const state& s) {
+    return s.has_parameters(pleach::detail::shape_key) &&
+           s.has_parameters(pleach::detail::kernel_key);
+  }
+
+  [[nodiscard]] std::vector<weighted_shape> shapes_of(const state& s) const {
+    if (!has_shape(s)) return spec_.shapes;
+    return {{.sizes = s.settings(pleach::detail::shape_key)}};
+  }
+
   [[nodiscard]] bool calls_baseline(const state& s) const {
     return spec_.baseline && !s[choice].as<bool>();
   }
 
   [[nodiscard]] kernel_source source_of(const state& s) const {
     kernel_source source = spec_.source;
-    for (const setting& each : s.settings(source.name)) source.defines.set(each.name, each.value);
+    for (const setting& each : s.settings(has_shape(s) ? pleach::detail::kernel_key : source.name))
+      source.defines.set(each.name, each.value);
     return source;
   }
 

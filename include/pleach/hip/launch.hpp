@@ -23,7 +23,7 @@ namespace pleach::hip {
 /// All that the compiler needs to build one kernel.
 struct kernel_source {
   std::string name{};  ///< Of a function that is `extern "C" __global__`.
-  std::string text{};  ///< It includes no HIP header: the compiler supplies them.
+  std::string text{};  ///< Of HIP's headers, it may include the runtime's, fp16's and bf16's.
   source_files headers{};
   configuration defines{};  ///< Each setting is a macro. One that is none stays undefined.
 
@@ -36,6 +36,7 @@ struct kernel_source {
 struct geometry {
   std::array<unsigned, 3> grid{1, 1, 1};
   std::array<unsigned, 3> block{1, 1, 1};
+  unsigned lds_bytes = 0;  ///< Dynamic LDS for each block: the kernel's `extern __shared__`.
 
   /// The blocks that cover `size` elements with `each` in one.
   static unsigned cover(double size, double each) {

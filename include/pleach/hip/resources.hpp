@@ -33,7 +33,7 @@ struct resource_limits {
   std::size_t max_spills = 0;
   std::size_t min_occupancy = 1;
 
-  [[nodiscard]] std::optional<failure> check(const resources& r, const geometry& g) const;
+  [[nodiscard]] std::optional<failure> check(const resources& compiled, const geometry& g) const;
 };
 
 /// A code object, or why there is none.
@@ -47,6 +47,9 @@ struct compiled_kernel {
 using compile_function = std::function<compiled_kernel(const kernel_source&)>;
 
 namespace detail {
+
+/// The bytes of LDS that one block may have.
+std::size_t lds_limit(std::string_view architecture);
 
 /// From the note in which the compiler describes each kernel of a code object.
 std::optional<resources> resources_in(std::string_view code, const std::string& kernel);

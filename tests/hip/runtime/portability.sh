@@ -1,29 +1,40 @@
 #!/usr/bin/env bash
-# Compiles the kernels for each architecture, and links host code against another HIP.
-#   portability.sh OBJECT_FILE OTHER_HIP_LIBRARY_FOLDER
+# Compiles the kernels for each architecture, and the host code against a newer HIP.
+#   portability.sh NEWER_HIP_INCLUDE_FOLDER NEWER_HIP_LIBRARY_FOLDER
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
-for file in kernels/hip/source/*.hip; do
-  case ${file##*/} in
-    common.hip) continue ;;
-    gemm.hip) sizes=(-DBM=64 -DBN=64 -DBK=16 -DTM=4 -DTN=4) ;;
-    *) sizes=(-DTHREADS=256 -DLANES=16 -DWM=2 -DWN=2 -DBK=32) ;;
-  esac
-  targets=(gfx90a gfx942 gfx950)
-  [[ $file == *mfma* ]] && targets+=(gfx908) || targets+=(gfx1100)
-  for target in "${targets[@]}"; do
-    # HIP 5's headers read this macro, which Clang no longer defines.
-    [[ $target == gfx9* ]] && wave=64 || wave=32
-    said=$(clang++-22 -x hip --cuda-device-only -nogpulib --rocm-path=/usr --offload-arch="$target" \
-      -D__AMDGCN_WAVEFRONT_SIZE=$wave -include hip/hip_runtime.h -O3 -Rpass-analysis=kernel-resource-usage \
-      "${sizes[@]}" -S -o /dev/null "$file" 2>&1) || { echo "$said" >&2 && exit 1; }
-    echo "$file, $target: $(grep -oE 'Occupancy.*: [0-9]+' <<<"$said")"
-  done
-  if [[ $file != *mfma* ]] && command -v nvcc >/dev/null; then
-    nvcc -x cu -cubin "${sizes[@]}" -o /dev/null "$file"
-    echo "$file, nvcc: compiled"
+include=$1 libraries=$2
+version=$(sed -n 's/^#define HIP_VERSION_M\(AJ\|IN\)OR //p' "$include/hip/hip_version.h" | paste -sd.)
+
+# compile FILE TARGET MACRO...
+compile() {
+  local said
+  said=$(clang++-22 -x hip --cuda-device-only -nogpulib -nogpuinc -isystem "$include" --offload-arch="$2" \
+    -include __clang_hip_runtime_wrapper.h -include hip/hip_runtime.h -O3 \
+    -Rpass-analysis=kernel-resource-usage "${@:3}" -S -o /dev/null "$1" 2>&1) || { echo "$said" >&2 && exit 1; }
+  echo "${1##*/}, $2, HIP $version: $(grep -oE 'Occupancy.*: [0-9]+' <<<"$said")"
+}
+
+for name in attention gemm gemv pointwise rms_norm rope; do
+  file=kernels/hip/source/$name.hip
+  sizes=(-DTHREADS=256 -DLANES=16)
+  [[ $name != gemm ]] || sizes=(-DBM=64 -DBN=64 -DBK=16 -DTM=4 -DTN=4)
+  for target in gfx90a gfx942 gfx950 gfx1100 gfx1201; do compile $file $target "${sizes[@]}"; done
+  if command -v nvcc >/dev/null; then
+    nvcc -x cu -cubin "${sizes[@]}" -o /dev/null $file
+    echo "$name.hip, nvcc: compiled"
   fi
 done
-# conda-forge's HIP has no headers, so this shows only that every call still exists.
-c++ "$1" build/libpleach.a -L"$2" -lamdhip64 -lhiprtc -lfmt -lz -lsqlite3 -lcurl -Wl,--allow-shlib-undefined -o /dev/null 2> >(grep -v 'not found (try' >&2)
-echo "the host code links against $(basename "$(realpath "$2/libamdhip64.so")")"
+for instruction in gfx{908,90a,942}:{16,32}:4 gfx950:{16,32}:{4,8}; do
+  IFS=: read -r target tile lane <<<"$instruction"
+  compile kernels/hip/source/matrix_gemm.hip "$target" -DMFMA="$tile" -DLANE_K="$lane" \
+    -D{WAVES_M,WAVES_N,WM,WN,STAGES}=2 -DBK=32
+done
+
+# The tests of the compiler then run with that HIP's hiprtc.
+c++ -std=c++20 -Wall -Wextra -Werror -DPLEACH_COMPILED -D__HIP_PLATFORM_AMD__ -DPLEACH_SOURCE_DIR="\"$PWD\"" \
+  -isystem "$include" -I. -Iinclude -isystem /usr/include/eigen3 tests/hip/runtime/{runtime,matrix}_test.cpp \
+  build/libpleach.a "$libraries"/lib{amdhip64,hiprtc}.so -Wl,-rpath,"$libraries" -Wl,--allow-shlib-undefined \
+  -lfmt -lz -lsqlite3 -l:libcurl.so.4 -o build/pleach-hip-newer-tests
+echo "the host code compiles against HIP $version, and links to $(basename "$(realpath "$libraries/libamdhip64.so")")"
+build/pleach-hip-newer-tests --test-suite=compiler,device

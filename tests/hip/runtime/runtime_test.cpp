@@ -95,8 +95,8 @@ TEST_SUITE("device" * doctest::skip(!has_device())) {
     for (std::uint64_t seed = 0; seed < 20; ++seed) {
       const failure f = test::fault_of(gpu, test::hip_sources(), seed, true);
       if (root_cause{}.classify(f).cause != cause::resources) CHECK(f.message + f.log == "");
-      if (gpu.architecture() == "gfx90a")
-        CHECK(hip_kernels::check_mfma(gpu, test::hip_sources(), seed) == "");
+      if (hip_kernels::has_matrix_cores(gpu.architecture()))
+        CHECK(hip_kernels::check_mfma(gpu, test::hip_sources().at("matrix_gemm.hip"), seed) == "");
     }
   }
 

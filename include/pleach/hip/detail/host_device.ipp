@@ -1,7 +1,5 @@
 #pragma once
 
-#include <fmt/format.h>
-
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
@@ -10,8 +8,8 @@
 #include <optional>
 #include <pleach/agent/detail/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/hip/detail/host_prelude.hpp>
 #include <pleach/hip/detail/host_runtime.hpp>
+#include <pleach/hip/detail/host_source.hpp>
 #include <pleach/hip/host_device.hpp>
 #include <pleach/io/detail/file.hpp>
 #include <string>
@@ -40,7 +38,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> host_device::prepare(const kernel_so
   if (added) {
     const compiled_kernel real = options_.compile ? options_.compile(source) : compiled_kernel{};
     p = {.failure = real.failure,
-         .needs = real.resources.value_or(resources{.wave_size = options_.wave_size})};
+         .needs = real.resources.value_or(
+             resources{.wave_size = options_.wave_size, .architecture = options_.architecture})};
   }
   if (auto refused = p.failure ? p.failure : options_.limits.check(p.needs, g)) return refused;
   if (!std::exchange(p.built, true)) p.failure = build(source, p.needs.wave_size);
@@ -50,12 +49,15 @@ PLEACH_DETAIL_INLINE std::optional<failure> host_device::prepare(const kernel_so
 PLEACH_DETAIL_INLINE launch_result host_device::run(const kernel_source& source, const geometry& g,
                                                     std::vector<argument>& arguments) {
   if (auto refused = prepare(source, g)) return {.failure = std::move(refused)};
-  const resources& needs = programs_.at(source.hash()).needs;
+  resources needs = programs_.at(source.hash()).needs;
+  needs.lds_bytes += g.lds_bytes;
   std::string input;
   const auto put = [&](auto x) { input.append(reinterpret_cast<const char*>(&x), sizeof x); };
   put(static_cast<unsigned>(needs.wave_size));
   put(g.grid);
   put(g.block);
+  put(g.lds_bytes);
+  put(static_cast<unsigned>(detail::lds_limit(options_.architecture)));
   put(static_cast<unsigned>(arguments.size()));
   for (const argument& a : arguments) {
     put(static_cast<unsigned>(a.role));
@@ -124,21 +126,16 @@ PLEACH_DETAIL_INLINE std::optional<failure> host_device::call(std::vector<std::s
 
 PLEACH_DETAIL_INLINE std::optional<failure> host_device::build(const kernel_source& source,
                                                                std::size_t wave_size) const {
-  source_files files = source.headers;
-  files["kernel.cpp"] = fmt::format(
-      "{0}#line 1 \"kernel.hip\"\n{1}\nvoid pleach_entry(void* const* v) {{ pleach_call({2}, v); "
-      "}}\n"
-      "const unsigned* pleach_parameters() {{ return pleach_sizes({2}); }}\n",
-      pleach::detail::host_prelude, source.text, source.name);
+  const source_files files = pleach::detail::host_files(source);
   if (const auto written = pleach::detail::write_changes(folder_.path() / "source", {}, files);
       !written)
     return failure{.message = written.error().message, .machine_fault = true};
   const bool asan = options_.address_sanitizer;
   std::vector<std::string> flags = source.options();
-  flags.insert(flags.end(),
-               {"-O1", "-fno-strict-aliasing", "-DPLEACH_WAVE=" + std::to_string(wave_size),
-                asan ? "-fsanitize=address" : "-fsanitize=thread",
-                asan ? "-DPLEACH_ASAN" : "-UPLEACH_ASAN", "-c", "source/kernel.cpp"});
+  flags.insert(flags.end(), {"-O1", "-fno-strict-aliasing", "-Isource",
+                             "-DPLEACH_WAVE=" + std::to_string(wave_size),
+                             asan ? "-fsanitize=address" : "-fsanitize=thread",
+                             asan ? "-DPLEACH_ASAN" : "-UPLEACH_ASAN", "-c", "source/kernel.cpp"});
   if (auto failed = call(std::move(flags))) return failed;
   return call(
       {asan ? "-fsanitize=address" : "-O2", "kernel.o", "runtime.o", "-o", path_of(source)});

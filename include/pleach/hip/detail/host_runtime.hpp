@@ -20,6 +20,7 @@ struct pleach_place { pleach_index thread, block, block_size, grid_size; } pleac
 void pleach_entry(void* const* values);
 const unsigned* pleach_parameters();
 extern char __start_pleach_lds[] __attribute__((weak)), __stop_pleach_lds[] __attribute__((weak));
+extern "C" { alignas(256) char pleach_dynamic_lds[1 << 20]; }  // far more than a block may have
 extern "C" void __asan_poison_memory_region(const void*, size_t) __attribute__((weak));
 
 namespace {
@@ -34,9 +35,9 @@ std::vector<word> lds;
 std::vector<buffer> buffers;
 std::vector<void*> values;
 std::vector<std::vector<uintptr_t>> last_lines;  // by wave, then by a thread's n-th access
-alignas(16) char exchanged[2][1024][16];
+alignas(16) char exchanged[2][1024][64];
 ucontext_t scheduler;
-unsigned current, wave_size;
+unsigned current, wave_size, static_lds, dynamic_lds;
 uint64_t epoch;
 struct { double lines, accesses, lds_bytes, operations, barriers; } counts;
 
@@ -70,6 +71,10 @@ void touch_lds(size_t at, size_t size, bool write) {
 void touch(const void* address, size_t size, bool write) {
   const char* p = static_cast<const char*>(address);
   if (p >= __start_pleach_lds && p < __stop_pleach_lds) return touch_lds(p - __start_pleach_lds, size, write);
+  if (const size_t at = uintptr_t(p) - uintptr_t(pleach_dynamic_lds); at < sizeof pleach_dynamic_lds) {
+    if (at + size > dynamic_lds) fail("illegal memory access: beyond the launch's %ld bytes of dynamic LDS", dynamic_lds);
+    return touch_lds(static_lds + at, size, write);
+  }
   for (const buffer& b : buffers) {
     if (b.data == nullptr || p < b.data - gap || p >= b.data + b.size + gap) continue;
     if (p < b.data || p + size > b.data + b.size) fail("illegal memory access: outside argument %ld", &b - buffers.data());
@@ -84,7 +89,8 @@ void touch(const void* address, size_t size, bool write) {
 
 void run_block(char* stacks) {
   const pleach_index size = pleach_here.block_size;
-  if (!lds.empty()) std::memset(__start_pleach_lds, 0xff, __stop_pleach_lds - __start_pleach_lds);
+  if (static_lds > 0) std::memset(__start_pleach_lds, 0xff, __stop_pleach_lds - __start_pleach_lds);
+  std::memset(pleach_dynamic_lds, 0xff, dynamic_lds);
   last_lines.assign(1024 / wave_size, {});
   for (fiber& f : fibers) {
     f.is = ready;
@@ -156,11 +162,14 @@ void __tsan_func_entry(void*) {}
 void __tsan_func_exit() {}
 }
 
-// In: the wave size, the grid, the block, and each argument's kind, size and bytes. Out: the counts and the buffers.
+// In: the wave size, the grid, the block, its dynamic LDS and the limit on all LDS, and each argument's
+// kind, size and bytes. Out: the counts and the buffers.
 int main(int, char** argv) {
   const auto map = [](size_t n) { return static_cast<char*>(mmap(nullptr, n, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0)); };
   wave_size = take<unsigned>();
   const pleach_index grid = pleach_here.grid_size = take<pleach_index>(), size = pleach_here.block_size = take<pleach_index>();
+  dynamic_lds = take<unsigned>();
+  const unsigned lds_limit = take<unsigned>();
   buffers.resize(take<unsigned>());
   const unsigned* parameter = pleach_parameters();
   for (buffer& b : buffers) {
@@ -178,8 +187,10 @@ int main(int, char** argv) {
   }
   if (*parameter != 0) fail("the kernel takes more than %ld arguments", buffers.size());
   fibers.resize(size.x * size.y * size.z);
-  lds.resize((__stop_pleach_lds - __start_pleach_lds + 1) / 2);
-  if (lds.size() > 32768) fail("local memory (%ld) exceeds limit (65536)", 2 * lds.size());
+  static_lds = (__stop_pleach_lds - __start_pleach_lds + 1) / 2 * 2;
+  if (static_lds + dynamic_lds > lds_limit) fail("local memory (%ld) exceeds limit", static_lds + dynamic_lds);
+  lds.resize((static_lds + dynamic_lds + 1) / 2);
+  if (__asan_poison_memory_region) __asan_poison_memory_region(pleach_dynamic_lds + dynamic_lds, sizeof pleach_dynamic_lds - dynamic_lds);
   char* const stacks = map(fibers.size() * stack_size);
   for (uint64_t i = 0; i < uint64_t(grid.x) * grid.y * grid.z; ++i) {
     pleach_here.block = {unsigned(i % grid.x), unsigned(i / grid.x % grid.y), unsigned(i / grid.x / grid.y)};

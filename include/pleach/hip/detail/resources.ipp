@@ -43,6 +43,10 @@ struct unit_limits {
   }
 };
 
+PLEACH_DETAIL_INLINE std::size_t lds_limit(std::string_view architecture) {
+  return architecture == "gfx950" ? 160U << 10U : 64U << 10U;
+}
+
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE std::size_t resources::occupancy(std::size_t threads) const {
@@ -76,9 +80,13 @@ PLEACH_DETAIL_INLINE std::string resources::text() const {
       max_threads);
 }
 
-PLEACH_DETAIL_INLINE std::optional<failure> resource_limits::check(const resources& r,
+PLEACH_DETAIL_INLINE std::optional<failure> resource_limits::check(const resources& compiled,
                                                                    const geometry& g) const {
-  const char* broken = g.threads() > r.max_threads                ? "its launch bounds"
+  resources r = compiled;
+  r.lds_bytes += g.lds_bytes;
+  const char* broken = g.threads() > r.max_threads ? "its launch bounds"
+                       : r.lds_bytes > detail::lds_limit(r.architecture)
+                           ? "the limit on local memory"
                        : r.spills > max_spills                    ? "the limit on spills"
                        : r.occupancy(g.threads()) < min_occupancy ? "the least occupancy"
                                                                   : nullptr;

@@ -50,7 +50,7 @@ PLEACH_DETAIL_INLINE hip::launch_result launch_in_worker(const std::vector<std::
       !folder ? folder.error()
               : write_packed(folder->path() / "launch",
                              {source.name, source.text, source.headers, encode(source.defines),
-                              g.grid, g.block, pack(arguments)});
+                              g.grid, g.block, pack(arguments), g.lds_bytes});
   if (!sent) return {.failure = failure{.message = sent.error().message, .machine_fault = true}};
   std::vector<std::string> argv = command;
   argv.push_back(folder->path() / "launch");
@@ -78,7 +78,8 @@ PLEACH_DETAIL_INLINE result<> serve_launch_file(const std::filesystem::path& pat
     hip::kernel_source source{.name = asked->at(0), .text = asked->at(1), .headers = asked->at(2)};
     decode(field(asked->at(3)), source.defines);
     std::vector<hip::argument> arguments = unpack(asked->at(6));
-    const hip::launch_result r = launch(source, {asked->at(4), asked->at(5)}, arguments);
+    const hip::launch_result r =
+        launch(source, {asked->at(4), asked->at(5), asked->at(7)}, arguments);
     return json{{"failure", encode(r.failure)},
                 {"seconds", r.seconds},
                 {"origin", name(r.origin)},
