@@ -8,6 +8,7 @@
 #include <pleach/report/json.hpp>
 
 #include "commands.hpp"
+#include "console.hpp"
 
 namespace cli {
 namespace {
@@ -67,6 +68,10 @@ pleach::result<int> replay_shapes(const pleach::recorded_space& table,
         table, arguments.shapes,
         {.max_trials = arguments.budget, .max_kernels = arguments.max_kernels, .seed = seed});
     if (!run) return run.error().at(arguments.space);
+    if (std::none_of(run->rows.begin(), run->rows.end(),
+                     [&](std::size_t row) { return table.rows()[row].time_ms; }))
+      console::warn(
+          {fmt::format("with seed {}, every row tried failed, so the choices are guesses", seed)});
     const judged_run judged = judge(table, *run);
     mean_fraction += judged.mean_fraction / static_cast<double>(arguments.runs);
     const std::optional<double> unseen = run->table.unseen_fraction;

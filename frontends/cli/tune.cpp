@@ -152,6 +152,8 @@ pleach::result<int> tune_table(const pleach::spec& spec, const tune_arguments& a
   if (is_abrupt(table->stop)) say("the same command resumes this run");
   if (arguments.json) {
     fmt::print("{}\n", json_text(*table));
+  } else if (is_abrupt(table->stop)) {
+    fmt::print("\n{}", dispatch_text(*table));
   } else {
     fmt::print(
         "\n{0}apply     dispatch.hpp, dispatch.json or dispatch.csv in {1}\n"

@@ -101,6 +101,7 @@ TEST_CASE_FIXTURE(shaped, "a spec with shapes says what is wrong with it") {
   const auto failed = tune();
   CHECK(failed.status == 1);
   CHECK_HAS(failed.err, "m=4: it fails its check");
+  CHECK(!exists(path() / "run/dispatch.hpp"));
 }
 
 TEST_CASE(

@@ -54,6 +54,30 @@ TEST_CASE("a journal of shapes repeats no run, wherever it is cut, and a larger 
   CHECK_HAS(test::problem(kept_in(dir, kernel, 40, "a new source")), "another context");
 }
 
+TEST_CASE("a resume on a faster machine keeps an earlier winner that is still the best") {
+  const test::folder dir;
+  const auto winner = [&](const pleach::space& tiles, double speed) {
+    pleach::shapes_options options;
+    keep_journal(dir.path(), options).value();
+    const auto time = [&](const pleach::state& s) {
+      return (s["tile"] == 1 ? 100 : s["tile"] == 2 ? 50 : 60) / speed;
+    };
+    return tune_shapes(time, tiles, {{{{"m", 1}}}}, options)->at({{"m", 1}})["tile"].as<int>();
+  };
+  CHECK(winner({{"tile", {1, 2}}}, 1) == 2);
+  CHECK(winner({{"tile", {1, 2, 3, 4, 5, 6}}}, 1.5) == 2);
+}
+
+TEST_CASE("an exported type and column name do not depend on what won") {
+  const test::folder dir;
+  pleach::space s{{"kernel", {1, 2}}, {"layout", {"row", "col"}}};
+  s.activate("layout", "kernel == 2");
+  const auto time = [](const pleach::state& at) { return at["kernel"].as<double>(); };
+  REQUIRE(write_dispatch(dir.path(), *tune_shapes(time, s, {{{{"m", 1}}}})));
+  CHECK_HAS(dir.read("dispatch.hpp"), "std::string_view k_layout;");
+  CHECK_HAS(dir.read("dispatch.csv"), R"("kernel","layout",kernel_,weight)");
+}
+
 TEST_CASE("a journal of shapes has one writer, and a write that fails ends the search") {
   const test::folder dir;
   pleach::shapes_options options;
@@ -97,9 +121,9 @@ TEST_CASE("the exported header compiles alone, and answers as the table does") {
       for (const char* layout : {"nn", "nt", "tt"})
         for (int m = 0; m < 600; m += 4) std::printf("%g ", tuned::k_my_gemm_nearest(m, layout).k_x);
     })");
-  const auto built = pleach::run_process(
-      {"c++", "-std=c++17", "-Wall", "-Wextra", "-Wshadow", "-Werror", "use.cpp", "-o", "use"},
-      {.dir = dir.path()});
+  const auto built = pleach::run_process({"c++", "-std=c++17", "-Wall", "-Wextra", "-Wshadow",
+                                          "-Wconversion", "-Werror", "use.cpp", "-o", "use"},
+                                         {.dir = dir.path()});
   REQUIRE_MESSAGE(!built.failure, built.err);
   std::string expected;
   for (const char* layout : {"nn", "nt", "tt"}) {

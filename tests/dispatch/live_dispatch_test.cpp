@@ -1,4 +1,5 @@
 #include <cmath>
+#include <deque>
 #include <numeric>
 #include <pleach/core/random.hpp>
 #include <pleach/dispatch/live_dispatch.hpp>
@@ -133,6 +134,47 @@ TEST_CASE("a cold first call, a spike, and a time that is none mislead no live d
   CHECK_HAS(dispatch.save(), "shape 3 4 : 1 1.");
 }
 
+TEST_CASE("with many calls in flight, a candidate is still tried once at a time") {
+  live dispatch(lettered(2), always, {.first_round = false});
+  std::deque<live::ticket> in_flight;
+  int slow_calls = 0;
+  for (int call = 0; call < 2000; ++call) {
+    in_flight.push_back(dispatch.ask({1, 1}));
+    slow_calls += static_cast<int>(in_flight.back().candidate());
+    if (in_flight.size() <= 512) continue;
+    dispatch.tell(in_flight.front(), in_flight.front().candidate() == 0 ? 1 : 50);
+    in_flight.pop_front();
+  }
+  CHECK(slow_calls == 1);
+}
+
+TEST_CASE(
+    "a candidate that is never told starves no other, and timing a tenth of the calls is enough") {
+  live dispatch(lettered(3), always, {.first_round = false});
+  int silent_calls = 0;
+  for (int call = 0; call < 50'000; ++call) {
+    const live::ticket turn = dispatch.ask({1, 1});
+    silent_calls += turn.candidate() == 1 ? 1 : 0;
+    if (turn.candidate() != 1 && (turn.explores() || call % 10 == 0))
+      dispatch.tell(turn, turn.candidate() == 0 ? 1 : 0.5);
+  }
+  CHECK(dispatch.best({1, 1}) == 2);
+  CHECK(silent_calls < 5);
+}
+
+TEST_CASE("neither lucky runs nor a hiccup in its first run keep the best candidate out") {
+  live dispatch(lettered(3), always);
+  pleach::random_source random(1);
+  int best_calls = 0;
+  for (int call = 0; call < 50'000; ++call) {
+    const live::ticket turn = dispatch.ask({1, 1});
+    const double hiccup = turn.candidate() == 2 && best_calls++ == 0 ? 100 : 1;
+    dispatch.tell(
+        turn, std::array{1.3, 2.0, 1.0}[turn.candidate()] * hiccup / (random.chance(0.05) ? 4 : 1));
+  }
+  CHECK(best_calls > 44'000);
+}
+
 TEST_CASE("a saved table goes on where it was, with other candidates and a stricter gate") {
   live first(lettered(4), always);
   serving s{.times = {3, 1, 1.5, 2}};
@@ -141,6 +183,7 @@ TEST_CASE("a saved table goes on where it was, with other candidates and a stric
   pleach::detail::replace_all(windows, "\n", " \r\n");
 
   live fixed({"a", "new", "d", "c", "b"}, always, {.exploration = 0});
+  fixed.tell(fixed.ask(s.shape), 3);  // a warm-up
   REQUIRE(fixed.load(windows));
   serving again{.times = {3, 0.1, 2, 1.5, 1}};
   again.serve(fixed, 100);

@@ -101,6 +101,25 @@ TEST_CASE("a good prior saves trials, and a useless one does little harm") {
         0.95 * plain);
 }
 
+TEST_CASE("a machine that slows down after the baseline hides no gain") {
+  int runs = 0;
+  const auto warming = [&](const pleach::state& s) {
+    return (s["tile"] == 32 ? 1.0 : 1.2) * (++runs > 8 ? 1.25 : 1);
+  };
+  const auto table = tune_shapes(warming, {{"tile", {16, 32}}}, {{{{"m", 1}}}, {{{"m", 2}}}});
+  CHECK(table->speedup.value().value == doctest::Approx(1.2));
+}
+
+TEST_CASE("a huge gain counts only if the wall clock sees one") {
+  const auto claiming = [](const pleach::state& s) {
+    return pleach::sample{.figure = s["tile"] == 1   ? 1
+                                    : s["tile"] == 2 ? 1e-6
+                                                     : 0.01,
+                          .wall_s = s["tile"] == 3 ? 0.5 : 1};
+  };
+  CHECK(tune_shapes(claiming, {{"tile", {1, 2, 3}}}, {{{{"m", 1}}}})->at({{"m", 1}})["tile"] == 3);
+}
+
 TEST_CASE("a rate gives the same choices as a time") {
   const auto rate = [](const pleach::state& s) {
     return s["m"] / tiled_kernel{}.measure(s).figure;
@@ -149,10 +168,10 @@ TEST_CASE("the time for a table includes its confirmations") {
     return tiled_kernel{}.measure(s);
   };
   const pleach::dispatch_table table =
-      tuned(slow, {.max_trials = 1000, .max_time_s = 260, .host = {.now = [&] { return clock; }}});
+      tuned(slow, {.max_trials = 1000, .max_time_s = 320, .host = {.now = [&] { return clock; }}});
   CHECK(table.stop == pleach::stop_reason::time);
-  CHECK(clock <= 260);
-  CHECK(clock > 200);
+  CHECK(clock <= 320);
+  CHECK(clock > 250);
 }
 
 TEST_CASE("a failing baseline, a broken machine and Ctrl-C each end a table by name") {
@@ -160,7 +179,7 @@ TEST_CASE("a failing baseline, a broken machine and Ctrl-C each end a table by n
   const pleach::dispatch_table failed = tuned(failing);
   CHECK(failed.stop == pleach::stop_reason::baseline_failed);
   CHECK_HAS(failed.note, "m=64: the benchmark reported -1");
-  CHECK(!failed.speedup);
+  CHECK((!failed.speedup && !failed.checked));
 
   int calls = 0;
   const auto lost = [&](const pleach::state& s) -> pleach::sample {

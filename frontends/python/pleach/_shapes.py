@@ -33,7 +33,7 @@ class Choice:
 
 
 class DispatchTable:
-    """What `tune_shapes` found. The folder `dir` has it as dispatch.hpp, .json and .csv."""
+    """What `tune_shapes` found. Unless it was cut short, `dir` has dispatch.hpp, .json and .csv."""
 
     def __init__(self, table: _core.Table, points: Space, folder: Path, scratch: Scratch | None):
         document = json.loads(table.json())

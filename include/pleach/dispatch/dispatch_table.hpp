@@ -28,6 +28,8 @@ struct dispatch_entry {
 struct dispatch_table {
   std::vector<configuration> kernels{};  ///< The first is the fallback.
   std::vector<dispatch_entry> entries{};
+  /// A value of each parameter's widest type, so that an exported type is the same whatever wins.
+  configuration prototype{};
   /// The kernels among which `nearest` chooses: every tuned shape allows them, and none saw them
   /// fail.
   std::vector<std::size_t> general{};

@@ -82,7 +82,8 @@ class live_dispatch {
   }
 
   /// From any thread, and as late as need be, as when a GPU's event completes. `time` may be in any
-  /// unit. A call that is never told, or whose time is not positive, teaches nothing.
+  /// unit. A call that is never told, or whose time is not positive, teaches nothing. If you time
+  /// only some calls, time all for which `explores` holds.
   void tell(const ticket& given, double time) noexcept {
     if (given.race_ != nullptr && detail::is_positive(time)) given.race_->tell(given.turn_, time);
   }
@@ -102,8 +103,8 @@ class live_dispatch {
     return detail::live_text(names_, rows);
   }
 
-  /// Takes up what `save` gave, for the shapes that are not known yet. Candidates match by name,
-  /// and meet the gate again. After an error, nothing has changed.
+  /// Takes up what `save` gave, in place of what it knows of those shapes. Candidates match by
+  /// name, and must pass the gate. After an error, nothing has changed.
   result<> load(std::string_view text) {
     const auto rows = detail::parse_live_text(text, names_, Sizes);
     PLEACH_DETAIL_TRY(rows);
@@ -148,6 +149,7 @@ class live_dispatch {
   entry* add(const shape& sizes, const detail::live_row* saved) {
     const std::scoped_lock lock(adding_);
     const auto [slot, known] = probe(sizes);
+    if (known != nullptr && saved != nullptr) known->race.restore(saved->ratios);
     if (known != nullptr) return known;
     if (entries_.size() >= options_.max_shapes) {
       full_.store(true, std::memory_order_relaxed);

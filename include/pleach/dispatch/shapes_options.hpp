@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <pleach/critic/guardrails.hpp>
 #include <pleach/dispatch/detail/shape_job.hpp>
 #include <pleach/search/options.hpp>
 #include <string>
@@ -18,7 +19,7 @@ struct shapes_options {
   /// Candidates, on all shapes together. The baseline's runs, and
   /// those that confirm and measure the choices, come on top.
   std::optional<std::size_t> max_trials{};
-  /// The search stops when the rest, at 30 runs for each shape, would just fit. The rest always
+  /// The search stops when the rest, at 40 runs for each shape, would just fit. The rest always
   /// runs.
   std::optional<double> max_time_s{};
   /// The table is to have no more kernels than this, beside the fallback.
@@ -38,6 +39,8 @@ struct shapes_options {
   std::function<double(const configuration& sizes, const configuration& settings)> prior{};
 
   measurement_options measurement{.final_pairs = 6};  ///< For each shape. It has no `screen_gain`.
+  /// A larger measured gain counts only if the wall clock sees a gain too.
+  double max_speedup = plausibility_guard{}.max_speedup;
   pleach::host host{};
   std::function<void(const std::string&)> say{};  ///< Gets each line of progress.
   detail::shape_journal journal{};                ///< `keep_journal` sets it.

@@ -15,7 +15,7 @@ result<dispatch_table> tune_spec_shapes(const any_target* own, const spec& sourc
 }  // namespace detail
 
 /// Begins the search in `run_dir`, or takes up the one that is there, and leaves the table there as
-/// `write_dispatch` does. A search that stops abruptly replaces no earlier table.
+/// `write_dispatch` does. A search that stops abruptly leaves no table, and replaces none.
 inline result<dispatch_table> tune_shapes(const spec& source,
                                           const std::filesystem::path& run_dir) {
   return detail::tune_spec_shapes(nullptr, source, run_dir);

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Compiles the kernels for each architecture, and the host code against a newer HIP.
-#   portability.sh NEWER_HIP_INCLUDE_FOLDER NEWER_HIP_LIBRARY_FOLDER
+#   portability.sh FOLDER_OF_HEADERS_AND_DEVICE_LIBRARIES FOLDER_OF_HOST_LIBRARIES
 set -euo pipefail
 cd "$(dirname "$0")/../../.."
-include=$1 libraries=$2
+include=$1/include bitcode=$1/lib libraries=$2
 version=$(sed -n 's/^#define HIP_VERSION_M\(AJ\|IN\)OR //p' "$include/hip/hip_version.h" | paste -sd.)
 
 # compile FILE TARGET MACRO...
@@ -11,8 +11,10 @@ compile() {
   local said
   said=$(clang++-22 -x hip --cuda-device-only -nogpulib -nogpuinc -isystem "$include" --offload-arch="$2" \
     -include __clang_hip_runtime_wrapper.h -include hip/hip_runtime.h -O3 \
+    -Xclang -mlink-builtin-bitcode -Xclang "$bitcode/ocml.bc" -Xclang -mlink-builtin-bitcode -Xclang "$bitcode/ockl.bc" \
     -Rpass-analysis=kernel-resource-usage "${@:3}" -S -o /dev/null "$1" 2>&1) || { echo "$said" >&2 && exit 1; }
-  echo "${1##*/}, $2, HIP $version: $(grep -oE 'Occupancy.*: [0-9]+' <<<"$said")"
+  said=$(grep -oE 'Occupancy.*: [0-9]+' <<<"$said") # a number only if every call was resolved
+  echo "${1##*/}, $2, HIP $version: $said"
 }
 
 for name in attention gemm gemv pointwise rms_norm rope; do

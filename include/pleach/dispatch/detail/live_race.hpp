@@ -9,6 +9,7 @@
 #include <limits>
 #include <optional>
 #include <pleach/dispatch/detail/live_standings.hpp>
+#include <utility>
 #include <vector>
 
 namespace pleach::detail {
@@ -45,11 +46,12 @@ class live_race {
       tell_explored(turn, time);
       return;
     }
-    served_.store(served_.load(relaxed) + time, relaxed);
+    const double before = served_.load(relaxed);
+    served_.store(before + time, relaxed);
     if (turn.candidate != leader_.load(relaxed)) return;
     const double level = level_.load(relaxed);
-    if (level == 0 || time < level / cold) {
-      level_.store(time, relaxed);
+    if (before <= level || level == 0) {  // the very first call may have been cold
+      level_.store(level == 0 ? time : std::min(level, time), relaxed);
       return;
     }
     // A spike moves it little, and a lasting change within some tens of calls.
@@ -67,16 +69,22 @@ class live_race {
     return all;
   }
 
-  /// Before any other thread can see this.
+  /// Replaces all standings. Unlike the others, it waits for the flag.
   void restore(const std::vector<double>& saved) {
+    while (busy_.test_and_set(std::memory_order_acquire)) {
+    }
+    const std::size_t before = standings_.leader();
     standings_.restore(saved);
+    if (standings_.leader() != before) level_.store(0, relaxed);
+    anchor_ = settled_at_ = promised_ = 0;
     publish();
+    busy_.clear(std::memory_order_release);
   }
 
  private:
   static constexpr auto relaxed = std::memory_order_relaxed;
-  static constexpr double memory = 16;      ///< The leader's calls that make up its recent time.
-  static constexpr double cold = 3;         ///< Calls that took this many times as long were cold.
+  static constexpr double memory = 16;  ///< The leader's calls that make up its recent time.
+
   static constexpr double look_every = 32;  ///< Calls between decisions, with nothing to explore.
   static constexpr double least_noise = 0.02;
   static constexpr double first_noise = 0.05;  ///< Until the leader's own runs have shown it.
@@ -87,14 +95,14 @@ class live_race {
     constexpr double deviations_per_spread = 1.25;  // for normal noise
     const double level = level_.load(relaxed);
     const double served = served_.load(relaxed);
-    const double noise = deviations_per_spread * spread_.load(relaxed) / level;
+    const double noise = level > 0 ? deviations_per_spread * spread_.load(relaxed) / level : 0;
     return {.time = level,
             .noise = std::max(noise, anchor_ == 0 ? first_noise : least_noise),
             .served = served};
   }
 
   live_turn choose() {
-    // The leader's very first call may have been cold.
+    // Nothing can be compared until the leader has had two calls.
     const double level = level_.load(relaxed);
     if (level == 0 || served_.load(relaxed) <= level) return {.candidate = leader_.load(relaxed)};
     if (exploration_ == 0) {
@@ -102,7 +110,7 @@ class live_race {
       return {.candidate = leader_.load(relaxed)};
     }
     const live_standings::pace now = pace();
-    std::optional<std::size_t> next = first_round_ ? standings_.take_untried() : std::nullopt;
+    std::optional<std::size_t> next = first_round_ ? standings_.untried() : std::nullopt;
     if (!next) {
       watch_for_change(now);
       next = standings_.challenger(now, watching * exploration_);
@@ -111,6 +119,7 @@ class live_race {
     }
     due_.store(next ? 0 : now.served + look_every * now.time, relaxed);
     if (!next) return {.candidate = leader_.load(relaxed)};
+    standings_.hand_out(*next, now);
     explored_.fetch_add(cost_of(*next, now), relaxed);
     return {.candidate = static_cast<std::uint32_t>(*next),
             .explores = true,
@@ -126,7 +135,9 @@ class live_race {
     constexpr double least_change = 0.1;
     if (anchor_ == 0) {  // a new leader's time must settle first
       if (settled_at_ == 0) settled_at_ = now.served + 2 * memory * now.time;
-      if (now.served >= settled_at_) anchor_ = now.time;
+      if (now.served < settled_at_) return;
+      anchor_ = now.time;
+      if (promised_ > 0) standings_.correct_leader(now.time / std::exchange(promised_, 0));
     } else if (std::abs(now.time / anchor_ - 1) > std::max(least_change, now.noise)) {
       standings_.doubt_all();
       anchor_ = settled_at_ = 0;
@@ -138,8 +149,10 @@ class live_race {
     served_.store(served_.load(relaxed) + time, relaxed);
     if (busy_.test_and_set(std::memory_order_acquire)) return;
     const live_standings::pace now = pace();
-    if (const double factor = standings_.learn(turn.candidate, time, now); factor != 1) {
-      level_.store(now.time * factor, relaxed);
+    const double factor = now.time > 0 ? standings_.learn(turn.candidate, time, now) : 1;
+    if (factor != 1) {
+      promised_ = now.time * factor;
+      level_.store(promised_, relaxed);
       spread_.store(spread_.load(relaxed) * factor, relaxed);
       anchor_ = settled_at_ = 0;
     }
@@ -160,10 +173,11 @@ class live_race {
   std::atomic<double> spread_{0};  ///< and how far its calls lie from that.
   std::atomic<double> explored_{0};
 
-  std::atomic_flag busy_;  ///< Guards the next three.
+  std::atomic_flag busy_;  ///< Guards the next four.
   live_standings standings_;
   double anchor_ = 0;
   double settled_at_ = 0;
+  double promised_ = 0;  ///< The time with which a new leader took over, perhaps by luck.
 
   std::vector<std::atomic<double>> ratios_;  ///< A copy of the standings, for any thread to read.
   double exploration_;

@@ -30,14 +30,22 @@ class live_standings {
   [[nodiscard]] double ratio(std::size_t i) const { return all_[i].ratio; }
   [[nodiscard]] bool is_known(std::size_t i) const { return all_[i].admitted && all_[i].runs > 0; }
 
-  /// Its first run is no longer owed.
-  [[nodiscard]] std::optional<std::size_t> take_untried() {
+  /// One that has never been handed out.
+  [[nodiscard]] std::optional<std::size_t> untried() const {
     for (std::size_t i = 0; i < all_.size(); ++i) {
-      if (!all_[i].admitted || all_[i].runs > 0 || all_[i].asked) continue;
-      all_[i].asked = true;
-      return i;
+      if (all_[i].admitted && all_[i].runs == 0 && all_[i].unanswered == 0) return i;
     }
     return std::nullopt;
+  }
+
+  /// Candidate `i` is not offered again until its time is told. In case that never happens, it is
+  /// after a wait that doubles each time.
+  void hand_out(std::size_t i, const pace& now) {
+    constexpr double first_wait = 1024;  // calls
+    constexpr int most_doublings = 10;
+    standing& s = all_[i];
+    s.awaited_until = now.served + std::ldexp(first_wait * now.time, s.unanswered);
+    s.unanswered = std::min(s.unanswered + 1, most_doublings);
   }
 
   /// The candidate that is likeliest to beat the leader; or else one that is due for another look,
@@ -48,13 +56,14 @@ class live_standings {
     double lowest = 1;
     for (std::size_t i = 0; i < all_.size(); ++i) {
       const standing& s = all_[i];
-      if (!s.admitted || i == leader_) continue;
+      if (!s.admitted || i == leader_ || now.served < s.awaited_until) continue;
       const double bound = s.runs == 0 ? 0 : s.ratio * (1 - doubt * now.noise / std::sqrt(s.runs));
       if (bound < lowest && s.runs < most_runs) {
         lowest = bound;
         contender = i;
       }
-      const double rest = static_cast<double>(all_.size()) * s.ratio * now.time / watching;
+      const double cost = s.runs > 1 ? s.ratio : std::min(s.ratio, slowest_by_one_run);
+      const double rest = static_cast<double>(all_.size()) * cost * now.time / watching;
       if ((s.stale || now.served - s.seen_at > rest) && (!overdue || s.ratio < ratio(*overdue)))
         overdue = i;
     }
@@ -63,8 +72,9 @@ class live_standings {
 
   /// Returns the factor by which the leader's time changes, which is 1 unless `i` takes over.
   double learn(std::size_t i, double time, const pace& now) {
-    if (i == leader_) return 1;
     standing& s = all_[i];
+    s.awaited_until = s.unanswered = 0;
+    if (i == leader_) return 1;
     const double seen = time / now.time;
     // Noise only ever slows a run much, so one that is far faster is believed at once.
     const bool has_changed = s.stale || seen < s.ratio * (1 - surprise * now.noise);
@@ -77,6 +87,13 @@ class live_standings {
     return s.ratio * (1 + now.noise / std::sqrt(s.runs)) < 1 ? lead(i, now.served) : 1;
   }
 
+  /// The leader's own runs have shown that it takes `factor` times as long as it seemed to.
+  void correct_leader(double factor) {
+    for (std::size_t i = 0; i < all_.size(); ++i) {
+      if (i != leader_ && all_[i].runs > 0) all_[i].ratio /= factor;
+    }
+  }
+
   /// The leader's time has changed. That may be the machine or the leader alone, so all
   /// others are to run again.
   void doubt_all() {
@@ -86,7 +103,7 @@ class live_standings {
   /// A ratio of 0 is not known.
   void restore(const std::vector<double>& ratios) {
     std::optional<std::size_t> fastest;
-    all_[0].runs = 0;
+    for (standing& s : all_) s = {.admitted = s.admitted};
     for (std::size_t i = 0; i < all_.size(); ++i) {
       if (!all_[i].admitted || ratios[i] == 0) continue;
       all_[i].ratio = ratios[i];
@@ -98,18 +115,20 @@ class live_standings {
   }
 
  private:
-  static constexpr double doubt = 2.5;      ///< In standard errors.
-  static constexpr double surprise = 4;     ///< In deviations of one run.
-  static constexpr double most_runs = 32;   ///< Older ones fade.
-  static constexpr double leader_runs = 2;  ///< What a deposed leader's standing counts as.
+  static constexpr double doubt = 2.5;             ///< In standard errors.
+  static constexpr double surprise = 4;            ///< In deviations of one run.
+  static constexpr double most_runs = 32;          ///< Older ones fade.
+  static constexpr double leader_runs = 2;         ///< What a deposed leader's standing counts as.
+  static constexpr double slowest_by_one_run = 4;  ///< Any slower may have been a hiccup.
 
   struct standing {
     bool admitted = false;
-    bool asked = false;
     bool stale = false;
     double ratio = 1;
     double runs = 0;
-    double seen_at = 0;  ///< By `pace::served`.
+    double seen_at = 0;  ///< By `pace::served`, as is the next.
+    double awaited_until = 0;
+    int unanswered = 0;
   };
 
   double lead(std::size_t i, double served) {

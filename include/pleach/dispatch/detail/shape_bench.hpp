@@ -11,6 +11,7 @@
 #include <unordered_map>
 #include <unordered_set>
 #include <utility>
+#include <vector>
 
 namespace pleach::detail {
 
@@ -18,7 +19,10 @@ class shape_bench {
  public:
   shape_bench(const any_target& target, const shapes_options& options, configuration baseline)
       : target_(target), options_(options), baseline_(std::move(baseline)) {
-    for (const shape_job& done : options.journal.earlier) remember(done);
+    for (const shape_job& done : options.journal.earlier) {
+      remember(done);
+      if (done.step == shape_step::final) reigned_.insert(pair_hash(done));
+    }
   }
 
   [[nodiscard]] const configuration& baseline() const noexcept { return baseline_; }
@@ -72,7 +76,19 @@ class shape_bench {
       return "it did other work than the baseline";
     if (r.conditions.fingerprint != base->conditions.fingerprint)
       return "it changed a protected file";
-    return "";
+    return is_implausible(*base, r)
+               ? "its gain is beyond max_speedup, and the wall clock does not see it"
+               : "";
+  }
+
+  /// Whether it has passed its check on the shape, if there is one, and given a figure.
+  [[nodiscard]] bool has_run(const configuration& sizes, const configuration& settings) const {
+    return checked_.contains(pair_hash({.sizes = sizes, .settings = settings}));
+  }
+
+  /// Whether an earlier process took its final pairs on the shape.
+  [[nodiscard]] bool was_reigning(const configuration& sizes, const configuration& settings) const {
+    return reigned_.contains(pair_hash({.sizes = sizes, .settings = settings}));
   }
 
   [[nodiscard]] const job_result* baseline_on(const configuration& sizes) const {
@@ -82,6 +98,25 @@ class shape_bench {
   }
 
  private:
+  /// The wall time of a model or a table says nothing about its figures.
+  [[nodiscard]] bool is_implausible(const job_result& base, const job_result& r) const {
+    if (r.conditions.origin != origin::measured || (r.pairs.empty() && r.runs.empty()))
+      return false;
+    std::vector<sample_pair> pairs = r.pairs;
+    if (pairs.empty()) {
+      pairs.push_back({.reference = base.runs.back().figure,
+                       .candidate = r.runs.back().figure,
+                       .reference_wall_s = base.runs.back().wall_s,
+                       .candidate_wall_s = r.runs.back().wall_s});
+    }
+    if (speedup_of(pairs, options_.goal).value <= options_.max_speedup) return false;
+    for (sample_pair& p : pairs)
+      p = {.reference = std::max(p.reference_wall_s, 1e-9),
+           .candidate = std::max(p.candidate_wall_s, 1e-9)};
+    const estimate seen = speedup_of(pairs, goal::min);
+    return seen.low.value_or(seen.value) <= plausibility_guard{}.min_wall_speedup;
+  }
+
   /// Whether a failure is the baseline's, which is then tried again and never stored.
   [[nodiscard]] bool is_baselines(const shape_job& failed) const {
     return (failed.result.reference_failed ? failed.reference : failed.settings) == baseline_;
@@ -105,7 +140,7 @@ class shape_bench {
 
     work.known[options_.host.place] = 1;  // so that the reference does not run
     work.runs = {.subject = asked.step == shape_step::baseline ? baseline_runs : 1,
-                 .check = !checked_.contains(pair_hash(asked))};
+                 .check = !has_run(asked.sizes, asked.settings)};
     if (asked.step == shape_step::baseline) return work;
     work.plan.warmup = 0;
     if (const double cutoff = options_.measurement.cutoff; cutoff > 0) {
@@ -137,7 +172,8 @@ class shape_bench {
 
   const job_result* remember(const shape_job& done) {
     spent_s_ += done.result.cost_s;
-    if (done.result.gate && done.result.gate->pass) checked_.insert(pair_hash(done));
+    const bool is_single = done.step != shape_step::confirm && done.step != shape_step::final;
+    if (is_single && fault_of(done.sizes, done.result).empty()) checked_.insert(pair_hash(done));
     return &(done_[done.hash()] = done.result);
   }
 
@@ -146,6 +182,7 @@ class shape_bench {
   configuration baseline_;
   std::unordered_map<std::uint64_t, job_result> done_;
   std::unordered_set<std::uint64_t> checked_;
+  std::unordered_set<std::uint64_t> reigned_;
   double spent_s_ = 0;
   std::optional<stop_reason> halted_;
   std::string halt_note_;

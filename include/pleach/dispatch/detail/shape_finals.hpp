@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <pleach/dispatch/detail/rule_fit.hpp>
 #include <pleach/dispatch/detail/shape_trials.hpp>
@@ -26,8 +27,7 @@ class shape_finals {
   /// `table` has an entry for each shape, with the fallback. If the bench halts, it holds the
   /// choices that were confirmed until then.
   void fill(dispatch_table& table) {
-    const double noise = baseline_noise();
-    for (std::size_t s = 0; s < shapes_.size(); ++s) run_heats(s, noise);
+    for (std::size_t s = 0; s < shapes_.size(); ++s) run_heats(s);
     const indices among =
         options_.max_kernels ? grid_.best_few(*options_.max_kernels) : grid_.all();
     std::vector<weighted_pairs> gains;
@@ -52,18 +52,6 @@ class shape_finals {
  private:
   using indices = kernel_grid::indices;
 
-  /// The relative deviation of one run.
-  [[nodiscard]] double baseline_noise() const {
-    double sum = 0;
-    for (const weighted_shape& shape : shapes_) {
-      moments logs;
-      for (const single_run& run : bench_.baseline_on(shape.sizes)->runs)
-        logs.add(std::log(run.figure));
-      sum += logs.variance();
-    }
-    return std::sqrt(sum / static_cast<double>(shapes_.size()));
-  }
-
   /// Null if the bench has halted, or if the kernel failed, which then may not serve this shape.
   const job_result* attempt(std::size_t shape, std::size_t k, shape_job asked,
                             std::string* why = nullptr) {
@@ -77,25 +65,34 @@ class shape_finals {
     return nullptr;
   }
 
-  /// The leaders take turns, so that drift favours none. Among them, the new runs alone count.
-  void run_heats(std::size_t shape, double noise) {
-    constexpr std::size_t most_leaders = 4;
-    constexpr double within_reach = 3;    // deviations of a run
-    constexpr double least_reach = 0.02;  // a forecast may be off even where runs are exact
-    const std::size_t rounds = noise > 0 ? 3 : 1;
-    indices leaders = grid_.ranking(shape, grid_.all());
-    const double top = grid_.fraction(shape, leaders[0]);
-    std::erase_if(leaders, [&](std::size_t k) {
-      return grid_.fraction(shape, k) < top * (1 - std::max(within_reach * noise, least_reach));
-    });
-    leaders.resize(std::min(leaders.size(), most_leaders));
+  /// The fallback, the best few others, and whichever served this shape before a resume.
+  [[nodiscard]] indices leaders_of(std::size_t shape) const {
+    constexpr std::size_t fresh_leaders = 3;
+    indices leaders{0};
+    std::size_t fresh = 0;
+    for (const std::size_t k : grid_.ranking(shape, grid_.all())) {
+      if (k != 0 &&
+          (fresh++ < fresh_leaders || bench_.was_reigning(shapes_[shape].sizes, grid_.kernel(k))))
+        leaders.push_back(k);
+    }
+    return leaders;
+  }
+
+  /// Trials were single runs at different times, so luck and drift have a hand in their order. The
+  /// leaders now take turns, and among them those runs alone count.
+  void run_heats(std::size_t shape) {
+    const indices leaders = leaders_of(shape);
     if (leaders.size() < 2) return;
+    const double top = 1.001 * grid_.best_fraction(shape);  // so that no other ties with the winner
+    std::uint64_t field = 0;  // runs that were stored beside other leaders do not count
+    for (const std::size_t k : leaders) field += grid_.kernel(k).hash();
+    constexpr std::size_t rounds = 3;
     std::vector<std::vector<double>> times(leaders.size());
     for (std::size_t round = 0; round < rounds; ++round) {
       for (std::size_t i = 0; i < leaders.size(); ++i) {
         if (times[i].size() < round) continue;
-        if (const job_result* r =
-                attempt(shape, leaders[i], {.step = shape_step::heat, .round = round}))
+        const shape_job asked{.step = shape_step::heat, .variant = field + round};
+        if (const job_result* r = attempt(shape, leaders[i], asked))
           times[i].push_back(as_time(median_figure(*r), options_.goal));
       }
     }
@@ -109,6 +106,18 @@ class shape_finals {
     }
   }
 
+  [[nodiscard]] shape_job final_against(std::size_t reference) const {
+    return {.step = shape_step::final,
+            .reference = grid_.kernel(reference),
+            .variant = options_.measurement.final_pairs};
+  }
+
+  /// A leader that was only forecast has not met the check on this shape.
+  bool passes(std::size_t shape, std::size_t k, std::string* why = nullptr) {
+    return bench_.has_run(shapes_[shape].sizes, grid_.kernel(k)) ||
+           attempt(shape, k, {.step = shape_step::heat}, why) != nullptr;
+  }
+
   /// The best of `among` that passes its check on this shape, if it beats the fallback; else 0.
   std::size_t choose(std::size_t shape, const indices& among, std::string& note) {
     constexpr std::size_t most_attempts = 4;
@@ -116,7 +125,7 @@ class shape_finals {
     ranking.resize(std::min(ranking.size(), most_attempts));
     for (const std::size_t k : ranking) {
       if (k == 0) break;
-      if (attempt(shape, k, {.step = shape_step::heat}, &note) == nullptr) continue;
+      if (!passes(shape, k, &note)) continue;
       const job_result* r =
           attempt(shape, k, {.step = shape_step::confirm, .reference = grid_.kernel(0)}, &note);
       if (r == nullptr) continue;
@@ -125,19 +134,21 @@ class shape_finals {
         note = grid_.kernel(k).text() + " was not clearly faster";
         return 0;
       }
-      if (attempt(shape, k, {.step = shape_step::final, .reference = grid_.kernel(0)}, &note) ==
-          nullptr)
-        continue;
+      if (attempt(shape, k, final_against(0), &note) == nullptr) continue;
       note.clear();
       return k;
     }
-    if (note.empty()) note = "nothing was faster";
+    if (!note.empty()) return 0;
+    const indices free = grid_.ranking(shape, grid_.all());
+    note = free.size() == 1                       ? "nothing else has worked here"
+           : free[0] != 0 && options_.max_kernels ? "its best is beyond max_kernels"
+                                                  : "nothing was faster";
     return 0;
   }
 
   /// Pairs of kernel `k` and `reference`. Where those cannot be had, the two count as equal.
   std::vector<sample_pair> measure(std::size_t shape, std::size_t reference, std::size_t k) {
-    const shape_job asked{.step = shape_step::final, .reference = grid_.kernel(reference)};
+    const shape_job asked = final_against(reference);
     if (const job_result* r = k != reference ? attempt(shape, k, asked) : nullptr) return r->pairs;
     std::vector<sample_pair> equals;
     for (const single_run& run : bench_.baseline_on(shapes_[shape].sizes)->runs)
@@ -151,9 +162,8 @@ class shape_finals {
     weighted_pairs cost{.weight = shapes_[shape].weight};
     if (options_.goal == goal::max) cost.weight /= speedup_of(pairs, goal::max).value;
     const std::size_t best = grid_.ranking(shape, grid_.all())[0];
-    const shape_job asked{.step = shape_step::final, .reference = grid_.kernel(k)};
-    const bool differs =
-        best != k && best != 0 && attempt(shape, best, {.step = shape_step::heat}) != nullptr;
+    const shape_job asked = final_against(k);
+    const bool differs = best != k && best != 0 && passes(shape, best);
     if (const job_result* r = differs ? attempt(shape, best, asked) : nullptr) {
       cost.pairs = r->pairs;
       return cost;

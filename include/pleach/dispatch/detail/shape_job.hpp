@@ -26,19 +26,19 @@ constexpr auto names_of(shape_step /*tag*/) {
 }
 
 /// About what its heats, its confirmation and its final pairs take.
-inline constexpr double runs_to_finish_a_shape = 30;
+inline constexpr double runs_to_finish_a_shape = 40;
 
 struct shape_job {
   shape_step step = shape_step::trial;
   configuration sizes{};
   configuration settings{};
   configuration reference{};  ///< For pairs.
-  std::size_t round = 0;      ///< Tells repeats apart.
+  std::uint64_t variant = 0;  ///< Tells apart jobs that are otherwise alike.
   job_result result{};
 
   /// Of all but the result.
   [[nodiscard]] std::uint64_t hash() const {
-    std::uint64_t h = combine(static_cast<std::uint64_t>(step), round);
+    std::uint64_t h = combine(static_cast<std::uint64_t>(step), variant);
     for (const configuration* part : {&sizes, &settings, &reference}) h = combine(h, part->hash());
     return h;
   }

@@ -29,6 +29,17 @@ inline result<> check_terms(const space& parameters, const std::vector<weighted_
   return {};
 }
 
+inline configuration prototype_of(const space& parameters) {
+  configuration widest;
+  for (const parameter& p : parameters.parameters()) {
+    widest.set(p.name(), p.at(p.first()));
+    for (const value& v : p.values()) {
+      if (v.held() > widest[p.name()].held()) widest.set(p.name(), v);
+    }
+  }
+  return widest;
+}
+
 PLEACH_DETAIL_INLINE result<dispatch_table> tune_any_shapes(
     const any_target& target, const space& parameters, const std::vector<weighted_shape>& shapes,
     const shapes_options& options) {
@@ -50,7 +61,8 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_any_shapes(
                         options.goal == goal::max, options.seed);
   shape_bench bench(target, options, *baseline);
   shape_trials trials(planner, bench, options);
-  dispatch_table table{.kernels = {*baseline}, .metric = options.metric};
+  dispatch_table table{
+      .kernels = {*baseline}, .prototype = prototype_of(parameters), .metric = options.metric};
   if (trials.run_baselines()) table.stop = trials.search(starts);
   for (const weighted_shape& shape : *distinct) {
     const std::size_t results = planner.results().count(table.entries.size());
@@ -66,6 +78,7 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_any_shapes(
   }
   if (bench.journal_error()) return *bench.journal_error();
   table.stop = bench.halted().value_or(table.stop);
+  if (table.stop == stop_reason::baseline_failed) table.checked = false;
   table.note = bench.halt_note();
   return table;
 }

@@ -29,7 +29,7 @@ void describe(const auto& visit, shape_job& x) {
   visit("sizes", x.sizes);
   visit("settings", x.settings);
   visit("reference", x.reference);
-  visit("round", x.round);
+  visit("variant", x.variant);
   visit("result", x.result);
 }
 
@@ -55,6 +55,7 @@ void describe(const auto& visit, dispatch_table& x) {
   visit("limit_cost", x.limit_cost);
   visit("unseen_fraction", x.unseen_fraction);
   visit("kernels", x.kernels);
+  visit("prototype", x.prototype);
   visit("general", x.general);
   visit("entries", x.entries);
 }
@@ -157,7 +158,12 @@ PLEACH_DETAIL_INLINE std::string dispatch_csv(const dispatch_table& table) {
   };
   std::string out;
   for (const setting& column : joined(sizes, table.kernels[0])) out += csv_text(column.name) + ",";
-  out += "kernel,weight,speedup,speedup_low,speedup_high,origin,provenance\n";
+  std::vector<std::string> own{"kernel",       "weight", "speedup",   "speedup_low",
+                               "speedup_high", "origin", "provenance"};
+  for (std::string& column : own) {
+    while (sizes.find(column) != nullptr || table.kernels[0].find(column) != nullptr) column += '_';
+  }
+  out += join(own, ",") + "\n";
   const std::string source =
       fmt::format("{},{}\n", name(table.origin), csv_text(printable(table.provenance)));
   for (const dispatch_entry& e : table.entries) {
@@ -213,7 +219,9 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
   const std::string provenance = fmt::format(
       "A dispatch table by pleach, from {} figures. {}\n{}{}", pleach::name(table.origin),
       table.checked ? "Each choice passed its check." : "Correctness was not checked.",
-      table.speedup ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n" : "",
+      is_abrupt(table.stop) ? "The search was cut short.\n"
+      : table.speedup       ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n"
+                            : "",
       table.provenance);
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.json", detail::dispatch_json(table)));
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.csv", detail::dispatch_csv(table)));

@@ -20,10 +20,11 @@ namespace pleach::detail {
 /// The members of a struct that can hold each of some configurations.
 class cpp_struct {
  public:
-  explicit cpp_struct(const std::vector<configuration>& all) {
+  explicit cpp_struct(const std::vector<configuration>& all, const configuration& prototype = {}) {
     std::set<std::string> taken;
     for (const setting& s : all.front()) {
       member& m = members_.emplace_back(member{.key = s.name, .name = cpp_name(s.name, taken)});
+      if (const value* widest = prototype.find(s.name)) m.type = std::max(m.type, widest->held());
       for (const configuration& c : all) m.type = std::max(m.type, c[s.name].held());
     }
   }
@@ -86,7 +87,7 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
                                    std::string_view provenance) {
   std::vector<configuration> shapes;
   for (const dispatch_entry& e : table.entries) shapes.push_back(e.shape.sizes);
-  const cpp_struct settings(table.kernels);
+  const cpp_struct settings(table.kernels, table.prototype);
   const cpp_struct sizes(shapes);
   const std::vector<std::size_t> general =
       table.general.empty() ? std::vector<std::size_t>{0} : table.general;
@@ -110,8 +111,8 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
       fmt::arg("is_same", sizes.each("row.sizes.{1} == {1}", " && ")),
       fmt::arg("length", likeness_length),
       fmt::arg("gaps",
-               sizes.each("    gap += std::pow(std::asinh(1.0 * row.sizes.{1}) - "
-                          "std::asinh(1.0 * {1}), 2);",
+               sizes.each("    gap += std::pow(std::asinh(double(row.sizes.{1})) - "
+                          "std::asinh(double({1})), 2);",
                           "\n",
                           fmt::format("    gap += row.sizes.{{1}} == {{1}} ? 0 : {};", name_gap))));
 }

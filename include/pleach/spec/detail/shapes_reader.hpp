@@ -64,7 +64,9 @@ class shapes_reader {
     const json widened = with_sizes();
     out_.space = read_space(field(widened), out_.commands.spelt);
     auto tuned = out_.space.part(names);
-    if (!tuned) top_["parameters"].fail(tuned.error().message);
+    if (!tuned)
+      top_["parameters"].fail(tuned.error().message +
+                              "; a 'when' cannot read a size, and a constraint can");
     const configuration fallback = baseline_in(*tuned);
     out_.baseline = joined(fallback, out_.shapes[0].sizes);
     out_.groups.push_back({.name = spec::key, .space = *tuned, .options = {.baseline = fallback}});

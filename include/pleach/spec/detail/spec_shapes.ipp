@@ -9,7 +9,6 @@
 #include <pleach/spec/detail/spec_context.hpp>
 #include <pleach/spec/spec_shapes.hpp>
 #include <string>
-#include <system_error>
 
 namespace pleach::detail {
 
@@ -29,6 +28,7 @@ inline shapes_options shapes_options_of(const spec& source) {
                 return static_cast<bool>(source.space.complete(joined(settings, sizes)));
               },
           .measurement = o.measurement,
+          .max_speedup = source.max_speedup,
           .host = o.host,
           .say = source.say};
 }
@@ -55,7 +55,13 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_target* o
   PLEACH_DETAIL_TRY(context);
   if (const auto stored = unordered_json::parse(shape_journal_context(run_dir), nullptr, false);
       stored.is_object()) {
-    PLEACH_DETAIL_TRY(check_same_run(stored, *context, run_dir));
+    const result<> same = check_same_run(stored, *context, run_dir);
+    if (!same && !json::parse(source.text).contains("baseline") &&
+        stored.value("baseline", unordered_json()) != (*context)["baseline"])
+      return error{same.error().message +
+                   ". With no 'baseline', it is the first configuration that meets the constraints "
+                   "on every shape"};
+    PLEACH_DETAIL_TRY(same);
   } else if (!shape_journal_context(run_dir).empty()) {
     return error{"this run was not begun from a spec; use a new folder"}.at(run_dir.string());
   }
@@ -73,9 +79,7 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_target* o
   }();
   PLEACH_DETAIL_TRY(table);
   table->provenance = provenance_of(source);
-  std::error_code ignored;
-  if (!is_abrupt(table->stop) || !std::filesystem::exists(run_dir / "dispatch.json", ignored))
-    PLEACH_DETAIL_TRY(write_dispatch(run_dir, *table));
+  if (!is_abrupt(table->stop)) PLEACH_DETAIL_TRY(write_dispatch(run_dir, *table));
   return table;
 }
 
