@@ -71,6 +71,7 @@ int main(int argc, char** argv) {
   moments favourite;
   for (std::size_t s = 0; s < r.shapes.size(); ++s) {
     std::vector<double> modelled;
+    modelled.reserve(r.kernels.size());
     for (const pleach::configuration& c : r.kernels)
       modelled.push_back(modelled_us(r.shapes[s], c));
     correlations.push_back(spearman(modelled, r.times[s]));

@@ -84,8 +84,10 @@ std::vector<pleach::configuration> with_noise(const recording& r, std::uint64_t 
   constexpr double noise = 0.05;
   const pleach::recorded_space table = r.rows([](std::size_t /*any*/) { return true; });
   std::vector<pleach::recorded_row> kernels;
+  kernels.reserve(r.kernels.size());
   for (const pleach::configuration& k : r.kernels) kernels.push_back({.configuration = k});
   std::vector<pleach::weighted_shape> shapes;
+  shapes.reserve(r.shapes.size());
   for (std::size_t s = 0; s < r.shapes.size(); ++s)  // so that all count alike, as in the others
     shapes.push_back({r.shapes[s], 1 / *std::min_element(r.times[s].begin(), r.times[s].end())});
   pleach::random_source random(seed);

@@ -46,9 +46,9 @@ struct gemm_calibration {
 };
 
 inline constexpr std::array<gemm_calibration, 3> gemm_calibrations{
-    {{"gfx942", "bf16", {3.96, 1.968e6, 7.564e4, 3.882e4, 3.363e6, 0.3204, 1.605}},
-     {"gfx942", "a8w8", {3.517, 3.046e6, 9.23e4, 2.283e4, 1.931e6, 0.3912, 2.509}},
-     {"gfx90a", "f32", {38.67, 2.9e5, 1.568e5, 3.736e4, 1.179e6, 0.2493, 3.059}}}};
+    {{"gfx942", "bf16", {4, 1.95e6, 7.375e4, 4.466e4, 3.363e6, 0.3079, 1.602}},
+     {"gfx942", "a8w8", {3.363, 3.047e6, 9.282e4, 2.468e4, 1.855e6, 0.4033, 2.505}},
+     {"gfx90a", "f32", {38.67, 2.901e5, 1.551e5, 3.798e4, 1.167e6, 0.2492, 3.059}}}};
 
 /// From the published peaks, and round figures for the rest. A fit starts here.
 inline pleach::result<gemm_model> published_model(std::string_view architecture,

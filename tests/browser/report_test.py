@@ -57,6 +57,17 @@ class ReportTest(unittest.TestCase):
         expect(self.page.locator("img")).to_have_count(0)
         expect(self.page.locator("script")).to_have_count(2)
 
+    def test_a_dispatch_table_shows_each_shapes_gain_and_choice_as_text(self):
+        shutil.copytree(STORED.parent / "dispatch" / "run", self.folder / "table")
+        self.make_hostile("table", "tile")
+        page = self.open("table")
+        expect(page.locator(".answer h2")).to_contain_text("A table for 2 shapes: 1.25x")
+        rows = page.locator("#shapes tbody tr")
+        expect(rows.first).to_contain_text("1.10x")
+        page.get_by_label("Order").select_option("by speed-up")
+        expect(rows.first).to_contain_text("m=8")
+        self.assert_only_text("#shapes tbody tr", "#kernels tbody tr")
+
     def test_the_answer_comes_first_and_needs_no_script(self):
         self.page = self.browser.new_page(java_script_enabled=False)
         expect(self.open("campaign").locator("main h2").first).to_have_text("4.00x faster modelled")

@@ -245,6 +245,7 @@ TEST_CASE("many threads share a live dispatch while shapes are added and it is s
   };
   {
     std::vector<std::jthread> threads;
+    threads.reserve(4);
     for (std::uint64_t seed = 0; seed < 4; ++seed) threads.emplace_back(serve_all, seed, 40'000);
   }
   serve_all(9, 200'000);  // whatever the threads lost to each other is learned here

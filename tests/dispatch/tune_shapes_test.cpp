@@ -63,12 +63,12 @@ TEST_CASE("with max_kernels, the choices are the best few, and the limit's cost 
 }
 
 TEST_CASE("a kernel that is wrong, crashes or is not allowed on a shape is not chosen there") {
-  struct fragile : tiled_kernel {
+  struct fragile {
     static bool check(const pleach::state& s) { return s["m"] != 64 || s["tile"] != 8; }
-    pleach::sample measure(const pleach::state& s) {
+    static pleach::sample measure(const pleach::state& s) {
       if (s["m"] == 128 && s["unroll"] == 4) throw std::runtime_error("too many registers");
       REQUIRE((s["m"] != 256 || s["tile"] < 32));
-      pleach::sample taken = tiled_kernel::measure(s);
+      pleach::sample taken = tiled_kernel{}.measure(s);
       if (s["m"] == 512 && s["order"] == "ji") taken.workload = "half";
       return taken;
     }
@@ -183,7 +183,8 @@ TEST_CASE("a failing baseline, a broken machine and Ctrl-C each end a table by n
 
   int calls = 0;
   const auto lost = [&](const pleach::state& s) -> pleach::sample {
-    if (++calls == 40 || calls > 60)
+    ++calls;
+    if (calls == 40 || calls > 60)
       return {.failure = {{.message = "no device", .machine_fault = true}}};
     return tiled_kernel{}.measure(s);
   };
@@ -240,5 +241,5 @@ TEST_CASE("under noise, a table's interval holds the truth, and no gain is inven
   }
   MESSAGE("covered ", covered, " of ", count, "; invented ", invented, " of ", 6 * count);
   CHECK(100 * covered >= 90 * count);
-  CHECK(100 * invented <= 2 * 6 * count);
+  CHECK(100 * invented <= 2 * (6 * count));
 }

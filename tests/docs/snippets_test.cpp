@@ -110,7 +110,7 @@ TEST_CASE("the manual's traversal and prior model are a campaign's policies") {
 
 TEST_CASE("the manual's dispatch table is stored, and has a choice for each shape") {
   const test::folder run;
-  const std::filesystem::path dir = run.path();
+  const std::filesystem::path& dir = run.path();
   const auto time_gemm = [](const pleach::state& s) {
     return s["n"] + std::abs(s["m"] - s["tile"]);
   };

@@ -35,7 +35,9 @@ class Choice:
 class DispatchTable:
     """What `tune_shapes` found. Unless it was cut short, `dir` has dispatch.hpp, .json and .csv."""
 
-    def __init__(self, table: _core.Table, points: Space, folder: Path, scratch: Scratch | None):
+    def __init__(
+        self, table: _core.Table, points: Space, folder: Path, scratch: Scratch | None
+    ) -> None:
         document = json.loads(table.json())
         self._table, self._points, self._scratch = table, points, scratch
         self.dir = folder

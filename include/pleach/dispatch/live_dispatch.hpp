@@ -98,6 +98,7 @@ class live_dispatch {
   [[nodiscard]] std::string save() const {
     const std::scoped_lock lock(adding_);
     std::vector<detail::live_row> rows;
+    rows.reserve(entries_.size());
     for (const std::unique_ptr<entry>& e : entries_)
       rows.push_back({.sizes = {e->sizes.begin(), e->sizes.end()}, .ratios = e->race.ratios()});
     return detail::live_text(names_, rows);

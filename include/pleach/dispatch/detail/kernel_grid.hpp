@@ -68,9 +68,7 @@ class kernel_grid {
   /// Those of `among` that a shape may use, the fastest first.
   [[nodiscard]] indices ranking(std::size_t shape, indices among) const {
     std::erase_if(among, [&](std::size_t k) { return fraction(shape, k) == 0; });
-    std::stable_sort(among.begin(), among.end(), [&](std::size_t a, std::size_t b) {
-      return fraction(shape, a) > fraction(shape, b);
-    });
+    sort_by(among, [&](std::size_t k) { return -fraction(shape, k); });
     return among;
   }
 
@@ -125,9 +123,7 @@ class kernel_grid {
       if (r.time) ordered.push_back(&r);
       failed[hash_of(r.at.point)] |= !r.time;
     }
-    std::stable_sort(ordered.begin(), ordered.end(), [&](const auto* a, const auto* b) {
-      return results.fraction(*a) > results.fraction(*b);
-    });
+    sort_by(ordered, [&](const shape_result* r) { return -results.fraction(*r); });
     std::vector<point> points;
     const auto take = [&](const point& p) {
       const auto untaken = failed.extract(hash_of(p));

@@ -30,6 +30,7 @@ class region_model {
     scale_ = std::max(root_mean_square(y), least_scale);
     const matrix<float> features = domain.rows(points);
     std::vector<feature_row> rows;
+    rows.reserve(points.size());
     for (std::size_t i = 0; i < points.size(); ++i) rows.push_back(features.row(i));
     const matern kernel = fit(rows, outputs(results));
     noise_ = kernel.noise * scale_ * scale_;
@@ -83,6 +84,7 @@ class region_model {
   static std::vector<T> thinned(const std::vector<T>& all, std::size_t count) {
     count = std::min(count, all.size());
     std::vector<T> kept;
+    kept.reserve(count);
     for (std::size_t i = 0; i < count; ++i) kept.push_back(all[i * all.size() / count]);
     return kept;
   }
@@ -96,19 +98,16 @@ class region_model {
     for (std::size_t i = 0; i < all.size(); ++i)
       (std::count(shapes.begin(), shapes.end(), all[i].at.shape) > 0 ? own : foreign).push_back(i);
     if (own.size() > most_own) {  // the better ones, and a sample of the rest
-      std::stable_sort(own.begin(), own.end(), [&](std::size_t a, std::size_t b) {
-        return results.fraction(all[a]) > results.fraction(all[b]);
-      });
+      sort_by(own, [&](std::size_t i) { return -results.fraction(all[i]); });
       const auto rest = thinned(std::vector(own.begin() + most_own / 2, own.end()), most_own / 2);
       own.resize(most_own / 2);
       own.insert(own.end(), rest.begin(), rest.end());
     }
     std::vector<double> gaps;
+    gaps.reserve(domain.layout.size());
     for (std::size_t s = 0; s < domain.layout.size(); ++s)
       gaps.push_back(domain.layout.gap(s, shapes));
-    std::stable_sort(foreign.begin(), foreign.end(), [&](std::size_t a, std::size_t b) {
-      return gaps[all[a].at.shape] < gaps[all[b].at.shape];
-    });
+    sort_by(foreign, [&](std::size_t i) { return gaps[all[i].at.shape]; });
     foreign.resize(std::min(foreign.size(), most_foreign));
     own.insert(own.end(), foreign.begin(), foreign.end());
     return own;
@@ -127,6 +126,7 @@ class region_model {
   /// They change whenever a shape has a new best.
   [[nodiscard]] std::vector<double> outputs(const shape_results& results) const {
     std::vector<double> y;
+    y.reserve(inputs_.size());
     for (const std::size_t i : inputs_)
       y.push_back((results.fraction(results.all()[i]) - centre_) / scale_);
     return y;

@@ -61,6 +61,7 @@ class region_search {
         boldness_(boldness_after(results.all().size(), domain.shapes.size())) {
     const std::vector<point> pool = candidate_points(domain, results, shapes, random);
     std::vector<configuration> settings;
+    settings.reserve(pool.size());
     for (const point& p : pool) settings.push_back(domain.space.decode(p));
     for (const std::size_t shape : shapes) {
       std::vector<shape_point> open;
@@ -136,8 +137,7 @@ class region_search {
   template <class Score>
   static std::vector<std::size_t> highest(std::vector<std::size_t> indices,
                                           const std::vector<Score>& scores, std::size_t count) {
-    std::stable_sort(indices.begin(), indices.end(),
-                     [&](std::size_t a, std::size_t b) { return scores[a] > scores[b]; });
+    sort_by(indices, [&](std::size_t i) { return -scores[i]; });
     indices.resize(std::min(indices.size(), count));
     return indices;
   }

@@ -51,7 +51,7 @@ class shape_bench {
       if (options_.host.cancelled()) {
         halt(stop_reason::cancelled, "");
       } else if (!failed || !(failed->machine_fault || is_baselines(asked))) {
-        return keep(std::move(asked));
+        return keep(asked);
       } else if (attempt == attempts) {
         halt(failed->machine_fault ? stop_reason::machine_fault : stop_reason::baseline_failed,
              asked.sizes.text() + ": " + failed->message);
@@ -155,7 +155,7 @@ class shape_bench {
     return combine(j.sizes.hash(), j.settings.hash());
   }
 
-  const job_result* keep(shape_job done) {
+  const job_result* keep(const shape_job& done) {
     const std::string fault = fault_of(done.sizes, done.result);
     if (done.step == shape_step::baseline && !fault.empty()) {
       halt(stop_reason::baseline_failed, done.sizes.text() + ": " + fault);

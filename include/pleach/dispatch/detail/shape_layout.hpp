@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numeric>
+#include <pleach/dispatch/detail/sort_by.hpp>
 #include <pleach/dispatch/detail/unseen_rule.hpp>
 #include <pleach/dispatch/weighted_shape.hpp>
 #include <pleach/space/detail/matern.hpp>
@@ -66,8 +67,7 @@ class shape_layout {
     for (std::size_t i = 0; i < all.size(); ++i) {
       while (all[i].size() > most) {
         const std::size_t f = widest_feature(all[i]);
-        std::stable_sort(all[i].begin(), all[i].end(),
-                         [&](std::size_t a, std::size_t b) { return rows_[a][f] < rows_[b][f]; });
+        sort_by(all[i], [&](std::size_t s) { return rows_[s][f]; });
         group upper(all[i].begin() + std::ssize(all[i]) / 2, all[i].end());
         all[i].resize(all[i].size() / 2);
         all.push_back(std::move(upper));

@@ -60,6 +60,7 @@ class shape_planner {
     }
     const double typical = times.empty() ? 1 : median(times);
     std::vector<double> parts;
+    parts.reserve(domain_.shapes.size());
     for (std::size_t s = 0; s < domain_.shapes.size(); ++s)
       parts.push_back(domain_.shapes[s].weight *
                       (relative_ ? 1 : results_.best_time(s).value_or(typical)));
@@ -74,6 +75,7 @@ class shape_planner {
       const region_model model(domain_, results_, r.shapes);
       for (const std::size_t shape : r.shapes) {
         std::vector<shape_point> row;
+        row.reserve(points.size());
         for (const point& p : points) row.push_back({.shape = shape, .point = p});
         const std::vector<float> means = model.predict(domain_.rows(row), results_).mean;
         for (std::size_t j = 0; j < row.size(); ++j) {
@@ -121,9 +123,8 @@ class shape_planner {
     std::vector<point> pool = candidate_points(domain_, results_, {}, random);
     random.shuffle(pool);
     shape_layout::group shapes = order_;
-    const auto turns = [&](std::size_t s) { return results_.count(s) / runs_per_turn; };
-    std::stable_sort(shapes.begin(), shapes.end(),
-                     [&](std::size_t a, std::size_t b) { return turns(a) < turns(b); });
+
+    sort_by(shapes, [&](std::size_t s) { return results_.count(s) / runs_per_turn; });
     for (const std::size_t shape : shapes) {
       for (const point& p : pool) {
         shape_point at{.shape = shape, .point = p};

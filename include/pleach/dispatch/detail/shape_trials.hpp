@@ -18,6 +18,7 @@ inline double as_time(double figure, goal aim) { return aim == goal::min ? figur
 
 inline double median_figure(const job_result& r) {
   std::vector<double> figures;
+  figures.reserve(r.runs.size());
   for (const single_run& run : r.runs) figures.push_back(run.figure);
   return median(std::move(figures));
 }

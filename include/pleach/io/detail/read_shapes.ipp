@@ -66,6 +66,7 @@ inline result<std::optional<std::size_t>> weight_column(const table& t,
 inline result<std::vector<weighted_shape>> shapes_in_table(std::string_view text,
                                                            const std::vector<std::string>& sizes) {
   std::vector<std::string> required;
+  required.reserve(sizes.size());
   for (const std::string& name : sizes) required.push_back(plain_name(name));
   const auto t = table::parse(text, required);
   PLEACH_DETAIL_TRY(t);

@@ -86,6 +86,7 @@ inline constexpr std::string_view dispatch_header_form =
 inline std::string dispatch_header(const dispatch_table& table, std::string_view name,
                                    std::string_view provenance) {
   std::vector<configuration> shapes;
+  shapes.reserve(table.entries.size());
   for (const dispatch_entry& e : table.entries) shapes.push_back(e.shape.sizes);
   const cpp_struct settings(table.kernels, table.prototype);
   const cpp_struct sizes(shapes);

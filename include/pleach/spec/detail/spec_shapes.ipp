@@ -1,5 +1,7 @@
 #pragma once
 
+#include <fmt/format.h>
+
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/detail/shape_list.hpp>
@@ -37,7 +39,7 @@ inline std::string provenance_of(const spec& source) {
   const knowledge_key& key = source.knowledge;
   std::string text =
       key.hardware.empty() ? "Host: " + processor_name() : "Hardware: " + key.hardware;
-  for (const auto& [name, version] : key.versions) text += ", " + name + " " + version;
+  for (const auto& [name, version] : key.versions) text += fmt::format(", {} {}", name, version);
   text += ". Seed: " + std::to_string(source.options.seed) + ".";
   std::string command;
   for (const std::vector<std::string>& words : source.commands.measure.command)
