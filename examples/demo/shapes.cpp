@@ -84,8 +84,11 @@ void serve(const decoder::model& model, const pleach::dispatch_table& table, pro
   const auto by_fallback = [&](const product_shape& /*any*/, const run_function& run) {
     run(tilings[0]);
   };
-  std::array ways{runner_with(model, by_fallback), runner_with(model, by_table),
-                  runner_with(model, by_live)};
+  const std::array<dispatch_function, 3> ways{by_fallback, by_table, by_live};
+  // One decoder serves for all, so that none is luckier in where its weights lie.
+  std::size_t way = 0;
+  runner decoder = runner_with(
+      model, [&](const product_shape& s, const run_function& run) { ways[way](s, run); });
 
   constexpr int phases = 40;
   constexpr int steps = 100;  // of one batch size, in a row
@@ -94,9 +97,9 @@ void serve(const decoder::model& model, const pleach::dispatch_table& table, pro
   pleach::random_source random(1);
   for (int phase = 0; phase < phases; ++phase) {
     const std::size_t batch = batches[random.below(phase < phases / 2 ? 4 : batches.size())];
-    for (std::size_t i = 0; i < ways.size(); ++i) {
-      seconds[i] += pleach::seconds_of([&] {
-        for (int n = 0; n < steps; ++n) step(ways[i], batch);
+    for (way = 0; way < ways.size(); ++way) {
+      seconds[way] += pleach::seconds_of([&] {
+        for (int n = 0; n < steps; ++n) step(decoder, batch);
       });
     }
   }
