@@ -94,8 +94,10 @@ std::vector<pleach::configuration> with_noise(const recording& r, std::uint64_t 
   double count = 0;
   const auto measure = [&](const pleach::state& s) {
     ++count;
-    return table.rows()[table.row_of(s.settings()).value()].time_ms.value() *
-           std::exp(noise * random.normal());
+    const double recorded = table.rows()[table.row_of(s.settings()).value()].time_ms.value();
+    // Not `measured`: a gain that a look-up's wall time does not show would be refused as a cheat.
+    return pleach::sample{.figure = recorded * std::exp(noise * random.normal()),
+                          .origin = pleach::origin::modelled};
   };
   const auto found =
       tune_shapes(measure, pleach::recorded_space(kernels).space(), shapes,
