@@ -96,7 +96,7 @@ pleach::result<> write_files(const std::filesystem::path& dir, const json& docum
 }  // namespace
 
 pleach::result<int> attribute(const attribute_arguments& arguments) {
-  auto table = pleach::read_game_table(arguments.game);
+  auto table = pleach::read_game_table_with(arguments.game, arguments.columns);
   if (!table) return table.error();
   for (const std::string& w : table->warnings) console::say("warning: " + pleach::printable(w));
   rename_players(*table, arguments.players).value();
@@ -114,6 +114,10 @@ pleach::result<int> attribute(const attribute_arguments& arguments) {
                      ? pleach::attribute(game, options, pleach::sample_reuse{})
                      : pleach::attribute(game, options);
     if (!found) return found.error().at(arguments.game);
+    for (const std::string& line : found->warnings)
+      console::warn({table->groups.empty()
+                         ? line
+                         : fmt::format("group {}: {}", table->groups[games.size()], line)});
     json entry{{"group", table->groups.empty() ? json() : json(table->groups[games.size()])}};
     entry.update(json::parse(json_text(*found)));
     if (!table->groups.empty())

@@ -36,12 +36,14 @@ void add_study(program& p) {
   auto [sub, a] = p.add("study", "Measure which feedback an agent's plans depend on", cli::study);
   sub.add_option("study", a.study, "The study, a JSON file")->required();
   sub.add_option("--dir", a.dir, "The run's folder; the same command resumes it");
-  sub.add_flag("--dry-run", a.dry_run, "Only check the file, and count the model calls");
+  sub.add_flag("--dry-run", a.dry_run,
+               "Only try the baselines and tools, and count the model calls");
 }
 
 void add_trajectory(program& p) {
   auto [sub, a] = p.add("trajectory", "List the programs that a search wrote", cli::trajectory);
-  sub.add_option("path", a.path, "A run of pleach, OpenEvolve or LLM4AD")->required();
+  sub.add_option("path", a.path, "A run of pleach, OpenEvolve or LLM4AD, or a folder of programs")
+      ->required();
   sub.add_option("--bucket", a.bucket, "LLM4AD's samples to a generation")
       ->transform(whole(1, SIZE_MAX));
 }
@@ -83,6 +85,14 @@ void add_attribute(program& p) {
   sub.add_option("--players", a.players, "Names for the bits, joined by commas")
       ->delimiter(',')
       ->allow_extra_args(false);
+  sub.add_option("--player-columns", a.columns.players,
+                 "Columns of 0 and 1, in place of 'coalition'")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->excludes("--players");
+  sub.add_option("--value", a.columns.value, "The column of outcomes")->capture_default_str();
+  sub.add_option("--unit", a.columns.unit, "The column of units, if it is not 'unit'");
+  sub.add_option("--group", a.columns.group, "The column of groups, if it is not 'group'");
   sub.add_option("--estimator", a.estimator, "For a table with missing coalitions")
       ->check(CLI::IsMember({"regression", "sample_reuse"}));
   sub.add_option("--mobius", a.mobius, "Also give Möbius coefficients up to this order")

@@ -14,6 +14,16 @@
 
 namespace cli {
 
+namespace {
+
+pleach::result<int> refusal(const pleach::error& why, const char* advice) {
+  if (!why.message.starts_with("the baseline")) return pleach::error{why.message + advice};
+  console::say(pleach::printable(why.message));
+  return gate_failed;
+}
+
+}  // namespace
+
 pleach::result<int> study(const study_arguments& arguments) {
   auto spec = pleach::read_study(arguments.study);
   if (!spec) return spec.error();
@@ -26,6 +36,7 @@ pleach::result<int> study(const study_arguments& arguments) {
   console::say(fmt::format(
       "this study makes at most {} model calls, less those that its folder holds", *calls));
   if (arguments.dry_run) {
+    if (const auto tried = try_workloads(*spec); !tried) return refusal(tried.error(), "");
     if (arguments.json) fmt::print("{}", json_line({{"model_calls", *calls}}));
     return done;
   }
@@ -34,15 +45,12 @@ pleach::result<int> study(const study_arguments& arguments) {
     if (finished * 5 / all != (finished - 1) * 5 / all)
       console::say(fmt::format("{} of {} episodes", finished, all));
   };
+  spec->options.warn = [](const std::string& line) { console::warn({line}); };
   auto run = pleach::study_run::open(std::move(*spec), arguments.dir,
                                      {.cancel = console::interrupt_flag()});
   if (!run) return run.error();
   const auto found = run->run();
-  if (!found && found.error().message.starts_with("the baseline")) {
-    console::say(pleach::printable(found.error().message));
-    return gate_failed;
-  }
-  if (!found) return pleach::error{found.error().message + "; the same command resumes this study"};
+  if (!found) return refusal(found.error(), "; the same command resumes this study");
   fmt::print("{}", arguments.json ? json_text(*found) + "\n" : study_text(*found));
   return done;
 }
@@ -54,8 +62,8 @@ pleach::result<int> trajectory(const trajectory_arguments& arguments) {
   json generations = json::array();
   std::vector<std::vector<std::string>> rows{{"generation", "programs", "failed", "with code"}};
   for (const auto& [generation, programs] : read->generations()) {
-    const auto failed =
-        std::count_if(programs.begin(), programs.end(), [](const auto& p) { return !p.score; });
+    const auto failed = std::count_if(programs.begin(), programs.end(),
+                                      [&](const auto& p) { return read->scored && !p.score; });
     const auto coded = std::count_if(programs.begin(), programs.end(),
                                      [](const auto& p) { return !p.files.empty(); });
     generations.push_back({{"generation", generation},
@@ -76,7 +84,8 @@ pleach::result<int> trajectory(const trajectory_arguments& arguments) {
                pleach::text_table(rows),
                best != nullptr
                    ? fmt::format("{} with {:.6g}", pleach::printable(best->id), *best->score)
-                   : "none; all failed");
+               : read->scored ? "none; all failed"
+                              : "none; they have no scores");
   }
   return done;
 }

@@ -117,7 +117,7 @@ TEST_CASE("pass or fail data that do not vary never give an interval of zero wid
       for (const term& t :
            {a.banzhaf[0], a.shapley[2], a.pairs[0].sigma, a.pairs[1].banzhaf_interaction,
             a.pairs[2].shapley_interaction, term(a.mobius.back().coefficient)}) {
-        CHECK(width_of(t) > 0.05);
+        CHECK(t->value - t->low.value() > 0.025);  // above, a value of 1 has no room
       }
     }
   }

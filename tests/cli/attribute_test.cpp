@@ -80,7 +80,7 @@ TEST_CASE_FIXTURE(attributing,
   const auto game =
       attribute("coalition,value\n000,0\n100,1\n010,2\n001,3\n110,4\n").json()["games"][0];
   CHECK(game["method"] == "estimated");
-  CHECK(game["banzhaf"][2].is_object());
+  CHECK(game["banzhaf"][2].is_null());  // it was never seen beside another player
   CHECK(game["shapley"][0].is_null());
   CHECK(game["pairs"][0]["sigma"]["value"] == 1);
   CHECK(game["pairs"][1]["sigma"].is_null());
@@ -139,4 +139,27 @@ TEST_CASE_FIXTURE(attributing, "eight real games match shapiq's exact results to
   MESSAGE("largest difference: ", worst);
   CHECK(games == 8);
   CHECK(worst < 1e-12);
+}
+
+TEST_CASE_FIXTURE(attributing, "a column for each player gives the same game as coalitions do") {
+  const auto clean =
+      attribute("coalition,value,unit\n,1,x\na,2,x\nb,4,x\na+b,9,x\n,2,y\na,4,y\nb,4,y\na+b,8,y\n")
+          .json();
+  const std::vector<std::string> flags{"--json",      "--player-columns", "a,b",   "--value",
+                                       "log_speedup", "--unit",           "kernel"};
+  const std::string pandas =
+      ",b,a,kernel,log_speedup,note\n0,False,0,x,1,\n1,False,1,x,2,\n2,True,0.0,x,4,\n3,True,1.0,x,"
+      "9,\n"
+      "4,FALSE,0,y,2,\n5,FALSE,1,y,4,\n6,TRUE,0,y,4,\n7,TRUE,1,y,8,hm\n";
+  CHECK(attribute(pandas, flags).json() == clean);
+  CHECK(attribute(pandas, flags).err.empty());
+
+  const auto with_gaps = attribute(pandas + "8,True,1,z,,\n9,True,0,z,NaN,\n", flags);
+  CHECK(with_gaps.json() == clean);
+  CHECK_HAS(with_gaps.err, "2 of 10 values are missing");
+  CHECK_HAS(attribute(pandas + "8,True,2,z,1,\n", flags).err, "line 10, column 'a': '2' is there");
+  CHECK_HAS(attribute(pandas, {"--player-columns", "a,c", "--value", "log_speedup"}).err,
+            "no column 'c'");
+  CHECK_HAS(attribute(pandas, {"--player-columns", "a,b", "--value", "a"}).err,
+            "is given two parts");
 }

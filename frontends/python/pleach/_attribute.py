@@ -36,7 +36,8 @@ class Pair:
 class Attribution:
     """Each player's values, in the order of `players`. One that the data cannot give is None.
 
-    `method` is "exact" if every coalition was observed, and otherwise "estimated".
+    `method` is "exact" if every coalition was observed, and otherwise "estimated". `assumes` is
+    then "uniform_sample" or "no_triples".
     """
 
     players: list[str]
@@ -44,6 +45,7 @@ class Attribution:
     banzhaf: list[Estimate | None]
     shapley: list[Estimate | None]
     pairs: list[Pair]
+    assumes: str
     _text: str = field(repr=False)
 
     def __str__(self) -> str:
@@ -142,7 +144,10 @@ def attribute(
         [] if units is None else units[seen].tolist(),
         simultaneous,
     )
-    return attribution_in(json.loads(document), names, text)
+    found = json.loads(document)
+    for line in found.get("warnings", []):
+        warnings.warn(line, stacklevel=2)
+    return attribution_in(found, names, text)
 
 
 def coalitions_in(table: Any, players: Sequence[str]) -> NDArray[np.uint64]:
@@ -172,5 +177,6 @@ def attribution_in(found: Mapping[str, Any], players: list[str], text: str) -> A
             Pair(pair["i"], pair["j"], *(estimate_in(pair[term]) for term in PAIR_TERMS))
             for pair in found["pairs"]
         ],
+        assumes=found["assumes"],
         _text=text,
     )

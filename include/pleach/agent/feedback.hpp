@@ -24,8 +24,10 @@ struct feedback_tool {
 
 namespace detail {
 
-/// The first 40 distinct lines that are wanted; the first line if none is.
-std::string formatted(std::string_view raw, const std::vector<std::string>& keep);
+/// The first 40 distinct lines that are wanted; the first line if none is. `cut` is set if more
+/// were.
+std::string formatted(std::string_view raw, const std::vector<std::string>& keep,
+                      bool* cut = nullptr);
 
 }  // namespace detail
 

@@ -26,8 +26,8 @@ template <class E>
 concept game_estimator =
     std::invocable<const E&, const detail::cells&, std::size_t, const detail::term_sink&>;
 
-/// Exact if every coalition was observed. Otherwise `estimator` gives the Banzhaf terms, on the
-/// assumption that the observed coalitions are a uniform sample, and the Shapley terms are absent.
+/// Exact if every coalition was observed. Otherwise `estimator` gives the Banzhaf terms that the
+/// coalitions allow, the result says what it `assumes`, and the Shapley terms are absent.
 ///
 /// Intervals come from repeats and from missing coalitions; a complete table with one observation
 /// of each has none.

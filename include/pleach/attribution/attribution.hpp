@@ -25,6 +25,8 @@ struct observation {
 struct observed_game {
   std::vector<std::string> players{};
   std::vector<observation> observations{};
+  /// Take the coalitions for a uniform sample, however few or uneven they are.
+  bool sampled = false;
 };
 
 /// How intervals are drawn, and which terms are given.
@@ -40,6 +42,16 @@ struct attribution_options {
 /// Whether the terms come from every coalition, or from a sample of them.
 enum class attribution_method : std::uint8_t { exact, estimated };
 constexpr auto names_of(attribution_method /*tag*/) { return std::array{"exact", "estimated"}; }
+
+/// What must hold for terms that are estimated to be right.
+enum class assumption : std::uint8_t {
+  none,            ///< Every coalition was observed, or no term could be estimated.
+  uniform_sample,  ///< The coalitions were drawn at random.
+  no_triples,      ///< Players interact in pairs at most.
+};
+constexpr auto names_of(assumption /*tag*/) {
+  return std::array{"none", "uniform_sample", "no_triples"};
+}
 
 /// Absent where the data cannot give it.
 using term = std::optional<estimate>;
@@ -69,6 +81,8 @@ struct attribution {
   std::vector<term> shapley{};
   std::vector<pair_terms> pairs{};  ///< (0, 1), (0, 2), ... (1, 2), ...
   std::vector<mobius_term> mobius{};
+  assumption assumes = assumption::none;
+  std::vector<std::string> warnings{};  ///< What the observed coalitions cannot give, and why.
 
   /// Two different players, in either order.
   [[nodiscard]] const pair_terms& pair(std::size_t a, std::size_t b) const;

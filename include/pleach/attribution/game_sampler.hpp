@@ -71,7 +71,7 @@ class game_sampler {
 
   /// From all that was told so far.
   result<pleach::attribution> attribution() const {
-    observed_game game{.players = players_};
+    observed_game game{.players = players_, .sampled = true};
     for (const draw& d : drawn_) {
       for (const double value : d.values) game.observations.push_back({d.members, value});
     }

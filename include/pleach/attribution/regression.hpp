@@ -10,6 +10,8 @@ namespace pleach {
 /// Where the sample holds each coalition's complement, the game splits into an odd part, which
 /// has the values, and an even part, which has the pair terms, and neither disturbs the other.
 /// The likeliest higher interactions are fitted too, with shrinkage. Intervals are the jackknife's.
+///
+/// A table that is no sample, or that is nearly whole, gets plain least squares with all pairs.
 struct regression {
   static constexpr bool wants_complements = true;
 

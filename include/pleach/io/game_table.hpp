@@ -15,8 +15,21 @@ struct game_table {
   std::vector<std::string> warnings{};
 };
 
-/// Reads a table with a column for each player, as `pleach attribute` does.
+/// The names of a table's columns, in any letter case.
+struct game_columns {
+  /// Each holds 0 or 1, or True or False. With none, the table has the column `coalition`.
+  std::vector<std::string> players{};
+  std::string value = "value";
+  std::string unit{};   ///< By default `unit`, if there is such a column.
+  std::string group{};  ///< Likewise `group`.
+};
+
+/// Reads a table as `pleach attribute` does. A value that is empty or NaN is a missing observation.
 result<game_table> read_game_table(const std::filesystem::path& path);
+
+/// The same for a table with other columns.
+result<game_table> read_game_table_with(const std::filesystem::path& path,
+                                        const game_columns& columns);
 
 }  // namespace pleach
 

@@ -50,6 +50,10 @@ class command_target {
   /// What a command prints in a state's folder, whether or not the state builds.
   [[nodiscard]] std::string inspect(const state& s, const detail::command_template& command) const;
 
+  /// An error if the command cannot start, or fails for want of a file or a program, as an
+  /// interpreter does that lacks its script. `s` must be sound, so that it is not at fault.
+  result<> check_starts(const state& s, const detail::command_template& command) const;
+
   /// The deadline is for the command `check`, and for a server's benchmark.
   check_result check(const state& s, deadline by = {}) const;
 

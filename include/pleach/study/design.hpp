@@ -84,6 +84,8 @@ struct study_options {
   std::uint64_t seed = 0;
   prompt_texts prompts{};
   std::function<void(std::size_t done, std::size_t all)> progress{};  ///< In episodes.
+  /// Gets each doubt as it arises, and so before the calls that it may make worthless.
+  std::function<void(const std::string&)> warn{};
 
   [[nodiscard]] feedback_form form_of(const std::string& tool) const {
     return forms.contains(tool) ? forms.at(tool) : feedback_form::formatted;

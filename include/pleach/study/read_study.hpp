@@ -39,6 +39,7 @@ struct study_spec {
   std::vector<detail::trajectory_spec> trajectories{};
   std::vector<detail::tool_spec> tools{};
   std::vector<std::pair<std::string, detail::model_spec>> models{};
+  std::filesystem::path file{};
 };
 
 /// Checks all of a study's file, of at most 4 MiB, before anything runs.

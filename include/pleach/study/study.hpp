@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/attribution/regression.hpp>
+#include <pleach/study/effect.hpp>
 #include <pleach/study/episodes.hpp>
 #include <string>
 #include <string_view>
@@ -55,6 +56,8 @@ struct study_result {
   std::vector<std::string> models{};
   double fast = 0;                           ///< See `study_options`.
   pleach::origin origin = origin::measured;  ///< Of the evaluations; the least direct one counts.
+  std::vector<std::string> warnings{};  ///< Of reports that are empty, all alike, or cut short.
+  std::vector<study_effect> effects{};  ///< None if only a sample of the coalitions was run.
 
   /// A tool's Banzhaf value over all generations, for the first trajectory and model. Raises if no
   /// tool has that name.

@@ -12,12 +12,17 @@
 namespace pleach {
 namespace detail {
 
+class input_ledger;
 class record_cache;
 
 }  // namespace detail
 
 /// The most model calls that a study makes from an empty folder.
 result<std::size_t> max_model_calls(const study_spec& s);
+
+/// What can be tried with no model: each workload's baseline must pass, and each tool must run.
+/// The error of a baseline that fails begins with "the baseline".
+result<> try_workloads(const study_spec& s);
 
 /// A study's file with its folder: what `pleach study` runs. Frozen programs, feedback, replies and
 /// evaluations are all stored by the hash of what they depend on, so a second run pays for none of
@@ -42,6 +47,7 @@ class study_run {
   study_spec source_;
   std::filesystem::path dir_;
   std::shared_ptr<const detail::record_cache> frozen_;
+  std::shared_ptr<detail::input_ledger> inputs_;
   std::vector<named_model> models_;
 };
 

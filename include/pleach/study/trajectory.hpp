@@ -29,6 +29,7 @@ struct trajectory {
   /// higher score, by luck.
   std::string chosen{};
   std::vector<std::string> warnings{};  ///< What its reader skipped, and why.
+  bool scored = true;  ///< False if its source has no scores, so that a missing one is no failure.
 
   /// The `chosen` one, or else the first of those with the highest score; null if all failed.
   [[nodiscard]] const program* best() const {

@@ -18,7 +18,8 @@ namespace pleach {
 namespace detail {
 
 PLEACH_DETAIL_INLINE std::string formatted(std::string_view raw,
-                                           const std::vector<std::string>& keep) {
+                                           const std::vector<std::string>& keep, bool* cut) {
+  constexpr std::size_t most_lines = 40;
   const std::vector<std::string_view> all = split(trim(raw), '\n');
   std::vector<std::string> lines;
   for (const std::string_view each : all) {
@@ -27,9 +28,10 @@ PLEACH_DETAIL_INLINE std::string formatted(std::string_view raw,
         keep.empty() || std::any_of(keep.begin(), keep.end(), [&](const std::string& k) {
           return each.find(k) != std::string_view::npos;
         });
-    if (wanted && !line.empty() && lines.size() < 40 &&
-        std::find(lines.begin(), lines.end(), line) == lines.end())
-      lines.push_back(std::move(line));
+    if (!wanted || line.empty() || std::find(lines.begin(), lines.end(), line) != lines.end())
+      continue;
+    if (cut != nullptr && (lines.size() == most_lines || line != trim(each))) *cut = true;
+    if (lines.size() < most_lines) lines.push_back(std::move(line));
   }
   return lines.empty() ? clip(all[0], 240) : join(lines, "\n");
 }

@@ -1,6 +1,7 @@
 // A model as a spec describes it.
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <functional>
 #include <pleach/agent/chat_model.hpp>
@@ -14,13 +15,22 @@
 
 namespace pleach::detail {
 
+inline std::string path_in_url(const std::string& url) {
+  const std::size_t scheme = url.find("://");
+  return url.substr(
+      std::min(url.find('/', scheme == std::string::npos ? 0 : scheme + 3), url.size()));
+}
+
 inline model_spec read_model(const field& f, const std::filesystem::path& folder) {
   // Patience and keys do not change what a model says.
   json lasting = *f;
   f.expect(f->is_object(), "an object");
   for (const char* key : {"key_variable", "timeout_s", "patience_s", "description"})
     lasting.erase(key);
-  model_spec m{.identity = dump(lasting)};
+  model_spec m{.identity = dump(lasting), .folder = folder};
+  if (const auto url = f.find("url")) lasting["url"] = path_in_url(url->as<std::string>());
+  m.anywhere = dump(lasting);
+  f.read("command", m.words);
   const auto common = [&](auto& options) {
     f.read("key_variable", options.key_variable);
     read_positive(f, "timeout_s", options.timeout_s);
@@ -28,6 +38,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
   };
   if (const auto path = f.find("replies")) {
     f.allow({"replies"});
+    m.words = {path->as<std::string>()};
     m.connect = [file = folder / path->as<std::string>()](const host& /*unused*/) {
       return recorded_model(file);
     };

@@ -9,6 +9,7 @@
 #include <pleach/attribution/detail/cells.hpp>
 #include <pleach/attribution/detail/sampled_term.hpp>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/detail/text.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -51,7 +52,8 @@ class attribution_builder {
       const auto weight = [&](coalition c) {
         return parity(players, c) * (by_size ? (*by_size)[size_of(c & ~players) + 2] : even);
       };
-      return with_interval(value, data_.noise(weight), tests(size_of(players)));
+      return within_range(with_interval(value, data_.noise(weight), tests(size_of(players))),
+                          players);
     };
     for (std::size_t i = 0; i < n_; ++i) {
       out_.banzhaf[i] = exact(b.value(i), only(i), nullptr);
@@ -80,8 +82,11 @@ class attribution_builder {
           i == j ? 0 : static_cast<std::size_t>(&out_.pair(i, j) - out_.pairs.data());
       estimate e = with_interval(t.value(data_), error, tests(size_of(t.players)));
       e.value = std::clamp(e.value * t.shrink, e.low.value_or(e.value), e.high.value_or(e.value));
-      (i == j ? out_.banzhaf[i] : out_.pairs[place].banzhaf_interaction) = e;
+      (i == j ? out_.banzhaf[i] : out_.pairs[place].banzhaf_interaction) =
+          within_range(e, t.players);
+      out_.assumes = t.assumes;
     });
+    say_what_is_unknown();
   }
 
   result<attribution> finish() && {
@@ -110,6 +115,41 @@ class attribution_builder {
   }
 
  private:
+  /// A term of k players is a mean of k-th differences, so among shares it is at most 2^(k-1).
+  [[nodiscard]] estimate within_range(estimate e, coalition players) const {
+    if (!data_.are_shares()) return e;
+    const double most = std::ldexp(0.5, static_cast<int>(size_of(players)));
+    e.value = std::clamp(e.value, -most, most);
+    if (e.low) e.low = std::clamp(*e.low, -most, most);
+    if (e.high) e.high = std::clamp(*e.high, -most, most);
+    return e;
+  }
+
+  void say_what_is_unknown() {
+    std::vector<std::string> unknown;
+    std::vector<std::string> last_in;
+    const auto whole = data_.find(everyone(n_));
+    for (std::size_t i = 0; i < n_; ++i) {
+      if (out_.banzhaf[i]) continue;
+      unknown.push_back(quote(out_.players[i]));
+      if (const auto without = data_.find(everyone(n_) & ~only(i)); whole && without)
+        last_in.push_back(unknown.back() + " " +
+                          short_text(data_.all()[*whole].mean - data_.all()[*without].mean, 4));
+    }
+    if (!unknown.empty())
+      out_.warnings.push_back("these coalitions give no Banzhaf value for " + join(unknown, ", ") +
+                              ", since they cannot tell it from interactions; observe their "
+                              "complements too, or coalitions drawn at random");
+    if (!last_in.empty())
+      out_.warnings.push_back(
+          "leaving a player out shows only what it adds to all the others, which is "
+          "its value if no players interact: " +
+          join(last_in, ", "));
+    if (out_.assumes == assumption::no_triples)
+      out_.warnings.emplace_back(
+          "coalitions are missing, so the terms assume that no three players interact");
+  }
+
   /// How many intervals must hold together with one of a term of this order.
   [[nodiscard]] double tests(std::size_t order) const {
     return options_.simultaneous
@@ -130,7 +170,7 @@ class attribution_builder {
       const coalition c = data_.all()[k].members;
       return (c & ~members) == 0 ? parity(members, c) : 0;
     };
-    return with_interval(value, data_.noise(weight), count);
+    return within_range(with_interval(value, data_.noise(weight), count), members);
   }
 
   const cells& data_;

@@ -23,8 +23,9 @@ PLEACH_DETAIL_INLINE std::optional<std::size_t> more_units_for(const estimate& e
   const auto factor = [](double n) {
     return detail::student_quantile(0.025, static_cast<std::size_t>(n) - 1) / std::sqrt(n);
   };
+  const double now_wide = 2 * std::max(*e.high - e.value, e.value - *e.low);  // one end may be cut
   const auto enough = [&, now = factor(units)](double more) {
-    return (*e.high - *e.low) * factor(units + more) <= width * now;
+    return now_wide * factor(units + more) <= width * now;
   };
   double too_few = -1;
   double plenty = 1e12;

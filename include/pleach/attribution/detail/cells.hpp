@@ -5,6 +5,7 @@
 #include <cmath>
 #include <optional>
 #include <pleach/attribution/attribution.hpp>
+#include <pleach/attribution/detail/unit_levels.hpp>
 #include <pleach/detail/statistics.hpp>
 #include <span>
 #include <tuple>
@@ -75,12 +76,17 @@ class cells {
     out.pass_fail_ = std::all_of(rows.begin(), rows.end(), extreme) ||
                      (named_units && std::all_of(rows.begin(), rows.end(), rate) &&
                       std::any_of(rows.begin(), rows.end(), extreme));
+    out.sampled_ = game.sampled;
+    out.level_units();
     return out;
   }
 
   /// In the order of their coalitions.
   [[nodiscard]] const std::vector<cell>& all() const noexcept { return cells_; }
   [[nodiscard]] bool repeats() const noexcept { return pooled_freedom_ > 0; }
+  [[nodiscard]] bool sampled() const noexcept { return sampled_; }
+  /// Whether the values are passes and failures, or each unit's share of passes.
+  [[nodiscard]] bool are_shares() const noexcept { return pass_fail_; }
   [[nodiscard]] double mean_units() const {
     return static_cast<double>(entries_.size()) / static_cast<double>(cells_.size());
   }
@@ -90,6 +96,18 @@ class cells {
                                          [&](const cell& c) { return c.members < members; });
     if (at == cells_.end() || at->members != members) return std::nullopt;
     return static_cast<std::size_t>(at - cells_.begin());
+  }
+
+  /// The variance of a typical cell's mean, apart from its units' own levels; 0 if nothing repeats.
+  [[nodiscard]] double noise_of_a_cell() const {
+    std::vector<moments> by_unit(units_);
+    for (const unit_entry& e : entries_) by_unit[e.unit].add(e.value - cells_[e.cell].mean);
+    double squares = 0;
+    for (const moments& unit : by_unit) squares += unit.squares;
+    const double freedom = pooled_freedom_ - static_cast<double>(units_) + 1;
+    const bool within_units = units_ < entries_.size() && freedom >= 1;
+    if (!repeats()) return 0;
+    return (within_units ? squares / freedom : pooled_squares_ / pooled_freedom_) / mean_units();
   }
 
   /// The noise in the sum of `weight(k)` times the mean of cell k. None if nothing repeats.
@@ -121,13 +139,6 @@ class cells {
   }
 
  private:
-  /// One unit's mean in one cell.
-  struct entry {
-    std::size_t cell = 0;
-    std::size_t unit = 0;
-    double value = 0;
-  };
-
   static result<> check(const observed_game& game) {
     if (game.players.empty()) return error{"the game has no players"};
     if (game.players.size() > max_players)
@@ -165,6 +176,24 @@ class cells {
     }
   }
 
+  /// Only where units have most coalitions. With fewer, comparing within units would throw away too
+  /// much.
+  void level_units() {
+    const std::size_t whole = cells_.size() * units_;
+    const bool has_lone =
+        std::any_of(cells_.begin(), cells_.end(), [](const cell& c) { return c.units < 2; });
+    const unit_levels fit(entries_, cells_.size(), units_);
+    levelled_ =
+        entries_.size() < whole && 2 * entries_.size() > whole && !has_lone && fit.is_connected();
+    if (!levelled_) return;
+    const std::vector<double> values = fit.levelled();
+    for (cell& c : cells_) c.mean = 0;
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      entries_[i].value = values[i];
+      cells_[entries_[i].cell].mean += values[i] / cells_[entries_[i].cell].units;
+    }
+  }
+
   /// n passes in a row do not show that it never fails: Laplace's rule puts that at 1 in n + 2.
   [[nodiscard]] double at_least_chance(double variance, double n) const {
     return pass_fail_ && variance == 0 ? (n + 1) / ((n + 2) * (n + 2)) : variance;
@@ -176,11 +205,16 @@ class cells {
   [[nodiscard]] spread between_units(const std::vector<double>& weights) const {
     std::vector<std::optional<double>> by_unit(units_);
     moments sizes;
-    for (const entry& e : entries_) {
+    const std::vector<double> influences =
+        levelled_ ? unit_levels(entries_, cells_.size(), units_).influences(weights)
+                  : std::vector<double>{};
+    for (std::size_t i = 0; i < entries_.size(); ++i) {
+      const unit_entry& e = entries_[i];
       const cell& c = cells_[e.cell];
-      if (weights[e.cell] == 0 || c.units == 1) continue;
+      const double weight = levelled_ ? influences[i] * c.units : weights[e.cell];
+      if (weight == 0 || c.units == 1) continue;
       by_unit[e.unit] = by_unit[e.unit].value_or(0) +
-                        weights[e.cell] * (e.value - c.mean) / std::sqrt(c.units * (c.units - 1));
+                        weight * (e.value - c.mean) / std::sqrt(c.units * (c.units - 1));
       sizes.add(c.units);
     }
     std::vector<double> pulls;
@@ -205,9 +239,11 @@ class cells {
   }
 
   std::vector<cell> cells_;
-  std::vector<entry> entries_;
+  std::vector<unit_entry> entries_;
   std::size_t units_ = 0;
   bool pass_fail_ = false;
+  bool sampled_ = false;
+  bool levelled_ = false;  ///< The entries are without their units' levels.
   double pooled_squares_ = 0;
   double pooled_freedom_ = 0;
 };

@@ -4,7 +4,7 @@
 #include <Eigen/Core>
 #include <algorithm>
 #include <pleach/attribution/detail/coalition_source.hpp>
-#include <pleach/attribution/detail/sampled_term.hpp>
+#include <pleach/attribution/detail/design.hpp>
 #include <pleach/attribution/detail/shrinkage.hpp>
 #include <pleach/attribution/detail/walsh_fit.hpp>
 #include <vector>
@@ -16,10 +16,7 @@ struct regression_fit {
   bool shrink = false;
 
   void operator()(const cells& data, std::size_t players, const term_sink& emit) const {
-    const auto& all = data.all();
-    const bool paired = std::all_of(all.begin(), all.end(), [&](const cell& c) {
-      return data.find(everyone(players) & ~c.members).has_value();
-    });
+    const bool paired = is_paired(data, players);
     std::vector<double> importance(players, 1);
     for (const std::size_t order : {1U, 2U}) {
       part p{.data = data, .players = players, .order = order, .paired = paired};

@@ -3,7 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <optional>
-#include <pleach/attribution/detail/sampled_term.hpp>
+#include <pleach/attribution/detail/design.hpp>
 #include <pleach/attribution/sample_reuse.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/statistics.hpp>
@@ -13,6 +13,7 @@ namespace pleach {
 
 PLEACH_DETAIL_INLINE void sample_reuse::operator()(const detail::cells& data, std::size_t players,
                                                    const detail::term_sink& emit) const {
+  if (!detail::could_be_a_sample(data, players)) return;
   for (std::size_t i = 0; i < players; ++i) {
     for (std::size_t j = i; j < players; ++j)
       contrast(data, i, j, detail::unseen_part(data, players), emit);

@@ -15,6 +15,7 @@ struct sampled_term {
   std::vector<double> weights{};     ///< Of the cells' means.
   std::optional<spread> sampling{};  ///< The error that comes of the coalitions that are missing.
   double shrink = 1;                 ///< A factor for the reported value, and not for its interval.
+  assumption assumes = assumption::uniform_sample;
 
   [[nodiscard]] double value(const cells& data) const {
     // The weights sum to 0, so any offset may go, and taking one off keeps the digits.

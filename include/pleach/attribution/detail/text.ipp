@@ -35,10 +35,14 @@ PLEACH_DETAIL_INLINE std::string scaled_text(double x, double scale, int digits)
 PLEACH_DETAIL_INLINE std::string term_text(const term& t, double scale) {
   if (!t) return " -";
   if (!t->low || !t->high) return scaled_text(t->value, scale, 4);
-  const double reach =
-      std::max(*t->high - t->value, t->value - *t->low);  // a shrunk value is off centre
-  return scaled_text(t->value, scale, 4) + " ±" + scaled_text(reach, scale, 4) +
-         (t->above(0) || t->below(0) ? " *" : "");
+  const std::string above = scaled_text(*t->high - t->value, scale, 4);
+  const std::string mark = t->above(0) || t->below(0) ? " *" : "";
+  if (above == scaled_text(t->value - *t->low, scale, 4))
+    return scaled_text(t->value, scale, 4) + " ±" + above + mark;
+  // A value that was shrunk, or whose interval ends at the edge of its range, is off centre.
+  return fmt::format("{} ({} to {}){}", scaled_text(t->value, scale, 4),
+                     trim(scaled_text(*t->low, scale, 4)), trim(scaled_text(*t->high, scale, 4)),
+                     mark);
 }
 
 }  // namespace detail
@@ -73,8 +77,11 @@ PLEACH_DETAIL_INLINE std::string attribution_text(const attribution& a, std::siz
   if (!a.mobius.empty()) rows.insert(rows.end(), {{}, {"coalition", " Möbius coefficient"}});
   for (const mobius_term& m : a.mobius)
     rows.push_back({coalition_text(m.members, a.players), cell(m.coefficient)});
-  return fmt::format("{}, from {} coalitions with {:.3g} independent observation{} each\n{}",
+  return fmt::format("{}, from {} coalitions with {:.3g} independent observation{} each{}\n{}",
                      name(a.method), a.coalitions, a.units, a.units == 1 ? "" : "s",
+                     a.assumes == assumption::uniform_sample ? ", taken as a uniform sample"
+                     : a.assumes == assumption::no_triples   ? ", if no three players interact"
+                                                             : "",
                      text_table(rows));
 }
 

@@ -20,6 +20,8 @@ inline json to_json(const attribution& a) {
   json game{
       {"method", name(a.method)},      {"coalitions", a.coalitions},    {"units", a.units},
       {"banzhaf", to_json(a.banzhaf)}, {"shapley", to_json(a.shapley)}, {"pairs", json::array()}};
+  game["assumes"] = name(a.assumes);
+  if (!a.warnings.empty()) game["warnings"] = a.warnings;
   for (const pair_terms& p : a.pairs) {
     game["pairs"].push_back({{"i", p.i},
                              {"j", p.j},

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/io/detail/player_columns.hpp>
 #include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/game_table.hpp>
 #include <set>
@@ -194,10 +195,49 @@ inline bool has_partial_units(const observed_game& game) {
   return seen.size() > units.size() && seen.size() < units.size() * coalitions.size();
 }
 
-inline result<game_table> game_table_of(const table& t) {
-  const auto coalitions = coalition_column::read(t, t.column("coalition").value_or(0));
-  const auto units = label_column::read(t, "unit");
-  const auto groups = label_column::read(t, "group");
+/// As pandas, R and spreadsheets write it.
+inline bool is_missing(const std::string& cell) {
+  const std::string word = lower(cell);
+  return word.empty() || word == "nan" || word == "na" || word == "n/a" || word == "#n/a" ||
+         word == "<na>" || word == "null" || word == "none";
+}
+
+inline void warn_of_gaps(game_table& read, std::size_t missing, std::size_t rows) {
+  if (missing > 0)
+    read.warnings.push_back(
+        fmt::format("{} of {} values are missing, and their rows are left out", missing, rows));
+  if (std::any_of(read.games.begin(), read.games.end(), has_partial_units))
+    read.warnings.emplace_back(
+        "some units lack some coalitions; the terms are right only if chance decided which");
+  for (std::size_t g = read.groups.size(); g-- > 0;) {
+    if (!read.games[g].observations.empty()) continue;
+    read.warnings.push_back("the group " + quote(read.groups[g]) +
+                            " has no value, and is left out");
+    read.games.erase(read.games.begin() + static_cast<std::ptrdiff_t>(g));
+    read.groups.erase(read.groups.begin() + static_cast<std::ptrdiff_t>(g));
+  }
+}
+
+inline result<coalition_column> coalitions_of(const table& t,
+                                              const std::vector<std::string>& players) {
+  if (players.empty()) return coalition_column::read(t, t.column("coalition").value_or(0));
+  auto rows = coalitions_in_columns(t, players);
+  PLEACH_DETAIL_TRY(rows);
+  return coalition_column{.players = players, .rows = std::move(*rows)};
+}
+
+/// `used` are the columns that have a part.
+inline result<game_table> game_table_of(const table& t, const game_columns& names,
+                                        const std::vector<std::string>& used) {
+  // A column that is a player, or the value, is no unit for having that name.
+  const auto labels = [&](const std::string& given, const std::string& usual) {
+    const bool taken = given.empty() && std::count(used.begin(), used.end(), usual) > 0;
+    return taken ? label_column{}
+                 : label_column::read(t, plain_name(given.empty() ? usual : given));
+  };
+  const auto coalitions = coalitions_of(t, names.players);
+  const result<label_column> units = labels(names.unit, "unit");
+  const result<label_column> groups = labels(names.group, "group");
   PLEACH_DETAIL_TRY(coalitions);
   PLEACH_DETAIL_TRY(units);
   PLEACH_DETAIL_TRY(groups);
@@ -206,27 +246,29 @@ inline result<game_table> game_table_of(const table& t) {
   game_table out{.games = std::vector(std::max<std::size_t>(1, groups->labels.size()),
                                       observed_game{.players = coalitions->players}),
                  .groups = groups->labels};
-  const std::size_t value_column = t.column("value").value_or(0);
+  const std::size_t value_column = t.column(plain_name(names.value)).value_or(0);
+  std::size_t missing = 0;
   for (std::size_t i = 0; i < t.rows().size(); ++i) {
+    if (is_missing(t.rows()[i].cells[value_column])) {
+      ++missing;
+      continue;
+    }
     const auto value = value_cell(t, t.rows()[i], value_column);
     PLEACH_DETAIL_TRY(value);
     const auto unit = units->rows.empty() ? std::nullopt : std::optional(units->rows[i]);
     out.games[groups->rows.empty() ? 0 : groups->rows[i]].observations.push_back(
         {.members = coalitions->rows[i], .value = *value, .unit = unit});
   }
+  if (missing == t.rows().size()) return error{"every value is missing"};
+  warn_of_gaps(out, missing, t.rows().size());
+  if (!names.players.empty()) return out;
   warn_of_strays(out, coalitions->rows);
-  if (std::any_of(out.games.begin(), out.games.end(), has_partial_units)) {
-    out.warnings.emplace_back(
-        "some units lack some coalitions, so differences between units enter the terms and widen "
-        "their intervals");
-  }
   for (const std::string& column : t.columns()) {
     const std::string name = plain_name(column);
-    if (!name.empty() && name != "coalition" && name != "value" && name != "unit" &&
-        name != "group") {
+    if (!name.empty() && std::count(used.begin(), used.end(), name) == 0 &&
+        !(name == "unit" && names.unit.empty()) && !(name == "group" && names.group.empty()))
       out.warnings.push_back("the column " + quote(column) +
                              " is not used; the optional ones are 'unit' and 'group'");
-    }
   }
   return out;
 }
@@ -234,7 +276,26 @@ inline result<game_table> game_table_of(const table& t) {
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<game_table> read_game_table(const std::filesystem::path& path) {
-  return detail::read_table(path, {"coalition", "value"}, detail::game_table_of);
+  return read_game_table_with(path, {});
+}
+
+PLEACH_DETAIL_INLINE result<game_table> read_game_table_with(const std::filesystem::path& path,
+                                                             const game_columns& columns) {
+  if (columns.players.size() > max_players) return error{"a game has at most 64 players"};
+  std::vector<std::string> used = columns.players;
+  if (used.empty()) used.emplace_back("coalition");
+  used.push_back(columns.value);
+  for (const std::string& name : {columns.unit, columns.group}) {
+    if (!name.empty()) used.push_back(name);
+  }
+  for (std::string& name : used) name = detail::plain_name(name);
+  for (const std::string& name : used) {
+    if (name.empty()) return error{"a column's name is empty"};
+    if (std::count(used.begin(), used.end(), name) > 1)
+      return error{"the column " + detail::quote(name) + " is given two parts"};
+  }
+  return detail::read_table(
+      path, used, [&](const detail::table& t) { return detail::game_table_of(t, columns, used); });
 }
 
 }  // namespace pleach

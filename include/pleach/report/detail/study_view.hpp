@@ -8,9 +8,9 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <pleach/detail/csv.hpp>
 #include <pleach/io/detail/json_lines.hpp>
 #include <pleach/memory/detail/codec.hpp>
+#include <pleach/report/detail/episode_table.hpp>
 #include <pleach/report/detail/view.hpp>
 #include <sstream>
 #include <string>
@@ -34,12 +34,6 @@ result<> each_record(const std::filesystem::path& path, bool log, Take take) {
   });
   if (!taken) return taken.error().at(path.string());
   return {};
-}
-
-inline std::string text_in(const field& f, const std::string& key) {
-  std::string text;
-  f.read(key, text);
-  return text;
 }
 
 /// "+21 points (+8 to +34)"
@@ -105,6 +99,7 @@ inline answer study_answer(const field& study) {
       : rung == "pass" ? "pass"
                        : "compile";
   answer out{.headline = study_headline(players, worths), .origin = text_in(study, "origin")};
+  study.read("warnings", out.warnings);
   if (rung != "fast")
     out.warnings.emplace_back("No program got fast, with all feedback or with none.");
   if (game["units"].as<double>() < 2)
@@ -122,28 +117,22 @@ inline answer study_answer(const field& study) {
   return out;
 }
 
-inline result<> add_episodes(const std::filesystem::path& dir, const std::string& source,
+inline result<> add_episodes(const std::filesystem::path& dir, const episode_table& table,
                              view& out) {
   allowance texts;
-  out.csv = "trajectory,program,generation,coalition,planner,coder,rung,speedup,origin,plan\n";
+  out.csv = table.header();
   std::size_t samples = 0;
   std::vector<std::string> problems;
   const auto take = [&](const field& f) {
     json e = *f;
     e["plan"] = texts.excerpt(text_in(f, "plan"));
-    std::optional<double> fastest;
     std::size_t k = 0;
     for (const field& s : f["samples"].items()) {
       ++samples;
       if (std::string why = text_in(s, "problem"); !why.empty()) problems.push_back(clip(why, 200));
       e["samples"][k++]["diff"] = texts.excerpt(text_in(s, "diff"));
-      if (const auto x = s["speedup"].as<double>(); x > fastest.value_or(0)) fastest = x;
     }
-    const auto cell = [&](const char* key) { return csv_text(text_in(f, key)); };
-    out.csv += fmt::format("{},{},{},{},{},{},{},{},{},{}\n", cell("trajectory"), cell("program"),
-                           f["generation"].as<std::size_t>(), cell("coalition"), cell("planner"),
-                           cell("coder"), cell("rung"), csv_number(fastest), csv_text(source),
-                           cell("plan"));
+    out.csv += table.row(f);
     out.data["episodes"].push_back(std::move(e));
   };
   PLEACH_DETAIL_TRY(each_record(dir / "episodes.jsonl", /*log=*/false, take));
@@ -178,6 +167,7 @@ inline result<view> study_view(const std::filesystem::path& dir) {
   view out{.kind = "study", .answer = {.headline = "No result yet"}};
   std::error_code ignored;
   const std::filesystem::path path = dir / "study.json";
+  std::vector<std::string> tools;
   const bool has_result = std::filesystem::exists(path, ignored);
   if (has_result) {
     const auto text = read_text(path, 256);
@@ -185,11 +175,12 @@ inline result<view> study_view(const std::filesystem::path& dir) {
     const result<> read = !study ? study.error() : guarded([&] {
       check_format(field(*study), "pleach-study", 1);
       out.answer = study_answer(field(*study));
+      field(*study).read("players", tools);
     });
     if (!read) return read.error().at(path.string());
     out.data = std::move(*study);
   }
-  PLEACH_DETAIL_TRY(add_episodes(dir, out.answer.origin, out));
+  PLEACH_DETAIL_TRY(add_episodes(dir, episode_table(tools, out.answer.origin), out));
   if (has_result && !std::filesystem::exists(dir / "progress.json", ignored)) return out;
   out.answer.warnings.push_back(
       std::string("The study has not ended: it is running, or was stopped. ") +

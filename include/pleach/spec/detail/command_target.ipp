@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <deque>
@@ -46,6 +47,15 @@ inline bool make_has_no_work(const step_runner& steps, command_template build,
 inline std::string last_line(std::string_view log) {
   const std::string_view line = detail::split(detail::trim(log), '\n').back();
   return line.empty() ? "" : ": " + detail::clip(line, 200);
+}
+
+inline bool never_started(const failure& failed, const std::string& said) {
+  constexpr std::array signs{"no such file", "not found",       "can't open",
+                             "cannot open",  "no module named", "permission denied"};
+  const std::string text = lower(said);
+  const auto is_said = [&](const char* sign) { return text.find(sign) != std::string::npos; };
+  return failed.message.find("cannot start") != std::string::npos || failed.exit_status == 126 ||
+         failed.exit_status == 127 || std::any_of(signs.begin(), signs.end(), is_said);
 }
 
 /// A profile that is only a JSON object of names and times.
@@ -204,6 +214,16 @@ PLEACH_DETAIL_INLINE std::string command_target::inspect(
   const process_result ran = steps.run("tool", command, steps.options());
   const std::string said = detail::secrets::all().redact(detail::decode_text(ran.out + ran.err));
   return said.empty() && ran.failure ? ran.failure->message : said;
+}
+
+PLEACH_DETAIL_INLINE result<> command_target::check_starts(
+    const state& s, const detail::command_template& command) const {
+  static_cast<void>(build(s));
+  const detail::step_runner steps = runner(s);
+  const process_result ran = steps.run("its command", command, steps.options());
+  const std::string said = detail::secrets::all().redact(detail::decode_text(ran.out + ran.err));
+  if (!ran.failure || !detail::never_started(*ran.failure, said)) return {};
+  return error{ran.failure->message + detail::last_line(said)};
 }
 
 PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline by) const {

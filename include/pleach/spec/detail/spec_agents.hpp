@@ -1,25 +1,48 @@
 // The specialists and the advisor that a spec with a model asks for.
 #pragma once
 
+#include <memory>
+#include <mutex>
 #include <pleach/agent/model_advisor.hpp>
 #include <pleach/agent/policy_file.hpp>
 #include <pleach/agent/reply_log.hpp>
+#include <pleach/spec/detail/input_files.hpp>
 #include <pleach/spec/detail/workbench.hpp>
+#include <string>
 #include <utility>
 #include <vector>
 
 namespace pleach::detail {
 
-inline result<model> connect(const model_spec& m, const reply_log& log, const host& around) {
+/// Two servers may give different models one name, so only the same `role` can have moved.
+inline result<model> connect(const model_spec& m, const std::string& role, const reply_log& log,
+                             const std::shared_ptr<input_ledger>& inputs, const host& around) {
   auto made = m.connect(around);
   if (!made) return made.error().at("model");
-  return log.wrap(m.identity, std::move(*made));
+  const auto files = inputs->watch([words = m.words, folder = m.folder] {
+    file_hashes named;
+    add_named_files(words, folder, folder, named);
+    return named;
+  });
+  PLEACH_DETAIL_TRY(files);
+  const auto key = inputs->key("the model " + quote(role), m.anywhere, m.identity, *files);
+  PLEACH_DETAIL_TRY(key);
+  // Its first call shows which of those files it writes, and the run may be killed at any later
+  // one.
+  return log.wrap(*key, [ask = std::move(*made), inputs,
+                         first = std::make_shared<std::once_flag>()](const prompt& p) {
+    result<reply> said = ask(p);
+    std::call_once(
+        *first, [&] { static_cast<void>(inputs->find_outputs()); });  // at worst, it is asked again
+    return said;
+  });
 }
 
 /// `options` are the spec's, with what only the run knows filled in.
 inline result<model_specialists> spec_specialists(const spec& source, const command_target& target,
-                                                  const reply_log& log, const model& coder,
-                                                  agent_options options) {
+                                                  const reply_log& log,
+                                                  const std::shared_ptr<input_ledger>& inputs,
+                                                  const model& coder, agent_options options) {
   const agents_spec& a = *source.agents;
   const host& around = source.options.host;
   options.hardware = source.knowledge.hardware;
@@ -29,14 +52,17 @@ inline result<model_specialists> spec_specialists(const spec& source, const comm
   };
   if (!a.tools.empty() || a.planner) {
     const auto policy = a.policy.empty() ? feedback_policy{} : read_policy(a.policy);
-    const auto planner = a.planner ? connect(*a.planner, log, around) : model{};
+    const auto planner = a.planner ? connect(*a.planner, "planner", log, inputs, around) : model{};
     const auto bench = workbench::open(source, target.run_dir() / "tools");
     PLEACH_DETAIL_TRY(policy);
     PLEACH_DETAIL_TRY(planner);
     PLEACH_DETAIL_TRY(bench);
     std::vector<feedback_tool> tools;
     tools.reserve(a.tools.size());
-    for (const tool_spec& t : a.tools) tools.push_back(workbench::tool(*bench, t));
+    for (const tool_spec& t : a.tools) {
+      PLEACH_DETAIL_TRY((*bench)->check_tool(t));
+      tools.push_back(workbench::tool(*bench, t));
+    }
     options.guide = [tools, policy = *policy, planner = *planner, prompts = options.prompts](
                         const state& /*unused*/, const source_files& files) {
       return guidance(files, tools, policy, planner, prompts);

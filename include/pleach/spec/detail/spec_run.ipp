@@ -185,7 +185,10 @@ PLEACH_DETAIL_INLINE spec_run::spec_run(spec source, campaign_type search, comma
 PLEACH_DETAIL_INLINE result<> spec_run::hire(model& coder) {
   const auto log = reply_log::open(target_.run_dir() / "replies.jsonl", source_.agents->max_tokens);
   PLEACH_DETAIL_TRY(log);
-  const auto connected = detail::connect(source_.agents->coder, *log, source_.options.host);
+  const auto inputs = detail::input_ledger::open(target_.run_dir());
+  PLEACH_DETAIL_TRY(inputs);
+  const auto connected =
+      detail::connect(source_.agents->coder, "model", *log, *inputs, source_.options.host);
   PLEACH_DETAIL_TRY(connected);
   agent_options options = source_.agents->options;
   if (source_.say) options.say = source_.say;
@@ -193,9 +196,10 @@ PLEACH_DETAIL_INLINE result<> spec_run::hire(model& coder) {
   for (const known_failure& f : known_.failures)
     options.lessons.push_back(f.action.text() + " failed: " + f.diagnosis.finding);
   options.lessons.resize(std::min<std::size_t>(options.lessons.size(), 30));
-  auto hired =
-      detail::spec_specialists(source_, target_, *log, coder = *connected, std::move(options));
+  auto hired = detail::spec_specialists(source_, target_, *log, *inputs, coder = *connected,
+                                        std::move(options));
   PLEACH_DETAIL_TRY(hired);
+  warn((*inputs)->take_warnings());
   search_.add(std::move(*hired));
   return {};
 }

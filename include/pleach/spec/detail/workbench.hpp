@@ -66,6 +66,18 @@ class workbench {
     });
   }
 
+  /// A tool that cannot run would have its error studied as if that were feedback.
+  result<> check_tool(const tool_spec& t) {
+    command_template command = t.command;
+    if (command.empty() && t.name != "analyzer") return {};
+    if (command.empty()) (command = t.compiler).push_back({"--version"});
+    const result<> starts = lease([&](const place& p) {
+      return p.plain.check_starts(state_of(source_.editable->original()), command);
+    });
+    if (!starts) return starts.error().at("the tool " + quote(t.name) + " cannot run");
+    return {};
+  }
+
   [[nodiscard]] static feedback_tool tool(const std::shared_ptr<workbench>& bench,
                                           const tool_spec& t) {
     std::vector<std::string> keep = t.keep;

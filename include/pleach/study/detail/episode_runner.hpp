@@ -7,6 +7,7 @@
 #include <mutex>
 #include <pleach/exec/detail/parallel.hpp>
 #include <pleach/study/detail/model_calls.hpp>
+#include <pleach/study/detail/report_doubts.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/episodes.hpp>
 #include <set>
@@ -22,17 +23,20 @@ namespace pleach::detail {
 class episode_runner {
  public:
   episode_runner(const checkpoint& frozen, const std::vector<named_model>& models,
-                 const schedule& s, const study_options& options, call_counts& calls)
+                 const schedule& s, const study_options& options, call_counts& calls,
+                 std::vector<std::string>& warnings)
       : frozen_(frozen),
         models_(models),
         schedule_(s),
         options_(options),
         calls_(calls),
+        warnings_(warnings),
         programs_(frozen.programs.size()) {}
 
   result<std::vector<episode>> run() && {
     PLEACH_DETAIL_TRY(
         parallel_for(programs_.size(), options_.workers, [&](std::size_t p) { return freeze(p); }));
+    say_doubts();
     std::vector<episode> plans = episodes_of(schedule_.plans());
     PLEACH_DETAIL_TRY(parallel_for(plans.size(), options_.workers,
                                    [&](std::size_t i) { return plan(plans[i]); }));
@@ -51,9 +55,11 @@ class episode_runner {
   }
 
  private:
+  static constexpr std::size_t max_raw_bytes = 16'000;
+
   struct frozen_program {
-    std::vector<std::string> reports;  ///< For each player, in its form; then summarised.
-    std::vector<std::string> summaries;
+    std::vector<shown_report> reports;  ///< For each player, in its form; then summarised.
+    std::vector<shown_report> summaries;
     const source_files* reference = nullptr;
   };
 
@@ -91,25 +97,43 @@ class episode_runner {
       if (form == feedback_form::off) continue;
       const auto whole = caught([&] { return tool.report(files); });
       if (!whole) return whole.error().at("the tool " + quote(tool.name));
-      const std::string raw = clip(*whole, 16'000);
-      std::string& summary = out.summaries.emplace_back();
+      const shown_report raw{.text = clip(*whole, max_raw_bytes),
+                             .cut = whole->size() > max_raw_bytes};
+      shown_report& summary = out.summaries.emplace_back();
       if (has_player(schedule_.summarised, out.reports.size())) {
         const auto said = ask_model(models_[schedule_.summariser].model,
                                     {.system = options_.prompts.summariser,
-                                     .user = section("Feedback: " + tool.name, raw),
+                                     .user = section("Feedback: " + tool.name, raw.text),
                                      .seed = options_.seed,
                                      .files = {},
                                      .role = prompt_role::summariser});
         PLEACH_DETAIL_TRY(said);
         count(said->status);
         if (said->status == reply_status::complete || said->status == reply_status::cut_off)
-          summary = said->text;
+          summary = {.text = said->text, .cut = raw.cut || said->status == reply_status::cut_off};
       }
+      shown_report lines;
+      lines.text = formatted(*whole, tool.keep, &lines.cut);
       out.reports.push_back(form == feedback_form::raw         ? raw
-                            : form == feedback_form::formatted ? formatted(*whole, tool.keep)
+                            : form == feedback_form::formatted ? lines
                                                                : summary);
     }
     return {};
+  }
+
+  void say_doubts() {
+    const std::vector<program>& all = frozen_.programs;
+    const bool differ = std::any_of(all.begin(), all.end(),
+                                    [&](const program& p) { return p.files != all[0].files; });
+    for (std::size_t i = 0; i < schedule_.players.size(); ++i) {
+      std::vector<shown_report> reports;
+      reports.reserve(programs_.size());
+      for (const frozen_program& p : programs_) reports.push_back(p.reports[i]);
+      for (const std::string& doubt : doubts_about(schedule_.players[i], reports, differ)) {
+        warnings_.push_back(frozen_.name + ": " + doubt);
+        if (options_.warn) options_.warn(warnings_.back());
+      }
+    }
   }
 
   /// Another program's index, and one with other code if there is any.
@@ -129,7 +153,7 @@ class episode_runner {
     for (std::size_t i = 0; i < schedule_.players.size(); ++i) {
       if (has_player(e.treatment.tools, i))
         text += section("Feedback: " + schedule_.players[i],
-                        (e.treatment.summarised ? from.summaries : from.reports)[i]);
+                        (e.treatment.summarised ? from.summaries : from.reports)[i].text);
     }
     return text;
   }
@@ -174,6 +198,7 @@ class episode_runner {
   const schedule& schedule_;
   const study_options& options_;
   call_counts& calls_;
+  std::vector<std::string>& warnings_;
   std::vector<frozen_program> programs_;
   std::map<std::tuple<std::size_t, std::size_t, treatment>, reply> plans_;
   std::mutex mutex_;

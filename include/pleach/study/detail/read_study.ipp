@@ -112,6 +112,7 @@ PLEACH_DETAIL_INLINE result<study_spec> read_study(const std::filesystem::path& 
   })
                        : document.error();
   if (!read) return read.error().at(path.string());
+  read->file = detail::full_path(path);
   return read;
 }
 

@@ -14,6 +14,7 @@
 #include <pleach/io/detail/results/failure_signs.hpp>
 #include <pleach/memory/detail/codec.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
+#include <pleach/study/detail/program_folder.hpp>
 #include <pleach/study/read_trajectory.hpp>
 #include <set>
 #include <sstream>
@@ -214,10 +215,13 @@ PLEACH_DETAIL_INLINE result<trajectory> read_trajectory(const std::filesystem::p
   }
   detail::evolution_reader reader(bucket);
   for (const auto& [unused, file] : files) PLEACH_DETAIL_TRY(reader.read_file(file));
-  trajectory found = std::move(reader).finish();
+  auto read = files.empty() ? detail::read_program_folder(path) : std::move(reader).finish();
+  PLEACH_DETAIL_TRY(read);
+  trajectory found = std::move(*read);
   if (found.programs.empty() && !found.warnings.empty()) return error{found.warnings[0]};
   if (found.programs.empty())
-    return error{"it holds no programs from pleach, OpenEvolve or LLM4AD"}.at(path.string());
+    return error{"it holds no programs, plain or from pleach, OpenEvolve or LLM4AD"}.at(
+        path.string());
   return found;
 } catch (const std::filesystem::filesystem_error& problem) {
   return error{problem.what()};

@@ -7,6 +7,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/study/detail/episode_runner.hpp>
+#include <pleach/study/detail/pooling.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/study.hpp>
 #include <string>
@@ -38,6 +39,7 @@ class study_analysis {
     for (const checkpoint& c : checkpoints_) {
       for (const program& p : c.programs) out_.policy.programs.push_back({.files = p.files});
     }
+    effect_pool pool(checkpoints_);
     for (const rung metric : {rung::compiled, rung::pass, rung::fast}) {
       metric_ = metric;
       series_.clear();
@@ -50,7 +52,11 @@ class study_analysis {
         add_shares(checkpoints_[c]);
       }
       add_differences();
+      add_effects(pool);
     }
+    // The error of a sample of coalitions is the same for all kernels, and their spread hides it.
+    if (schedule_.coalitions.size() - 1 == everyone(schedule_.players.size()))
+      out_.effects = pool.effects();
     return {};
   }
 
@@ -153,6 +159,19 @@ class study_analysis {
     }
   }
 
+  void add_effects(effect_pool& pool) const {
+    for (const named_model& m : models_) {
+      for (const std::string& tool : schedule_.players) {
+        by_program values;
+        for (const series& s : series_) {
+          if (!s.is_share && s.side.model == m.name && s.side.of == tool)
+            values.insert(values.end(), s.values.begin(), s.values.end());
+        }
+        pool.add({.model = m.name, .tool = tool, .metric = metric_}, values);
+      }
+    }
+  }
+
   struct series {
     study_difference::side side;
     bool is_share;
@@ -198,7 +217,7 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
     out.models.push_back(m.name);
   }
   for (const checkpoint& c : checkpoints) {
-    auto episodes = detail::episode_runner(c, models, *s, options, out.calls).run();
+    auto episodes = detail::episode_runner(c, models, *s, options, out.calls, out.warnings).run();
     PLEACH_DETAIL_TRY(episodes);
     for (const episode& e : *episodes) {
       for (const code_sample& each : e.samples)

@@ -51,6 +51,16 @@ inline json to_json(const study_result& r) {
                                   {"metric", name(d.metric)},
                                   {"difference", to_json(d.difference)}});
   for (const auto& [status, count] : r.calls) out["calls"][std::string(name(status))] = count;
+  out["effects"] = json::array();
+  for (const study_effect& e : r.effects)
+    out["effects"].push_back({{"model", e.model},
+                              {"tool", e.tool},
+                              {"metric", name(e.metric)},
+                              {"late_less_early", e.late_less_early},
+                              {"kernels", e.kernels},
+                              {"effect", to_json(e.effect)},
+                              {"simultaneous", to_json(e.simultaneous)}});
+  out["warnings"] = r.warnings;
   return out;
 }
 

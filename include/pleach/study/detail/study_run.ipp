@@ -37,7 +37,10 @@ inline result<std::vector<program>> import_programs(const trajectory_spec& t, st
   PLEACH_DETAIL_TRY(read);
   std::vector<program> programs = freeze_programs(*read, t.programs, t.generations, seed);
   for (program& p : programs) {
-    if (!p.files.contains("")) continue;
+    if (!p.files.contains("")) {
+      p.files.merge(source_files(t.workload.editable->original()));  // those that it leaves out
+      continue;
+    }
     if (t.file.empty())
       return error{"'file' must say which editable file the programs are"}.at(t.name);
     const std::string code = p.files[""];
@@ -60,7 +63,36 @@ inline result<evaluation> evaluate_on(workbench& bench, const source_files& file
                     .origin = r->conditions.origin};
 }
 
+/// Not through the cache, which would remember a failure that the user then mends.
+inline result<std::shared_ptr<workbench>> tried_bench(const study_spec& s, const trajectory_spec& t,
+                                                      const std::filesystem::path& dir) {
+  auto bench = workbench::open(t.workload, dir);
+  PLEACH_DETAIL_TRY(bench);
+  const source_files& baseline = t.workload.editable->original();
+  const auto own = evaluate_on(**bench, baseline, baseline, s.options.fast);
+  PLEACH_DETAIL_TRY(own);
+  if (own->rung != rung::pass) {
+    const auto why = workbench::tool(*bench, {.name = "debugger"}).report(baseline);
+    return error{fmt::format("the baseline of {} fails: {}", t.name,
+                             why ? clip(*why, 1000) : why.error().message)};
+  }
+  for (const tool_spec& tool : s.tools) {
+    if (s.options.form_of(tool.name) != feedback_form::off)
+      PLEACH_DETAIL_TRY((*bench)->check_tool(tool));
+  }
+  return bench;
+}
+
 }  // namespace detail
+
+PLEACH_DETAIL_INLINE result<> try_workloads(const study_spec& s) {
+  for (const detail::trajectory_spec& t : s.trajectories) {
+    const auto scratch = detail::scratch_folder::make();
+    PLEACH_DETAIL_TRY(scratch);
+    PLEACH_DETAIL_TRY(detail::tried_bench(s, t, scratch->path()));
+  }
+  return {};
+}
 
 PLEACH_DETAIL_INLINE result<std::size_t> max_model_calls(const study_spec& s) {
   std::vector<feedback_tool> tools = s.added_tools;
@@ -101,8 +133,11 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
       detail::build_area(dir, 0).clear());  // its marker keeps this folder out of copies
   study_run run(std::move(source), dir,
                 std::make_shared<const detail::record_cache>(std::move(*frozen)));
+  auto inputs = detail::input_ledger::open(dir);
+  PLEACH_DETAIL_TRY(inputs);
+  run.inputs_ = std::move(*inputs);
   for (const auto& [name, m] : run.source_.models) {
-    auto connected = detail::connect(m, *log, around);
+    auto connected = detail::connect(m, name, *log, run.inputs_, around);
     if (!connected) return connected.error().at(name);
     run.models_.push_back({.name = name, .model = std::move(*connected)});
   }
@@ -127,8 +162,17 @@ PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
     PLEACH_DETAIL_TRY(made);
     checkpoints.push_back(std::move(*made));
   }
+  const auto say_changes = [&] {
+    for (const std::string& line : inputs_->take_warnings()) {
+      if (options.warn) options.warn(line);
+    }
+  };
+  say_changes();
   auto found = run_study(checkpoints, models_, options);
+  const result<> looked = inputs_->find_outputs();
+  say_changes();
   PLEACH_DETAIL_TRY(found);
+  PLEACH_DETAIL_TRY(looked);
   PLEACH_DETAIL_TRY(write_study(dir_, *found));
   std::error_code ignored;
   std::filesystem::remove(unfinished, ignored);
@@ -137,39 +181,55 @@ PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
 
 PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
     const detail::trajectory_spec& t) const {
-  const auto bench = detail::workbench::open(t.workload, dir_ / "builds" / t.name);
+  const auto sources = inputs_->watch([described = t.workload, dir = dir_, own = source_.file] {
+    return detail::workload_files(described, dir, own);
+  });
+  PLEACH_DETAIL_TRY(sources);
+  const auto bench = detail::tried_bench(source_, t, dir_ / "builds" / t.name);
+  PLEACH_DETAIL_TRY(inputs_->find_outputs());
   PLEACH_DETAIL_TRY(bench);
   workload w{.task = t.workload.task, .baseline = t.workload.editable->original()};
   detail::json identity{t.workload.text, w.baseline};
   for (const std::string& path : t.workload.commands.protected_paths)
     identity.push_back(detail::hash_contents(t.workload.sources / path, detail::full_path(dir_)));
-  const std::uint64_t id = detail::hash_text(detail::dump(identity));
-  w.evaluate = [cache = frozen_, bench = *bench, id, fast = source_.options.fast](
+  const std::string plain = detail::hex_text(detail::hash_text(detail::dump(identity)));
+  // The ledger's key begins with `plain`, and is longer once a file has changed.
+  const auto id_of = [&](const std::string& subject,
+                         const detail::file_hashes& files) -> result<std::uint64_t> {
+    const auto key = inputs_->key(subject + " of " + detail::quote(t.name), plain, plain, files);
+    PLEACH_DETAIL_TRY(key);
+    return detail::hash_text(*key == plain ? detail::dump(identity) : *key);
+  };
+  const result<std::uint64_t> own_id = id_of("the workload", *sources);
+  PLEACH_DETAIL_TRY(own_id);
+  w.evaluate = [cache = frozen_, bench = *bench, id = *own_id, fast = source_.options.fast](
                    const source_files& files, const source_files& reference) {
     return cache->recall_or<evaluation>(
         {"evaluation", id, files, reference}, {{"record", "evaluation"}},
         [&] { return detail::evaluate_on(*bench, files, reference, fast); });
   };
-  const auto add = [&](feedback_tool tool, const detail::tool_spec& described) {
-    if (source_.options.form_of(described.name) == feedback_form::off) return;
-    tool.report = [cache = frozen_, report = tool.report, id,
+  const auto add = [&](feedback_tool tool, const detail::tool_spec& described) -> result<> {
+    if (source_.options.form_of(described.name) == feedback_form::off) return {};
+    auto read =
+        inputs_->watch([described, on = t.workload] { return detail::tool_files(described, on); });
+    PLEACH_DETAIL_TRY(read);
+    read->insert(sources->begin(), sources->end());
+    const auto tool_id = id_of("the tool " + detail::quote(described.name), *read);
+    PLEACH_DETAIL_TRY(tool_id);
+    tool.report = [cache = frozen_, report = tool.report, id = *tool_id,
                    described](const source_files& files) {
       return cache->recall_or<std::string>(
           {"feedback", id, described.name, described.command, described.compiler, files},
           {{"record", "feedback"}, {"tool", described.name}}, [&] { return report(files); });
     };
     w.tools.push_back(std::move(tool));
+    return {};
   };
   for (const detail::tool_spec& each : source_.tools)
-    add(detail::workbench::tool(*bench, each), each);
-  for (const feedback_tool& each : source_.added_tools) add(each, {.name = each.name});
-  // Not through the cache, which would remember a failure that the user then mends.
-  const auto own = detail::evaluate_on(**bench, w.baseline, w.baseline, source_.options.fast);
-  PLEACH_DETAIL_TRY(own);
-  if (own->rung == rung::pass) return w;
-  const auto why = detail::workbench::tool(*bench, {.name = "debugger"}).report(w.baseline);
-  return error{fmt::format("the baseline of {} fails: {}", t.name,
-                           why ? detail::clip(*why, 1000) : why.error().message)};
+    PLEACH_DETAIL_TRY(add(detail::workbench::tool(*bench, each), each));
+  for (const feedback_tool& each : source_.added_tools)
+    PLEACH_DETAIL_TRY(add(each, {.name = each.name}));
+  return w;
 }
 
 PLEACH_DETAIL_INLINE result<checkpoint> study_run::checkpoint_of(
@@ -185,10 +245,15 @@ PLEACH_DETAIL_INLINE result<checkpoint> study_run::checkpoint_of(
   };
   // A trajectory that grows, or a model that changes, does not change what was frozen.
   const generator_options& g = t.generator;
-  const detail::json terms{"programs",    t.name,        t.from.filename().string(),
-                           t.file,        t.bucket,      t.programs,
-                           t.generations, g.generations, g.children,
-                           g.population,  seed,          w->baseline};
+  const std::string name = t.from.filename().string();
+  // Other runs may have the same name, so it is where this one lies that counts as its content.
+  const auto source =
+      inputs_->key("the trajectory " + detail::quote(t.name), name, name,
+                   {{t.from.lexically_relative(source_.file.parent_path()).string(), "from"}});
+  PLEACH_DETAIL_TRY(source);
+  const detail::json terms{"programs", t.name,       *source,       t.file,
+                           t.bucket,   t.programs,   t.generations, g.generations,
+                           g.children, g.population, seed,          w->baseline};
   auto programs = frozen_->recall_or<std::vector<program>>(
       terms, {{"record", "programs"}, {"trajectory", t.name}}, make,
       [](const auto& all) { return !all.empty(); });

@@ -45,6 +45,19 @@ inline std::string games_text(const study_result& r) {
   return out;
 }
 
+/// With one trajectory, a value would repeat that of its game.
+inline std::string effects_text(const study_result& r) {
+  std::vector<std::vector<std::string>> rows{
+      {"rung", "model", "tool", "effect", "kernels", " alone", " simultaneous"}};
+  for (const study_effect& e : r.effects) {
+    if (!e.late_less_early && r.checkpoints.size() < 2) continue;
+    rows.push_back({std::string(name(e.metric)), e.model, e.tool,
+                    e.late_less_early ? "late less early" : "value", std::to_string(e.kernels),
+                    term_text(e.effect, 1), term_text(e.simultaneous, 1)});
+  }
+  return rows.size() == 1 ? "" : "\nOver all trajectories\n" + text_table(rows);
+}
+
 inline std::string shares_text(const study_result& r) {
   std::vector<std::vector<std::string>> rows{
       {"trajectory", "model", "condition", "compiled", "pass", "fast", "fast, less P+F"}};
@@ -101,9 +114,9 @@ PLEACH_DETAIL_INLINE std::string study_text(const study_result& r) {
       "Banzhaf values and interactions, in shares of programs ({})\n{}\n{}{}\ncalls     {}; {} "
       "answers "
       "gave no patch that applies{}. Failures stay in every share.\n"
-      "± is a 95% interval for one term; * it excludes 0.\n",
-      name(r.origin), detail::games_text(r), detail::shares_text(r), detail::contrasts_text(r),
-      detail::join(calls, ", "), unusable, first);
+      "± is a 95% interval, for one term unless it is simultaneous; * it excludes 0.\n",
+      name(r.origin), detail::games_text(r) + detail::effects_text(r), detail::shares_text(r),
+      detail::contrasts_text(r), detail::join(calls, ", "), unusable, first);
 }
 
 }  // namespace pleach

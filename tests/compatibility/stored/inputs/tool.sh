@@ -1,0 +1,1 @@
+echo hint $(cat k.txt)
