@@ -60,7 +60,7 @@ class input_ledger {
 
   /// The files as they are now. `find_outputs` will list them again.
   result<file_hashes> watch(const listing& list) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     auto files = list();
     if (files) watched_.emplace_back(list, *files);
     return files;
@@ -69,7 +69,7 @@ class input_ledger {
   /// What has changed under the run's own hands is no input. If it counted, a command that keeps a
   /// log would be paid for again on every resume.
   result<> find_outputs() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     for (const auto& [list, before] : watched_) {
       const result<file_hashes> now = list();
       PLEACH_DETAIL_TRY(now);
@@ -88,7 +88,7 @@ class input_ledger {
   /// subject and `kind` share their results as long as `files` are the same, whatever `identity`.
   result<std::string> key(const std::string& subject, const std::string& kind,
                           const std::string& identity, const file_hashes& files) {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     const file_hashes now = inputs_of(files);
     const std::string place = subject + " " + hex_text(hash_text(kind));
     ledger_entry& e = stored_.entries.try_emplace(place, ledger_entry{identity, now, identity, now})
@@ -107,7 +107,7 @@ class input_ledger {
   }
 
   std::vector<std::string> take_warnings() {
-    const std::lock_guard lock(mutex_);
+    const std::scoped_lock lock(mutex_);
     return std::exchange(warnings_, {});
   }
 
