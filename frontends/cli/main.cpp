@@ -37,7 +37,7 @@ void add_study(program& p) {
   sub.add_option("study", a.study, "The study, a JSON file")->required();
   sub.add_option("--dir", a.dir, "The run's folder; the same command resumes it");
   sub.add_flag("--dry-run", a.dry_run,
-               "Only try the baselines and tools, and count the model calls");
+               "Only try the baselines and tools, and forecast tokens, cost and power");
 }
 
 void add_trajectory(program& p) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <optional>
 #include <pleach/core/text.hpp>
+#include <pleach/study/forecast.hpp>
 #include <pleach/study/study_run.hpp>
 #include <set>
 #include <string>
@@ -22,6 +24,40 @@ pleach::result<int> refusal(const pleach::error& why, const char* advice) {
   return gate_failed;
 }
 
+std::string forecast_json(const pleach::study_forecast& f, std::size_t calls) {
+  const auto or_null = [](const std::optional<double>& x) { return x ? json(*x) : json(); };
+  json models = json::array();
+  for (const auto& m : f.models)
+    models.push_back({{"model", m.model},
+                      {"input_tokens", m.input_tokens},
+                      {"output_tokens", m.output_tokens},
+                      {"cost", or_null(m.cost)}});
+  json powers = json::array();
+  for (const auto& p : f.powers)
+    powers.push_back({{"trajectory", p.trajectory.empty() ? json() : json(p.trajectory)},
+                      {"programs", p.programs},
+                      {"detectable", or_null(p.detectable)}});
+  return json_line(
+      {{"model_calls", calls}, {"origin", "modelled"}, {"models", models}, {"powers", powers}});
+}
+
+std::string forecast_text(const pleach::study_forecast& f) {
+  std::vector<std::vector<std::string>> models{{"model", "tokens in", "tokens out", "cost"}};
+  for (const auto& m : f.models)
+    models.push_back({m.model, fmt::format("{:.0f}", m.input_tokens),
+                      fmt::format("{:.0f}", m.output_tokens),
+                      m.cost ? fmt::format("{:.2f}", *m.cost) : "no 'prices'"});
+  std::vector<std::vector<std::string>> powers{{"trajectory", "programs", "detectable effect"}};
+  for (const auto& p : f.powers)
+    powers.push_back({p.trajectory.empty() ? "(pooled)" : p.trajectory, std::to_string(p.programs),
+                      p.detectable && *p.detectable <= 1 ? fmt::format("{:.2f}", *p.detectable) : "none"});
+  return fmt::format(
+      "Modelled, for an empty folder. A model's hidden reasoning would add to this.\n{}\n"
+      "The smallest Banzhaf value that four studies in five find, if programs differ by chance "
+      "alone.\nA pilot with 'width' shows how much they really differ.\n{}",
+      pleach::text_table(models), pleach::text_table(powers));
+}
+
 }  // namespace
 
 pleach::result<int> study(const study_arguments& arguments) {
@@ -35,9 +71,11 @@ pleach::result<int> study(const study_arguments& arguments) {
   if (!calls) return calls.error().at(arguments.study);
   console::say(fmt::format(
       "this study makes at most {} model calls, less those that its folder holds", *calls));
+  spec->options.warn = [](const std::string& line) { console::warn({line}); };
   if (arguments.dry_run) {
-    if (const auto tried = try_workloads(*spec); !tried) return refusal(tried.error(), "");
-    if (arguments.json) fmt::print("{}", json_line({{"model_calls", *calls}}));
+    const auto forecast = forecast_study(*spec);
+    if (!forecast) return refusal(forecast.error(), "");
+    fmt::print("{}", arguments.json ? forecast_json(*forecast, *calls) : forecast_text(*forecast));
     return done;
   }
   if (arguments.dir.empty()) return pleach::error{"--dir is required"};
@@ -45,7 +83,6 @@ pleach::result<int> study(const study_arguments& arguments) {
     if (finished * 5 / all != (finished - 1) * 5 / all)
       console::say(fmt::format("{} of {} episodes", finished, all));
   };
-  spec->options.warn = [](const std::string& line) { console::warn({line}); };
   auto run = pleach::study_run::open(std::move(*spec), arguments.dir,
                                      {.cancel = console::interrupt_flag()});
   if (!run) return run.error();

@@ -54,18 +54,13 @@ def llama():
     shutil.copytree(EXAMPLE, folder, dirs_exist_ok=True)
     spec = json.loads(re.sub(r"(?m)^//.*", "", (folder / "agents.json").read_text()))
     spec["model"]["url"] = url
-    write("agents.json", spec)
-    trajectory = {"workload": "workload.json", "from": "campaign", "programs": 2}
-    study = {
-        "trajectories": {"campaign": trajectory},
-        "models": {"small": spec["model"]},
-        "tools": {"debugger": {}, "profiler": {}},
-        "samples": 1,
-    }
-    write("small.json", study)
-    with serving("llama-server", "--host", "127.0.0.1", "--port", str(port), "-c", "8192"):
+    write("agents.json", spec | {"workers": 2})
+    run(sys.executable, "-B", ROOT / "benchmarks/real_agent/make_study.py", ".", url)
+    with serving("llama-server", "--host", "127.0.0.1", "--port", str(port), "-c", "8192", "-np", "1"):
+        run(pleach, "study", "choices.json", "--dry-run")
+        run(pleach, "study", "choices.json", "--dir", "study")
+        run(pleach.with_name("bench-selection"), "choices.json", "study")
         run(pleach, "tune", "agents.json", "--dir", "campaign")
-        run(pleach, "study", "small.json", "--dir", "study")
 
 
 def openevolve():

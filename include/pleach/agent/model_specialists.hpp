@@ -79,6 +79,11 @@ class model_specialists {
 
   void take(work w);
 
+  /// Takes in the memos of a campaign that was resumed.
+  result<> recall(const brief& b);
+
+  void leave_memo(const brief& b);
+
   static std::string_view summary_of(std::string_view text);
 
   /// What is wrong with a state, for its author; empty if nothing is, as far as can be told.
@@ -93,7 +98,9 @@ class model_specialists {
   agent_options options_;
   std::map<std::uint64_t, std::size_t> rounds_;
   proposals made_;
-  std::vector<std::string> notes_;
+  std::vector<std::string> notes_;  ///< The latest few.
+  std::size_t memos_known_ = 0;
+  std::size_t made_in_memos_ = 0;
   std::shared_ptr<std::mutex> screening_ = std::make_shared<std::mutex>();
 };
 

@@ -83,6 +83,13 @@ class local_pool {
     return done;
   }
 
+  /// Waits a moment for every job to end by itself, and says whether they have.
+  bool wait_until_idle() {
+    std::unique_lock lock(mutex_);
+    return changed_.wait_for(lock, std::chrono::milliseconds(200),
+                             [&] { return busy_ == 0 && waiting_.empty(); });
+  }
+
   /// Returns once every job has ended. A job ends between samples or, if the target has
   /// `interrupt_on(const std::atomic<bool>*)`, as soon as the target heeds that flag.
   void abandon() {

@@ -82,6 +82,7 @@ struct proposed {
   std::size_t specialist = 0;
   std::vector<proposal> accepted{};
   std::vector<refusal> refused{};  ///< Each action is listed once per state.
+  std::vector<std::string> memos{};  ///< See `brief`.
 };
 
 /// The best open proposal became a trial; or, with `again`, an earlier trial gets another job.

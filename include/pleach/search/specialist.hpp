@@ -48,7 +48,7 @@ inline double effect_on(const side_effects& effects, std::span<const std::string
 }  // namespace detail
 
 /// What a specialist is told. If its proposals depend on nothing else, a resumed campaign goes on
-/// exactly as an unbroken one would.
+/// exactly as an unbroken one would. One that learns more, as by asking a model, keeps it in memos.
 struct brief {
   const pleach::tree& tree;  ///< Every trial so far, with its diagnosis.
   const pleach::state& state;
@@ -59,6 +59,9 @@ struct brief {
   side_effects effects{};  ///< Of all that is kept.
   std::vector<blocked_gain> blocked{};
   std::optional<pleach::origin> origin{};  ///< Of the baseline's figures.
+  std::span<const std::string> memos{};    ///< All that this specialist has left, oldest first.
+  /// Leaves UTF-8 text in the journal with this answer. It is empty outside a campaign's `propose`.
+  std::function<void(std::string)> leave_memo{};
 };
 
 /// A specialist's answer. A fixed list is also a specialist by itself.

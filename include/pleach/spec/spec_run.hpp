@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <pleach/agent/model_advisor.hpp>
 #include <pleach/credit/credit.hpp>
@@ -90,6 +91,9 @@ class spec_run {
   spec source_;
   campaign_type search_;
   command_target target_;
+  /// While `run` is under way. The specialists share it.
+  std::shared_ptr<local_pool<command_target>*> pool_ =
+      std::make_shared<local_pool<command_target>*>();
   std::optional<slurm> cluster_;
   knowledge known_;
   std::optional<std::filesystem::path> knowledge_dir_;

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <optional>
 #include <pleach/agent/feedback.hpp>
 #include <pleach/agent/patch.hpp>
 #include <pleach/attribution/game.hpp>
@@ -86,6 +87,8 @@ struct study_options {
   std::function<void(std::size_t done, std::size_t all)> progress{};  ///< In episodes.
   /// Gets each doubt as it arises, and so before the calls that it may make worthless.
   std::function<void(const std::string&)> warn{};
+  /// Makes this study a pilot: each effect says what an interval of this whole width would need.
+  std::optional<double> width{};
 
   [[nodiscard]] feedback_form form_of(const std::string& tool) const {
     return forms.contains(tool) ? forms.at(tool) : feedback_form::formatted;

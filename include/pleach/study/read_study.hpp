@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <map>
 #include <optional>
 #include <pleach/spec/read_spec.hpp>
 #include <pleach/study/generate.hpp>
@@ -25,6 +26,15 @@ struct trajectory_spec {
   std::vector<std::size_t> generations{};
 };
 
+/// The name of the one coder that a study may have beside its models.
+inline constexpr const char* fixed_coder = "coder";
+
+/// Of a million tokens.
+struct token_prices {
+  double input = 0;
+  double output = 0;
+};
+
 }  // namespace detail
 
 /// `read_study` makes one.
@@ -39,6 +49,8 @@ struct study_spec {
   std::vector<detail::trajectory_spec> trajectories{};
   std::vector<detail::tool_spec> tools{};
   std::vector<std::pair<std::string, detail::model_spec>> models{};
+  std::optional<detail::model_spec> coder{};
+  std::map<std::string, detail::token_prices> prices{};  ///< By model.
   std::filesystem::path file{};
 };
 

@@ -52,12 +52,14 @@ struct study_result {
   call_counts calls{};
   std::vector<std::vector<episode>> episodes{};  ///< For each checkpoint.
   feedback_policy policy{};               ///< From the first model, and the mean of pass and fast.
-  std::vector<checkpoint> checkpoints{};  ///< As they were given, less their workloads.
+  std::vector<checkpoint> checkpoints{};  ///< As they were given, less their functions.
   std::vector<std::string> models{};
   double fast = 0;                           ///< See `study_options`.
   pleach::origin origin = origin::measured;  ///< Of the evaluations; the least direct one counts.
   std::vector<std::string> warnings{};  ///< Of reports that are empty, all alike, or cut short.
   std::vector<study_effect> effects{};  ///< None if only a sample of the coalitions was run.
+  std::optional<double> width{};        ///< See `study_options`.
+  std::string method{};                 ///< A paragraph with every setting, for a paper.
 
   /// A tool's Banzhaf value over all generations, for the first trajectory and model. Raises if no
   /// tool has that name.

@@ -20,10 +20,6 @@ class record_cache;
 /// The most model calls that a study makes from an empty folder.
 result<std::size_t> max_model_calls(const study_spec& s);
 
-/// What can be tried with no model: each workload's baseline must pass, and each tool must run.
-/// The error of a baseline that fails begins with "the baseline".
-result<> try_workloads(const study_spec& s);
-
 /// A study's file with its folder: what `pleach study` runs. Frozen programs, feedback, replies and
 /// evaluations are all stored by the hash of what they depend on, so a second run pays for none of
 /// them again, and a changed study only for what changed.

@@ -1,6 +1,8 @@
 // A model as a spec describes it.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <filesystem>
 #include <functional>
@@ -39,6 +41,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
   if (const auto path = f.find("replies")) {
     f.allow({"replies"});
     m.words = {path->as<std::string>()};
+    m.in_words = "the replies recorded in " + m.words[0];
     m.connect = [file = folder / path->as<std::string>()](const host& /*unused*/) {
       return recorded_model(file);
     };
@@ -47,7 +50,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
     command_model_options options;
     for (const std::string& word : f["command"].as<std::vector<std::string>>())
       options.command.push_back(fill(word, "spec_dir", folder.string()));
-
+    m.in_words = fmt::format("the command '{}'", join(m.words, " "));
     common(options);
     m.connect = [options](const host& around) mutable {
       options.host = around;
@@ -63,6 +66,12 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
     if (f.find("max_tokens")) options.reasoning_tokens = options.max_tokens;
     f.read("temperature", options.temperature);
     if (const auto extra = f.find("extra")) options.extra = dump(**extra);
+    m.max_tokens = options.max_tokens;
+    m.in_words = fmt::format(
+        "{}, with replies of up to {} tokens, {}{}", options.name, options.max_tokens,
+        options.temperature ? fmt::format("at temperature {}", *options.temperature)
+                            : "at the server's own temperature",
+        f.find("extra") ? ", and the settings " + options.extra : "");
     common(options);
     m.connect = [options](const host& around) mutable {
       options.host = around;

@@ -10,13 +10,31 @@
 #include <pleach/agent/model_specialists.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/parallel.hpp>
-#include <span>
+#include <pleach/memory/detail/event_codec.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace pleach {
+namespace detail {
+
+/// What model specialists have learned since their last memo.
+struct specialists_memo {
+  std::uint64_t state = 0;
+  std::size_t rounds = 0;  ///< At that state, in all.
+  proposals made{};
+  std::vector<std::string> notes{};
+};
+
+void describe(const auto& visit, specialists_memo& x) {
+  visit("state", x.state);
+  visit("rounds", x.rounds);
+  visit("made", x.made);
+  visit("notes", x.notes);
+}
+
+}  // namespace detail
 
 PLEACH_DETAIL_INLINE std::vector<domain> built_in_domains() {
   return {{.name = "kernel",
@@ -36,9 +54,11 @@ PLEACH_DETAIL_INLINE std::vector<domain> built_in_domains() {
 PLEACH_DETAIL_INLINE result<proposals> model_specialists::propose(const brief& b) {
   const auto files = sources_.files_of(b.state);
   PLEACH_DETAIL_TRY(files);
+  PLEACH_DETAIL_TRY(recall(b));
   proposals fresh = untried(b, *files);
-  for (std::size_t& round = rounds_[b.state.hash()]; fresh.empty() && round < options_.rounds;
-       ++round) {
+  std::size_t& round = rounds_[b.state.hash()];
+  const std::size_t first_round = round;
+  for (; fresh.empty() && round < options_.rounds; ++round) {
     const auto guidance = options_.guide ? options_.guide(b.state, *files) : std::string();
     PLEACH_DETAIL_TRY(guidance);
     const std::vector<assignment> all = assignments(b.profile);
@@ -53,7 +73,35 @@ PLEACH_DETAIL_INLINE result<proposals> model_specialists::propose(const brief& b
     for (work& w : done) take(std::move(w));
     fresh = untried(b, *files);
   }
+  if (round > first_round && b.leave_memo) leave_memo(b);
   return fresh;
+}
+
+PLEACH_DETAIL_INLINE result<> model_specialists::recall(const brief& b) {
+  for (; memos_known_ < b.memos.size(); ++memos_known_) {
+    detail::specialists_memo memo;
+    const auto stored = detail::parse_json(b.memos[memos_known_]);
+    const result<> read =
+        stored ? detail::guarded([&] { detail::decode(detail::field(*stored), memo); })
+               : stored.error();
+    if (!read) return read.error().at("a memo in the journal");
+    rounds_[memo.state] = memo.rounds;
+    made_.insert(made_.end(), memo.made.begin(), memo.made.end());
+    made_in_memos_ = made_.size();
+    notes_ = std::move(memo.notes);
+  }
+  return {};
+}
+
+PLEACH_DETAIL_INLINE void model_specialists::leave_memo(const brief& b) {
+  const detail::specialists_memo memo{
+      .state = b.state.hash(),
+      .rounds = rounds_[b.state.hash()],
+      .made = {made_.begin() + static_cast<std::ptrdiff_t>(made_in_memos_), made_.end()},
+      .notes = notes_};
+  b.leave_memo(detail::dump(detail::encode(memo)));
+  made_in_memos_ = made_.size();
+  ++memos_known_;
 }
 
 PLEACH_DETAIL_INLINE std::vector<model_specialists::assignment> model_specialists::assignments(
@@ -94,7 +142,7 @@ PLEACH_DETAIL_INLINE std::string model_specialists::context_of(const brief& b) c
         "{}: {}, {}{} {}\n", n.action().text(), name(n.status), name(n.diagnosis.cause),
         n.speedup ? fmt::format(" ({:.2f}x)", n.speedup->value) : "", n.diagnosis.finding);
   }
-  history += detail::join(std::span(notes_).last(std::min<std::size_t>(notes_.size(), 4)), "\n");
+  history += detail::join(notes_, "\n");
   for (const constraint& c : b.constraints) limits += "Avoid " + c.text() + ": " + c.reason + "\n";
   using detail::section;
   return section("Task", options_.task) + section("Hardware", options_.hardware) +
@@ -137,6 +185,7 @@ PLEACH_DETAIL_INLINE void model_specialists::take(work w) {
   for (std::string& line : w.notes) {
     if (options_.say) options_.say(line);
     notes_.push_back(std::move(line));
+    if (constexpr std::size_t shown = 4; notes_.size() > shown) notes_.erase(notes_.begin());
   }
 }
 

@@ -17,10 +17,6 @@
 namespace pleach {
 namespace detail {
 
-/// Okabe and Ito's palette.
-inline constexpr std::array<std::string_view, 7> series_colours{
-    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
-
 inline std::string label_of(std::string_view name) { return clip(name, 36); }
 
 inline double label_room(std::span<const std::string> names) {

@@ -14,6 +14,10 @@
 
 namespace pleach::detail {
 
+/// Okabe and Ito's palette.
+inline constexpr std::array<std::string_view, 7> series_colours{
+    "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"};
+
 inline std::string xml_text(std::string_view text) {
   std::string out;
   for (const char c : printable(text)) {
@@ -35,9 +39,9 @@ class axis {
   }
 
   /// Call once all values are included.
-  void place(double from, double to) {
+  void place(double from, double to, double steps = 6) {
     if (!(high_ - low_ > 1e-200)) high_ = low_ + 1;
-    const double rough = (high_ - low_) / 6;
+    const double rough = (high_ - low_) / steps;
     const double decade = std::pow(10.0, std::floor(std::log10(rough)));
     step_ = decade * (rough > 5 * decade ? 10 : rough > 2 * decade ? 5 : rough > decade ? 2 : 1);
     constexpr double slack = 1e-9;  // so that a bound on a tick does not move by rounding
@@ -69,14 +73,16 @@ class svg {
   svg(double width, double height, std::string_view title, std::string_view subtitle) {
     width = std::max({width, 32 + 8.6 * static_cast<double>(text_width(title)),
                       32 + 6.4 * static_cast<double>(text_width(subtitle))});
-    out_ = fmt::format(
-        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}" height="{1:.0f}" viewBox="0 0 {0:.0f} {1:.0f}" )"
-        R"(role="img" font-family="sans-serif" font-size="12"><title>{2}</title>)"
-        "\n",
-        width, height, xml_text(title));
-    box(0, 0, width, height, "white");
+    begin(width, height, 1, "", title);
     text(16, 22, title, R"(font-size="14" font-weight="bold")");
     text(16, 41, subtitle, "", "#52606d");
+  }
+
+  /// With no heading, since a paper has captions, and `width_mm` wide on the page.
+  static svg for_print(double width, double height, double width_mm, std::string_view title) {
+    svg plot;
+    plot.begin(width, height, width_mm / width, "mm", title);
+    return plot;
   }
 
   void box(double x, double y, double width, double height, std::string_view fill) {
@@ -122,6 +128,19 @@ class svg {
   [[nodiscard]] std::string finish() const { return out_ + "</svg>\n"; }
 
  private:
+  svg() = default;
+
+  void begin(double width, double height, double scale, std::string_view unit,
+             std::string_view title) {
+    out_ = fmt::format(
+        R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0:.0f}{2}" height="{1:.0f}{2}" viewBox="0 0 {3:.0f} {4:.0f}" )"
+        R"(role="img" font-family="{5}" font-size="12"><title>{6}</title>)"
+        "\n",
+        width * scale, height * scale, unit, width, height,
+        unit.empty() ? "sans-serif" : "Helvetica, Arial, sans-serif", xml_text(title));
+    box(0, 0, width, height, "white");
+  }
+
   std::string out_;
 };
 

@@ -179,6 +179,7 @@ void describe(const auto& visit, events::proposed& x) {
   visit("specialist", x.specialist);
   visit("accepted", x.accepted);
   visit("refused", x.refused);
+  visit("memos", x.memos);
 }
 
 void describe(const auto& visit, events::chosen& x) {

@@ -28,7 +28,7 @@ class episode_table {
   [[nodiscard]] std::string header() const {
     std::string out =
         "trajectory,program,generation,coalition,planner,coder,rung,speedup,origin,plan,"
-        "repeat,model,condition,in_game,compiled,pass,fast,log_speedup";
+        "repeat,model,condition,in_game,compiled,pass,fast,log_speedup,kernel";
     for (const std::string& tool : tools_) out += "," + csv_text("with_" + tool);
     return out + "\n";
   }
@@ -51,13 +51,13 @@ class episode_table {
     for (const std::string& tool : tools_)
       presence += members.find(fmt::format("+{}+", tool)) != std::string::npos ? ",1" : ",0";
     return fmt::format(
-        "{},{},{},{},{},{},{},{},{},{},{},{},{},{:d},{:d},{:d},{:d},{}{}\n", cell("trajectory"),
+        "{},{},{},{},{},{},{},{},{},{},{},{},{},{:d},{:d},{:d},{:d},{},{}{}\n", cell("trajectory"),
         cell("program"), e["generation"].as<std::size_t>(), cell("coalition"), cell("planner"),
         cell("coder"), cell("rung"), csv_number(fastest), csv_text(origin_), cell("plan"),
         e["repeat"].as<std::size_t>(), csv_text(is_transfer ? planner + ">" + coder : coder),
         condition_of(e, presence.find('0') == std::string::npos), in_game, rung != "fail",
         rung == "pass" || rung == "fast", rung == "fast",
-        fastest ? exact_text(std::log(*fastest)) : "", presence);
+        fastest ? exact_text(std::log(*fastest)) : "", cell(e.find("kernel") ? "kernel" : "trajectory"), presence);
   }
 
  private:

@@ -56,6 +56,7 @@ class bookkeeper {
       book_.several_keys = book_.several_keys || p.action.key != book_.first_key;
     }
     book_.refused.insert(book_.refused.end(), e.refused.begin(), e.refused.end());
+    for (const std::string& memo : e.memos) book_.memos[e.specialist].push_back(memo);
     // A specialist that sees its refusals may do better next time, but not for ever.
     book_.barren = e.accepted.empty() && !e.refused.empty() ? book_.barren + 1 : 0;
     if (e.accepted.empty() && (e.refused.empty() || book_.barren > max_barren))

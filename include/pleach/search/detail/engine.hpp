@@ -155,7 +155,9 @@ class engine {
 
   result<next_move> next_trial(const race& leaders) {
     if (auto due = leaders.due()) return stamp(std::move(*due));
+    const double asked_at = elapsed();
     auto offered = consult(book_, team_, *policies_, options_.seed);
+    heard_at_ += elapsed() - asked_at;  // no worker could be heard while a specialist thought
     PLEACH_DETAIL_TRY(offered);
     if (auto& made = *offered) return stamp(std::move(*made));
     if (auto best = choose(book_, options_, *policies_))

@@ -86,6 +86,7 @@ struct ledger {
   std::set<std::size_t> spent;   ///< Specialists with nothing new for the current state.
   std::vector<refusal> refused;  ///< At the current state.
   std::size_t barren = 0;        ///< Answers in a row that held nothing but refused proposals.
+  std::map<std::size_t, std::vector<std::string>> memos;  ///< By specialist.
   std::size_t since_keep = 0;
   std::size_t failed_tests = 0;         ///< Since the last keep;
   std::size_t failed_last_chances = 0;  ///< and those of them that time was held back for.

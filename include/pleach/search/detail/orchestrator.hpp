@@ -142,10 +142,12 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
                               .gain = evidence::unblocked_gain(*c),
                               .effects = c->parts->others});
   }
+  events::proposed sorted{.specialist = index};
+  if (const auto own = book.memos.find(index); own != book.memos.end()) told.memos = own->second;
+  told.leave_memo = [&](std::string memo) { sorted.memos.push_back(std::move(memo)); };
   auto offers = members[index].propose(told);
   if (!offers) return offers.error().at("specialist " + std::to_string(index + 1));
 
-  events::proposed sorted{.specialist = index};
   std::unordered_set<std::uint64_t> seen;
   std::unordered_set<std::uint64_t> listed;
   for (const refusal& r : book.refused) listed.insert(r.action.hash());

@@ -1,6 +1,7 @@
 // The specialists and the advisor that a spec with a model asks for.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <mutex>
 #include <pleach/agent/model_advisor.hpp>
@@ -38,16 +39,18 @@ inline result<model> connect(const model_spec& m, const std::string& role, const
   });
 }
 
-/// `options` are the spec's, with what only the run knows filled in.
+/// `options` are the spec's, with what only the run knows filled in. Specialists build and run
+/// programs only after `await_quiet`, so that they disturb no worker's measurement.
 inline result<model_specialists> spec_specialists(const spec& source, const command_target& target,
                                                   const reply_log& log,
                                                   const std::shared_ptr<input_ledger>& inputs,
-                                                  const model& coder, agent_options options) {
+                                                  const model& coder, agent_options options, const std::function<void()>& await_quiet) {
   const agents_spec& a = *source.agents;
   const host& around = source.options.host;
   options.hardware = source.knowledge.hardware;
   options.task = source.task;
-  options.screen = [target, around](const state& s) {
+  options.screen = [target, around, await_quiet](const state& s) {
+    await_quiet();
     return perform(target, {.kind = job_kind::screen, .subject = s}, around);
   };
   if (!a.tools.empty() || a.planner) {
@@ -63,8 +66,9 @@ inline result<model_specialists> spec_specialists(const spec& source, const comm
       PLEACH_DETAIL_TRY((*bench)->check_tool(t));
       tools.push_back(workbench::tool(*bench, t));
     }
-    options.guide = [tools, policy = *policy, planner = *planner, prompts = options.prompts](
+    options.guide = [tools, policy = *policy, planner = *planner, prompts = options.prompts, await_quiet](
                         const state& /*unused*/, const source_files& files) {
+      await_quiet();
       return guidance(files, tools, policy, planner, prompts);
     };
   }

@@ -55,10 +55,6 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   if (source.credit) leave_time_for_credit(source.options, *source.credit);
 
   if (source.editable && !source.agents) return error{"'source' needs a 'model' to change it"};
-  if (source.agents && source.workers > 1)
-    return error{
-        "specialists build while they work, which would disturb a measurement; 'workers' must be "
-        "1"};
   const auto coder = std::make_shared<model>();  // connected once the folder is ours
   model_advisor advisor;
   if (source.agents && source.agents->advise)
@@ -102,7 +98,10 @@ PLEACH_DETAIL_INLINE result<summary> spec_run::run() {
   return run_by([&] {
     if (cluster_) return search_.run(*cluster_);
     local_pool pool(target_.slots(), source_.workers, source_.options.host);
-    return search_.run(pool);
+    *pool_ = &pool;
+    auto outcome = search_.run(pool);
+    *pool_ = nullptr;
+    return outcome;
   });
 }
 
@@ -196,8 +195,13 @@ PLEACH_DETAIL_INLINE result<> spec_run::hire(model& coder) {
   for (const known_failure& f : known_.failures)
     options.lessons.push_back(f.action.text() + " failed: " + f.diagnosis.finding);
   options.lessons.resize(std::min<std::size_t>(options.lessons.size(), 30));
+  // No job is handed out while a specialist works, so an idle pool stays idle.
+  const auto await_quiet = [pool = pool_, around = source_.options.host] {
+    bool quiet = *pool == nullptr;
+    while (!quiet && !around.cancelled()) quiet = (*pool)->wait_until_idle();
+  };
   auto hired = detail::spec_specialists(source_, target_, *log, *inputs, coder = *connected,
-                                        std::move(options));
+                                        std::move(options), await_quiet);
   PLEACH_DETAIL_TRY(hired);
   warn((*inputs)->take_warnings());
   search_.add(std::move(*hired));

@@ -9,6 +9,7 @@
 #include <optional>
 #include <pleach/attribution/detail/cells.hpp>
 #include <pleach/detail/statistics.hpp>
+#include <pleach/study/detail/precision.hpp>
 #include <pleach/study/effect.hpp>
 #include <set>
 #include <span>
@@ -17,18 +18,23 @@
 
 namespace pleach::detail {
 
+/// The first checkpoint that has the same task and baseline as number `c`.
+inline std::size_t kernel_of(std::span<const checkpoint> all, std::size_t c) {
+  const workload& own = all[c].workload;
+  const auto is_same = [&](const checkpoint& other) {
+    return other.workload.baseline == own.baseline && other.workload.task == own.task;
+  };
+  if (own.baseline.empty()) return c;
+  return static_cast<std::size_t>(std::find_if(all.begin(), all.end(), is_same) - all.begin());
+}
+
 /// Programs of one kernel are alike, so more of them say little about other kernels. With several
 /// kernels, each therefore counts as one observation. With only one, its programs do.
 class effect_pool {
  public:
   explicit effect_pool(const std::vector<checkpoint>& checkpoints) {
-    for (auto c = checkpoints.begin(); c != checkpoints.end(); ++c) {
-      const auto first = std::find_if(checkpoints.begin(), c, [&](const checkpoint& other) {
-        return !c->workload.baseline.empty() && other.workload.baseline == c->workload.baseline &&
-               other.workload.task == c->workload.task;
-      });
-      add_programs(*c, static_cast<std::size_t>(first - checkpoints.begin()));
-    }
+    for (std::size_t c = 0; c < checkpoints.size(); ++c)
+      add_programs(checkpoints[c], kernel_of(checkpoints, c));
   }
 
   /// `values` has the tool's Banzhaf value for each program of each checkpoint, in order.
@@ -40,36 +46,28 @@ class effect_pool {
       if (programs_[p].is_early) own.early.add(values[p]);
       if (programs_[p].is_late) own.late.add(values[p]);
     }
-    moments levels;
-    moments changes;
-    const by_age* aged = nullptr;
+    std::vector<kernel_effect> levels;
+    std::vector<kernel_effect> changes;
+    levels.reserve(kernels.size());
     for (const auto& [unused, own] : kernels) {
-      levels.add(own.all.mean);
-      if (own.late.count == 0) continue;
-      changes.add(own.late.mean - own.early.mean);
-      aged = &own;
+      levels.push_back({.value = own.all.mean, .means = {own.all}});
+      if (own.late.count > 0)
+        changes.push_back(
+            {.value = own.late.mean - own.early.mean, .means = {own.early, own.late}});
     }
-
-    const moments& observed = levels.count > 1 ? levels : kernels.begin()->second.all;
-    about.kernels = kernels.size();
-    found_.push_back(
-        {.about = about, .value = observed.mean, .error = error_of(observed, values.size())});
-    if (aged == nullptr) return;
+    pool(about, levels);
     about.late_less_early = true;
-    about.kernels = static_cast<std::size_t>(changes.count);
-    found_.push_back(
-        {.about = std::move(about),
-         .value = changes.mean,
-         .error = changes.count > 1 ? error_of(changes, values.size()) : error_of_change(*aged)});
+    if (!changes.empty()) pool(std::move(about), changes);
   }
 
-  [[nodiscard]] std::vector<study_effect> effects() const {
+  [[nodiscard]] std::vector<study_effect> effects(std::optional<double> width = {}) const {
     std::vector<study_effect> all;
     all.reserve(found_.size());
     for (const found& each : found_) {
+      const auto error = each.variance ? std::optional(each.variance->total()) : std::nullopt;
       const auto interval = [&](std::size_t tests) {
         const double most = each.about.late_less_early ? 2 : 1;
-        estimate e = with_interval(each.value, each.error, static_cast<double>(tests));
+        estimate e = with_interval(each.value, error, static_cast<double>(tests));
         if (e.low && e.high)
           e = {.value = e.value, .low = std::max(*e.low, -most), .high = std::min(*e.high, most)};
         return e;
@@ -77,6 +75,9 @@ class effect_pool {
       study_effect& effect = all.emplace_back(each.about);
       effect.effect = interval(1);
       effect.simultaneous = interval(found_.size());
+      if (!width || !each.variance) continue;
+      effect.more_programs = each.variance->more_programs(*width);
+      effect.more_kernels = each.variance->more_kernels(*width);
     }
     return all;
   }
@@ -92,10 +93,15 @@ class effect_pool {
     moments all, early, late;
   };
 
+  struct kernel_effect {
+    double value = 0;
+    std::vector<moments> means;  ///< Of its programs: the value is one, or the difference of two.
+  };
+
   struct found {
     study_effect about;
     double value = 0;
-    std::optional<spread> error;
+    std::optional<effect_variance> variance{};
   };
 
   /// Of an odd number of generations, the middle one is neither early nor late.
@@ -110,25 +116,50 @@ class effect_pool {
     }
   }
 
+  void pool(study_effect about, const std::vector<kernel_effect>& kernels) {
+    moments across;
+    for (const kernel_effect& k : kernels) across.add(k.value);
+    about.kernels = kernels.size();
+    found& made = found_.emplace_back(found{.about = std::move(about), .value = across.mean});
+    const auto count = static_cast<double>(programs_.size());
+    const std::optional<spread> error =
+        kernels.size() > 1 ? error_of(across, count) : error_within(kernels[0]);
+    if (!error) return;
+    const double of_programs =
+        kernels.size() > 1 ? std::min(variance_from_programs(kernels), error->variance)
+                           : error->variance;
+    made.variance = {.of_programs = of_programs,
+                     .of_kernels = error->variance - of_programs,
+                     .freedom = error->freedom,
+                     .programs = programs_.size(),
+                     .kernels = kernels.size()};
+  }
+
   /// Where all observations agree, the next need not, so the error is then that of one program in
   /// all `programs` going the other way.
-  static std::optional<spread> error_of(const moments& observed, std::size_t programs) {
+  static std::optional<spread> error_of(const moments& observed, double programs) {
     if (observed.count < 2) return std::nullopt;
     constexpr double rounding = 1e-20;
     const double variance = observed.variance() / observed.count;
-    return spread{
-        .variance = variance > rounding ? variance : std::pow(static_cast<double>(programs), -2),
-        .freedom = observed.count - 1};
+    return spread{.variance = variance > rounding ? variance : std::pow(programs, -2),
+                  .freedom = observed.count - 1};
   }
 
-  static std::optional<spread> error_of_change(const by_age& kernel) {
+  static std::optional<spread> error_within(const kernel_effect& kernel) {
     spread_sum sum;
-    for (const moments& side : {kernel.early, kernel.late}) {
-      const std::optional<spread> error = error_of(side, static_cast<std::size_t>(side.count));
+    for (const moments& mean : kernel.means) {
+      const std::optional<spread> error = error_of(mean, mean.count);
       if (!error) return std::nullopt;
       sum.add(*error);
     }
     return sum.total();
+  }
+
+  /// What the pooled effect's variance would be if the kernels did not differ.
+  static double variance_from_programs(const std::vector<kernel_effect>& kernels) {
+    double sum = 0;
+    for (const kernel_effect& k : kernels) sum += error_within(k).value_or(spread{}).variance;
+    return sum / std::pow(static_cast<double>(kernels.size()), 2);
   }
 
   std::vector<frozen_program> programs_;

@@ -9,6 +9,7 @@
 #include <pleach/io/detail/json.hpp>
 #include <pleach/spec/detail/agent_reader.hpp>
 #include <pleach/study/read_study.hpp>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -69,6 +70,8 @@ inline void read_study_options(const field& top, study_options& o) {
     if (*count > 4096) top[key].expect(false, "at most 4096");
   }
   read_positive(top, "fast", o.fast);
+  top.read("width", o.width);
+  if (o.width) top["width"].expect(*o.width > 0 && *o.width <= 2, "a share, such as 0.2");
   top.read("against_parent", o.against_parent);
   top.read("exclusive", o.exclusive);
   top.read("conditions", o.conditions);
@@ -82,15 +85,35 @@ inline void read_study_options(const field& top, study_options& o) {
   }
 }
 
+inline void read_models(const field& top, const std::filesystem::path& folder, study_spec& s) {
+  std::set<std::string> names;
+  for (const auto& [name, f] : named_members(top["models"])) {
+    s.models.emplace_back(name, read_model(f, folder));
+    names.insert(name);
+  }
+  if (const auto coder = top.find(fixed_coder)) {
+    if (!s.options.transfers.empty()) coder->fail("it codes every plan, so 'transfers' would change nothing");
+    if (!names.insert(fixed_coder).second) coder->fail("one of 'models' has this name too");
+    s.coder = read_model(*coder, folder);
+  }
+  if (!top.find("prices")) return;
+  for (const auto& [name, f] : top["prices"].members()) {
+    if (!names.contains(name)) f.fail("no model has this name");
+    f.allow({"input", "output"});
+    const token_prices given{.input = f["input"].as<double>(), .output = f["output"].as<double>()};
+    f.expect(given.input >= 0 && given.output >= 0, "prices of 0 or more");
+    s.prices[name] = given;
+  }
+}
+
 inline study_spec read_study(const field& top, const std::filesystem::path& folder) {
   top.allow({"trajectories", "models", "tools", "samples", "repeats", "fast", "against_parent",
              "exclusive", "max_coalitions", "conditions", "transfers", "summariser", "prompts",
-             "max_tokens", "workers", "seed"});
+             "max_tokens", "workers", "seed", "coder", "prices", "width"});
   study_spec s;
   read_study_options(top, s.options);
   top.read("max_tokens", s.max_tokens);
-  for (const auto& [name, f] : named_members(top["models"]))
-    s.models.emplace_back(name, read_model(f, folder));
+  read_models(top, folder, s);
   const json defaults{
       {"debugger", json::object()}, {"analyzer", json::object()}, {"profiler", json::object()}};
   for (const auto& [name, f] : named_members(top.find("tools").value_or(field(defaults)))) {

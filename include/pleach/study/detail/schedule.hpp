@@ -27,6 +27,10 @@ struct schedule {
   std::size_t summariser = 0;
   coalition summarised = 0;  ///< The tools of which a summary is needed.
 
+  [[nodiscard]] bool has_all_coalitions() const {
+    return coalitions.size() - 1 == everyone(players.size());
+  }
+
   /// The treatment whose plan `t` uses. A transfer shares the plan of the planner's own episode.
   static treatment planning(treatment t) {
     t.coder = t.planner;

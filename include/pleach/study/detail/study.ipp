@@ -7,6 +7,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/study/detail/episode_runner.hpp>
+#include <pleach/study/detail/method.hpp>
 #include <pleach/study/detail/pooling.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/study.hpp>
@@ -55,8 +56,8 @@ class study_analysis {
       add_effects(pool);
     }
     // The error of a sample of coalitions is the same for all kernels, and their spread hides it.
-    if (schedule_.coalitions.size() - 1 == everyone(schedule_.players.size()))
-      out_.effects = pool.effects();
+    if (schedule_.has_all_coalitions())
+      out_.effects = pool.effects(options_.width);
     return {};
   }
 
@@ -211,7 +212,7 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
       return error{borrows ? "P+RF needs two programs with code" : "it has no program with code"}
           .at(c.name);
   }
-  study_result out{.players = s->players, .fast = options.fast};
+  study_result out{.players = s->players, .fast = options.fast, .width = options.width};
   for (const named_model& m : models) {
     if (!m.model) return error{"the model " + detail::quote(m.name) + " is empty"};
     out.models.push_back(m.name);
@@ -224,9 +225,10 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
         out.origin = std::max(out.origin, each.evaluation.origin);
     }
     out.episodes.push_back(std::move(*episodes));
-    out.checkpoints.push_back({.name = c.name, .workload = {}, .programs = c.programs});
+    out.checkpoints.push_back({.name = c.name, .workload = {.task = c.workload.task, .baseline = c.workload.baseline}, .programs = c.programs});
   }
   PLEACH_DETAIL_TRY(detail::study_analysis(checkpoints, models, *s, options, out).run());
+  out.method = detail::method_text(out, *s, options);
   return out;
 }
 

@@ -10,6 +10,8 @@
 #include <pleach/agent/detail/policy_format.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/attribution_json.hpp>
+#include <pleach/study/detail/paper.hpp>
+#include <pleach/study/detail/pooling.hpp>
 #include <pleach/study/detail/stored_evaluation.hpp>
 #include <pleach/study/study_files.hpp>
 #include <string>
@@ -52,19 +54,25 @@ inline json to_json(const study_result& r) {
                                   {"difference", to_json(d.difference)}});
   for (const auto& [status, count] : r.calls) out["calls"][std::string(name(status))] = count;
   out["effects"] = json::array();
-  for (const study_effect& e : r.effects)
-    out["effects"].push_back({{"model", e.model},
+  for (const study_effect& e : r.effects) {
+    json& effect = out["effects"].emplace_back(json{{"model", e.model},
                               {"tool", e.tool},
                               {"metric", name(e.metric)},
                               {"late_less_early", e.late_less_early},
                               {"kernels", e.kernels},
                               {"effect", to_json(e.effect)},
                               {"simultaneous", to_json(e.simultaneous)}});
+    if (!r.width) continue;
+    effect["more_programs"] = encode(e.more_programs);
+    effect["more_kernels"] = encode(e.more_kernels);
+  }
+  if (r.width) out["width"] = *r.width;
   out["warnings"] = r.warnings;
+  out["method"] = r.method;
   return out;
 }
 
-inline json to_json(const episode& e, const checkpoint& c, const study_result& r) {
+inline json to_json(const episode& e, const checkpoint& c, const std::string& kernel, const study_result& r) {
   const treatment& t = e.treatment;
   const program& p = c.programs[e.program];
   json samples = json::array();
@@ -76,6 +84,7 @@ inline json to_json(const episode& e, const checkpoint& c, const study_result& r
                        {"diff", s.files.empty() ? "" : unified_diff(p.files, s.files)}});
   }
   return {{"trajectory", c.name},
+          {"kernel", kernel},
           {"program", p.id},
           {"generation", p.generation},
           {"repeat", e.repeat},
@@ -138,13 +147,15 @@ PLEACH_DETAIL_INLINE result<> write_study(const std::filesystem::path& run_dir,
   std::filesystem::create_directories(run_dir / "tables", ignored);
   std::string episodes;
   for (std::size_t c = 0; c < r.checkpoints.size(); ++c) {
+    const std::string& kernel = r.checkpoints[detail::kernel_of(r.checkpoints, c)].name;
     for (const episode& e : r.episodes[c])
-      episodes += detail::dump(detail::to_json(e, r.checkpoints[c], r)) + "\n";
+      episodes += detail::dump(detail::to_json(e, r.checkpoints[c], kernel, r)) + "\n";
   }
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "episodes.jsonl", episodes));
   PLEACH_DETAIL_TRY(
       detail::write_document(run_dir / "policy.json", detail::policy_format, r.policy));
   PLEACH_DETAIL_TRY(detail::write_tables(run_dir / "tables", r));
+  PLEACH_DETAIL_TRY(detail::write_paper(run_dir / "paper", r));
   return detail::replace_file(run_dir / "study.json", detail::dump(detail::to_json(r), 2) + "\n");
 }
 

@@ -10,10 +10,10 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/folders.hpp>
-#include <pleach/measure/detail/limits.hpp>
 #include <pleach/spec/detail/spec_agents.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/detail/stored_evaluation.hpp>
+#include <pleach/study/detail/study_sources.hpp>
 #include <pleach/study/study_run.hpp>
 #include <string>
 #include <system_error>
@@ -31,68 +31,7 @@ void describe(const auto& visit, program& x) {
   visit("files", x.files);
 }
 
-/// The programs to freeze from a trajectory's files, as the workload's own.
-inline result<std::vector<program>> import_programs(const trajectory_spec& t, std::uint64_t seed) {
-  const auto read = read_trajectory(t.from, t.bucket);
-  PLEACH_DETAIL_TRY(read);
-  std::vector<program> programs = freeze_programs(*read, t.programs, t.generations, seed);
-  for (program& p : programs) {
-    if (!p.files.contains("")) {
-      p.files.merge(source_files(t.workload.editable->original()));  // those that it leaves out
-      continue;
-    }
-    if (t.file.empty())
-      return error{"'file' must say which editable file the programs are"}.at(t.name);
-    const std::string code = p.files[""];
-    (p.files = t.workload.editable->original())[t.file] = code;
-  }
-  return programs;
-}
-
-inline result<evaluation> evaluate_on(workbench& bench, const source_files& files,
-                                      const source_files& reference, double fast) {
-  const campaign_options& o = bench.source().options;
-  const auto r = bench.evaluate(files, reference, std::max(fast - 1, 0.0));
-  PLEACH_DETAIL_TRY(r);
-  if (r->failure && r->failure->message.starts_with("build: "))
-    return evaluation{.rung = rung::fail};
-  if (r->failure || r->pairs.empty() || worst_breach(o.limits, r->metrics))
-    return evaluation{.rung = rung::compiled};
-  return evaluation{.rung = rung::pass,
-                    .speedup = speedup_of(r->pairs, o.goal).value,
-                    .origin = r->conditions.origin};
-}
-
-/// Not through the cache, which would remember a failure that the user then mends.
-inline result<std::shared_ptr<workbench>> tried_bench(const study_spec& s, const trajectory_spec& t,
-                                                      const std::filesystem::path& dir) {
-  auto bench = workbench::open(t.workload, dir);
-  PLEACH_DETAIL_TRY(bench);
-  const source_files& baseline = t.workload.editable->original();
-  const auto own = evaluate_on(**bench, baseline, baseline, s.options.fast);
-  PLEACH_DETAIL_TRY(own);
-  if (own->rung != rung::pass) {
-    const auto why = workbench::tool(*bench, {.name = "debugger"}).report(baseline);
-    return error{fmt::format("the baseline of {} fails: {}", t.name,
-                             why ? clip(*why, 1000) : why.error().message)};
-  }
-  for (const tool_spec& tool : s.tools) {
-    if (s.options.form_of(tool.name) != feedback_form::off)
-      PLEACH_DETAIL_TRY((*bench)->check_tool(tool));
-  }
-  return bench;
-}
-
 }  // namespace detail
-
-PLEACH_DETAIL_INLINE result<> try_workloads(const study_spec& s) {
-  for (const detail::trajectory_spec& t : s.trajectories) {
-    const auto scratch = detail::scratch_folder::make();
-    PLEACH_DETAIL_TRY(scratch);
-    PLEACH_DETAIL_TRY(detail::tried_bench(s, t, scratch->path()));
-  }
-  return {};
-}
 
 PLEACH_DETAIL_INLINE result<std::size_t> max_model_calls(const study_spec& s) {
   std::vector<feedback_tool> tools = s.added_tools;
@@ -109,12 +48,8 @@ PLEACH_DETAIL_INLINE result<std::size_t> max_model_calls(const study_spec& s) {
         t.from.empty() ? std::vector<program>{} : detail::import_programs(t, s.options.seed);
     PLEACH_DETAIL_TRY(imported);
     calls += *each * imported->size();
-    for (std::size_t g = 0; t.from.empty() && g <= t.generator.generations; ++g) {
-      const std::size_t born = g == 0 ? 1 : t.generator.children;
-      const bool frozen =
-          t.generations.empty() || std::count(t.generations.begin(), t.generations.end(), g) > 0;
-      calls += (g == 0 ? 0 : 2 * born) + (frozen ? *each * std::min(born, t.programs) : 0);
-    }
+    if (t.from.empty())
+      calls += 2 * t.generator.generations * t.generator.children + *each * detail::most_generated(t);
   }
   return calls;
 }
@@ -140,6 +75,11 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
     auto connected = detail::connect(m, name, *log, run.inputs_, around);
     if (!connected) return connected.error().at(name);
     run.models_.push_back({.name = name, .model = std::move(*connected)});
+  }
+  if (const auto& coder = run.source_.coder) {
+    const auto connected = detail::connect(*coder, detail::fixed_coder, *log, run.inputs_, around);
+    if (!connected) return connected.error().at(detail::fixed_coder);
+    for (named_model& m : run.models_) m.model = detail::with_coder(m.model, *connected);
   }
   for (detail::trajectory_spec& t : run.source_.trajectories) t.workload.options.host = around;
   return run;
@@ -173,6 +113,7 @@ PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
   say_changes();
   PLEACH_DETAIL_TRY(found);
   PLEACH_DETAIL_TRY(looked);
+  found->method += detail::sources_text(source_);
   PLEACH_DETAIL_TRY(write_study(dir_, *found));
   std::error_code ignored;
   std::filesystem::remove(unfinished, ignored);

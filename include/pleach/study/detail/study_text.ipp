@@ -49,13 +49,19 @@ inline std::string games_text(const study_result& r) {
 inline std::string effects_text(const study_result& r) {
   std::vector<std::vector<std::string>> rows{
       {"rung", "model", "tool", "effect", "kernels", " alone", " simultaneous"}};
+  if (r.width) rows[0].insert(rows[0].end(), {"more programs", "or kernels"});
   for (const study_effect& e : r.effects) {
-    if (!e.late_less_early && r.checkpoints.size() < 2) continue;
+    if (!e.late_less_early && r.checkpoints.size() < 2 && !r.width) continue;
     rows.push_back({std::string(name(e.metric)), e.model, e.tool,
                     e.late_less_early ? "late less early" : "value", std::to_string(e.kernels),
                     term_text(e.effect, 1), term_text(e.simultaneous, 1)});
+    if (!r.width) continue;
+    for (const auto& more : {e.more_programs, e.more_kernels})
+      rows.back().push_back(more ? std::to_string(*more) : "-");
   }
-  return rows.size() == 1 ? "" : "\nOver all trajectories\n" + text_table(rows);
+  const std::string needs =
+      r.width ? fmt::format(", and what an interval {} wide needs (modelled)", *r.width) : "";
+  return rows.size() == 1 ? "" : fmt::format("\nOver all trajectories{}\n{}", needs, text_table(rows));
 }
 
 inline std::string shares_text(const study_result& r) {

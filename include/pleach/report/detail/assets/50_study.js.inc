@@ -56,6 +56,16 @@ function valuesPart(study) {
     menu("Rung", "metric")), holder];
 }
 
+function effectsPart({effects}) {
+  const plot = whiskers(effects.map((e) => e.effect));
+  const clusters = effects[0].kernels > 1 ? `Each of the ${effects[0].kernels} kernels counts as one observation.`
+    : "All programs are of one kernel.";
+  return [remark("Banzhaf values, in points. ", clusters, " The simultaneous intervals hold all together."),
+    table(["Rung", "Model", "Tool", "Effect", "Alone", "", "Simultaneous"], effects.map((e) =>
+      [e.metric, shortName(e.model), shortName(e.tool), e.late_less_early ? "late less early" : "value",
+        interval(e.effect, points), plot(e.effect), interval(e.simultaneous, points)]))];
+}
+
 function episodeDetail(e, source) {
   return [
     html("h3", {}, `Program ${e.program}: ${e.rung}`),
@@ -91,6 +101,7 @@ function episodesPart({episodes, origin: source}) {
 
 function studySections(study) {
   if (study.games) section("values", "What each tool was worth", study.origin, () => valuesPart(study));
+  if (study.effects?.length > 0) section("effects", "Over all trajectories", study.origin, () => effectsPart(study));
   if (study.episodes) section("episodes", "Episodes", study.origin, () => episodesPart(study));
   if (study.replies?.length > 0) {
     section("replies", "The latest replies", null, () =>
