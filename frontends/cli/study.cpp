@@ -49,8 +49,9 @@ std::string forecast_text(const pleach::study_forecast& f) {
                       m.cost ? fmt::format("{:.2f}", *m.cost) : "no 'prices'"});
   std::vector<std::vector<std::string>> powers{{"trajectory", "programs", "detectable effect"}};
   for (const auto& p : f.powers)
-    powers.push_back({p.trajectory.empty() ? "(pooled)" : p.trajectory, std::to_string(p.programs),
-                      p.detectable && *p.detectable <= 1 ? fmt::format("{:.2f}", *p.detectable) : "none"});
+    powers.push_back(
+        {p.trajectory.empty() ? "(pooled)" : p.trajectory, std::to_string(p.programs),
+         p.detectable && *p.detectable <= 1 ? fmt::format("{:.2f}", *p.detectable) : "none"});
   return fmt::format(
       "Modelled, for an empty folder. A model's hidden reasoning would add to this.\n{}\n"
       "The smallest Banzhaf value that four studies in five find, if programs differ by chance "

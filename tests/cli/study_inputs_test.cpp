@@ -175,3 +175,49 @@ TEST_CASE_FIXTURE(small_study,
   CHECK(read["generations"][1]["failed"] == 0);
   CHECK(read["best"].is_null());
 }
+
+TEST_CASE_FIXTURE(small_study, "a dry run gives tokens, cost and power, and calls no model") {
+  more = R"(, "prices": {"m": {"input": 3, "output": 15}})";
+  const auto forecast = [&] {
+    write();
+    return test::run_pleach(dir, {"study", "study.json", "--dry-run", "--json"}).json();
+  };
+  const auto once = forecast();
+  const auto& used = once["models"][0];
+  // Four episodes, each with a plan of 300 tokens, and a program of a few.
+  CHECK(used["output_tokens"].get<double>() == doctest::Approx(1200).epsilon(0.05));
+  CHECK(used["cost"].get<double>() ==
+        doctest::Approx(3e-6 * used["input_tokens"].get<double>() +
+                        15e-6 * used["output_tokens"].get<double>()));
+  CHECK(once["powers"][0]["detectable"].get<double>() ==
+        doctest::Approx((12.706 + 1.376) / 2).epsilon(1e-3));
+  more += R"(, "repeats": 4)";
+  CHECK(forecast()["models"][0]["cost"].get<double>() ==
+        doctest::Approx(4 * used["cost"].get<double>()).epsilon(0.01));
+  CHECK_FALSE(std::filesystem::exists(dir.path() / "calls"));
+  more = R"(, "prices": {"n": {"input": 3, "output": 15}})";
+  CHECK_HAS(run("--dry-run").err, "prices");
+}
+
+TEST_CASE_FIXTURE(small_study, "a fixed coder writes every program, from the model's plans") {
+  dir.write("coder.sh", "case $(cat) in *halve*) echo 98 >k.txt;; *) echo 40 >k.txt;; esac");
+  more = R"(, "coder": {"command": ["sh", "{spec_dir}/coder.sh"]})";
+  CHECK(value() == -1);
+}
+
+TEST_CASE_FIXTURE(small_study, "the paper's files hold names as text, and no earlier design") {
+  more = R"(, "width": 0.5)";
+  CHECK(run().json()["effects"][4]["more_programs"] == 16);
+  CHECK_HAS(dir.read("run/paper/terms-t.tex"), "advice & $0");
+  CHECK_HAS(dir.read("run/paper/method.tex"), "2 programs from 2 generations of t");
+  dir.write("run/paper/mine.tex", "kept");
+
+  std::string design = dir.read("study.json");
+  design.replace(design.find(R"("t": {)"), 3, R"("<b>\\input{x}%")");
+  dir.write("study.json", design);
+  REQUIRE(test::run_pleach(dir, {"study", "study.json", "--dir", "run"}).status == 0);
+  CHECK_HAS(dir.read("run/paper/method.tex"), R"(\textbackslash{}input\{x\}\%)");
+  CHECK_HAS(dir.read("run/paper/terms-<b>\\input{x}%.svg"), "&lt;b&gt;");
+  CHECK_FALSE(std::filesystem::exists(dir.path() / "run/paper/terms-t.svg"));
+  CHECK(dir.read("run/paper/mine.tex") == "kept");
+}

@@ -56,7 +56,9 @@ def llama():
     spec["model"]["url"] = url
     write("agents.json", spec | {"workers": 2})
     run(sys.executable, "-B", ROOT / "benchmarks/real_agent/make_study.py", ".", url)
-    with serving("llama-server", "--host", "127.0.0.1", "--port", str(port), "-c", "8192", "-np", "1"):
+    with serving(
+        "llama-server", "--host", "127.0.0.1", "--port", str(port), "-c", "8192", "-np", "1"
+    ):
         run(pleach, "study", "choices.json", "--dry-run")
         run(pleach, "study", "choices.json", "--dir", "study")
         run(pleach.with_name("bench-selection"), "choices.json", "study")

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <cmath>
+#include <optional>
 #include <pleach/study/detail/pooling.hpp>
 #include <string>
 #include <vector>
@@ -88,4 +89,63 @@ TEST_CASE("over six kernels, pooled values and contrasts hold alone, and all tog
   CHECK(std::abs(values.mean - 0.95) < 0.02);
   CHECK(std::abs(contrasts.mean - 0.95) < 0.02);
   CHECK(together.mean >= 0.93);
+}
+
+TEST_CASE("a pilot says how many more programs or kernels give a width") {
+  constexpr int pilots = 200;
+  pleach::random_source random(2);
+  const auto value_in = [&](std::size_t kernels, std::size_t each, double width) {
+    std::vector<std::string> names(kernels);
+    for (std::size_t k = 0; k < kernels; ++k) names[k] = std::to_string(k);
+    const auto all = trajectories_of(names, each);
+    pleach::detail::effect_pool pool(all);
+    pool.add({}, planted_values(all, random));
+    return pool.effects(width)[0];
+  };
+  // The real width of the study that each pilot asks for, over the wanted one.
+  const auto check = [&](const char* what, double width, auto follow_up) {
+    std::vector<double> ratios;
+    for (int i = 0; i < pilots; ++i) {
+      if (const std::optional<pleach::study_effect> real = follow_up(width))
+        ratios.push_back((real->effect.high.value() - real->effect.low.value()) / width);
+    }
+    std::sort(ratios.begin(), ratios.end());
+    const auto quantile = [&](std::size_t tenths) { return ratios.at(ratios.size() * tenths / 10); };
+    MESSAGE(std::string(what), ": ", quantile(5), " (", quantile(1), " to ", quantile(9), "), of ",
+            ratios.size());
+    CHECK(std::abs(quantile(5) - 1) < 0.25);
+  };
+  check("programs of one kernel", 0.12, [&](double width) {
+    return value_in(1, 8 + (value_in(1, 8, width).more_programs.value() + 3) / 4, width);
+  });
+  check("more than six kernels", 0.12, [&](double width) {
+    return value_in(6 + value_in(6, 4, width).more_kernels.value(), 4, width);
+  });
+  check("programs of six kernels", 0.24, [&](double width) {
+    const std::optional<std::size_t> more = value_in(6, 2, width).more_programs;
+    return more ? std::optional(value_in(6, 2 + (*more + 23) / 24, width)) : std::nullopt;
+  });
+}
+
+TEST_CASE("the effect that is said to be detectable is found in four studies of five") {
+  constexpr std::size_t programs = 32;
+  constexpr int coalitions = 8;
+  const double effect =
+      pleach::detail::detectable_effect(1.0 / (programs * coalitions), programs - 1).value();
+  const auto all = trajectories_of({"a"}, programs / 4);
+  pleach::random_source random(3);
+  pleach::detail::moments found;
+  for (int i = 0; i < 1000; ++i) {
+    std::vector<double> values(programs);
+    for (double& value : values) {
+      for (int pair = 0; pair < coalitions / 2; ++pair)
+        value += (random.chance(0.5 + effect / 2) ? 0.25 : 0) -
+                 (random.chance(0.5 - effect / 2) ? 0.25 : 0);
+    }
+    pleach::detail::effect_pool pool(all);
+    pool.add({}, values);
+    found.add(pool.effects()[0].effect.above(0) ? 1 : 0);
+  }
+  MESSAGE("power ", found.mean);
+  CHECK(std::abs(found.mean - 0.8) < 0.05);
 }

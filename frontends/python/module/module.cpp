@@ -12,6 +12,7 @@
 #include "asking.hpp"
 #include "campaign.hpp"
 #include "shapes.hpp"
+#include "study.hpp"
 
 namespace python {
 namespace {
@@ -154,6 +155,7 @@ void define(nb::module_& m) {
   add_runs(m);
   add_searches(m);
   add_tables(m);
+  add_studies(m);
   m.def("attribute", &attribute);
   m.def("read_profile", &read_profile);
   m.def("score", &score);

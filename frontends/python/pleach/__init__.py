@@ -11,6 +11,7 @@ from ._result import Credit, Result, TradeoffPoint, Trial
 from ._score import score
 from ._search import Search
 from ._shapes import Choice, DispatchTable, tune_shapes
+from ._study import Study, study
 from ._tune import tune
 
 __all__ = [
@@ -26,6 +27,7 @@ __all__ = [
     "Pair",
     "Result",
     "Search",
+    "Study",
     "TradeoffPoint",
     "Trial",
     "attribute",
@@ -33,6 +35,7 @@ __all__ = [
     "get_include",
     "read_profile",
     "score",
+    "study",
     "tune",
     "tune_shapes",
 ]

@@ -81,7 +81,7 @@ struct started {
 struct proposed {
   std::size_t specialist = 0;
   std::vector<proposal> accepted{};
-  std::vector<refusal> refused{};  ///< Each action is listed once per state.
+  std::vector<refusal> refused{};    ///< Each action is listed once per state.
   std::vector<std::string> memos{};  ///< See `brief`.
 };
 

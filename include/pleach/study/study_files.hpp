@@ -19,7 +19,8 @@ result<> check_study_folder(const std::filesystem::path& run_dir);
 /// What study.json holds, on one line.
 std::string json_text(const study_result& r);
 
-/// Writes study.json, episodes.jsonl, policy.json, tables/ and paper/ into `run_dir`, which it makes.
+/// Writes study.json, episodes.jsonl, policy.json, tables/ and paper/ into `run_dir`, which it
+/// makes.
 result<> write_study(const std::filesystem::path& run_dir, const study_result& r);
 
 }  // namespace pleach

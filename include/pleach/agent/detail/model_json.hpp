@@ -67,11 +67,11 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
     f.read("temperature", options.temperature);
     if (const auto extra = f.find("extra")) options.extra = dump(**extra);
     m.max_tokens = options.max_tokens;
-    m.in_words = fmt::format(
-        "{}, with replies of up to {} tokens, {}{}", options.name, options.max_tokens,
-        options.temperature ? fmt::format("at temperature {}", *options.temperature)
-                            : "at the server's own temperature",
-        f.find("extra") ? ", and the settings " + options.extra : "");
+    m.in_words =
+        fmt::format("{}, with replies of up to {} tokens, {}{}", options.name, options.max_tokens,
+                    options.temperature ? fmt::format("at temperature {}", *options.temperature)
+                                        : "at the server's own temperature",
+                    f.find("extra") ? ", and the settings " + options.extra : "");
     common(options);
     m.connect = [options](const host& around) mutable {
       options.host = around;

@@ -57,7 +57,8 @@ class episode_table {
         e["repeat"].as<std::size_t>(), csv_text(is_transfer ? planner + ">" + coder : coder),
         condition_of(e, presence.find('0') == std::string::npos), in_game, rung != "fail",
         rung == "pass" || rung == "fast", rung == "fast",
-        fastest ? exact_text(std::log(*fastest)) : "", cell(e.find("kernel") ? "kernel" : "trajectory"), presence);
+        fastest ? exact_text(std::log(*fastest)) : "",
+        cell(e.find("kernel") ? "kernel" : "trajectory"), presence);
   }
 
  private:

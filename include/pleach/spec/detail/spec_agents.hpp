@@ -44,7 +44,8 @@ inline result<model> connect(const model_spec& m, const std::string& role, const
 inline result<model_specialists> spec_specialists(const spec& source, const command_target& target,
                                                   const reply_log& log,
                                                   const std::shared_ptr<input_ledger>& inputs,
-                                                  const model& coder, agent_options options, const std::function<void()>& await_quiet) {
+                                                  const model& coder, agent_options options,
+                                                  const std::function<void()>& await_quiet) {
   const agents_spec& a = *source.agents;
   const host& around = source.options.host;
   options.hardware = source.knowledge.hardware;
@@ -66,8 +67,8 @@ inline result<model_specialists> spec_specialists(const spec& source, const comm
       PLEACH_DETAIL_TRY((*bench)->check_tool(t));
       tools.push_back(workbench::tool(*bench, t));
     }
-    options.guide = [tools, policy = *policy, planner = *planner, prompts = options.prompts, await_quiet](
-                        const state& /*unused*/, const source_files& files) {
+    options.guide = [tools, policy = *policy, planner = *planner, prompts = options.prompts,
+                     await_quiet](const state& /*unused*/, const source_files& files) {
       await_quiet();
       return guidance(files, tools, policy, planner, prompts);
     };

@@ -26,7 +26,7 @@ struct exhibit {
     std::optional<estimate> simultaneous{};
   };
 
-  std::string name;     ///< Of its files.
+  std::string name;  ///< Of its files.
   std::string caption;
   std::string heading;  ///< Of the rows.
   std::string axis;
@@ -55,10 +55,11 @@ inline void add_pooled_exhibits(const study_result& r, std::vector<exhibit>& all
                  .caption = "Each tool's Banzhaf value over all trajectories",
                  .heading = "Tool",
                  .axis = "Banzhaf value"};
-  exhibit changes{.name = "late-less-early",
-                  .caption = "Each tool's Banzhaf value in late generations, less that in early ones",
-                  .heading = "Tool",
-                  .axis = "Late less early"};
+  exhibit changes{
+      .name = "late-less-early",
+      .caption = "Each tool's Banzhaf value in late generations, less that in early ones",
+      .heading = "Tool",
+      .axis = "Late less early"};
   for (const study_effect& e : r.effects)
     (e.late_less_early ? changes : values)
         .marks.push_back({e.tool, e.model, e.metric, e.effect, e.simultaneous});

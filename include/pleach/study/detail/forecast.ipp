@@ -50,7 +50,8 @@ class rehearsal {
   }
 
  private:
-  static constexpr double bytes_per_token = 2.5;  ///< Code and tools' reports are denser than prose.
+  static constexpr double bytes_per_token =
+      2.5;  ///< Code and tools' reports are denser than prose.
   static constexpr double plan_tokens = 300;
   static constexpr double summary_tokens = 100;
   static constexpr std::size_t most_programs = 4;
@@ -71,7 +72,8 @@ class rehearsal {
       out_.models[index].output_tokens += weight_ * said;
       // With no code, there is nothing to build.
       return codes ? reply{.status = reply_status::refused}
-                   : reply{.text = std::string(static_cast<std::size_t>(said * bytes_per_token), 'x')};
+                   : reply{.text =
+                               std::string(static_cast<std::size_t>(said * bytes_per_token), 'x')};
     };
   }
 
@@ -102,11 +104,10 @@ class rehearsal {
     // Each episode is taken for the toss of a coin, which is the most that chance can add.
     program_variance_ = 1 / static_cast<double>(s->coalitions.size() * options_.repeats);
     runs_all_coalitions_ = s->has_all_coalitions();
-    out_.powers.push_back(
-        {.trajectory = t.name,
-         .programs = *count,
-         .detectable =
-             detectable_effect(program_variance_ / static_cast<double>(*count), *count - 1)});
+    out_.powers.push_back({.trajectory = t.name,
+                           .programs = *count,
+                           .detectable = detectable_effect(
+                               program_variance_ / static_cast<double>(*count), *count - 1)});
     return {};
   }
 

@@ -67,7 +67,8 @@ inline std::string latex_table(const exhibit& e) {
   }
   std::string label = e.name;
   std::erase_if(label, [](char c) { return !is_word(c) && c != '-'; });
-  return fmt::format(R"(\begin{{table}}
+  return fmt::format(
+      R"(\begin{{table}}
 \centering\scriptsize\setlength{{\tabcolsep}}{{3pt}}
 \caption{{{}{}}}
 \label{{tab:{}}}
@@ -78,9 +79,9 @@ inline std::string latex_table(const exhibit& e) {
 \end{{tabular}}
 \end{{table}}
 )",
-                     latex_text(e.caption),
-                     e.marks[0].simultaneous ? " $^*$The simultaneous interval excludes 0 too." : "",
-                     label, e.heading, body);
+      latex_text(e.caption),
+      e.marks[0].simultaneous ? " $^*$The simultaneous interval excludes 0 too." : "", label,
+      e.heading, body);
 }
 
 }  // namespace pleach::detail

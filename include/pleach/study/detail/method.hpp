@@ -31,16 +31,15 @@ inline std::string protocol_text(const schedule& s, const study_options& o) {
   for (const std::string& tool : s.players)
     tools.push_back(fmt::format("{} ({})", tool, name(o.form_of(tool))));
   const std::string coalitions =
-      s.has_all_coalitions()
-          ? fmt::format("the {} coalitions of tools", s.coalitions.size())
-          : fmt::format("{} coalitions of tools, drawn in complementary pairs", s.coalitions.size());
+      s.has_all_coalitions() ? fmt::format("the {} coalitions of tools", s.coalitions.size())
+                             : fmt::format("{} coalitions of tools, drawn in complementary pairs",
+                                           s.coalitions.size());
   return fmt::format(
       "Each tool reported once on each program: {}. For each program and each of {}, a planner "
       "wrote {} from those reports, and a coder, who saw no report, wrote {} from each plan. Seeds "
       "followed from {}, the program and the sample, and never from the coalition.",
-      join(tools, ", "),
-      coalitions,
-      counted(o.repeats, "plan"), counted(o.samples, "program"), o.seed);
+      join(tools, ", "), coalitions, counted(o.repeats, "plan"), counted(o.samples, "program"),
+      o.seed);
 }
 
 inline std::string models_text(const study_result& r, const schedule& s, const study_options& o) {
@@ -69,7 +68,8 @@ inline std::string outcome_text(const study_result& r, const study_options& o) {
     incomplete += status == reply_status::complete ? 0 : count;
   }
   return fmt::format(
-      "An episode reached the best rung of its programs: compiled, pass (correct) or fast (correct, "
+      "An episode reached the best rung of its programs: compiled, pass (correct) or fast "
+      "(correct, "
       "with a {} speed-up above {} over {}). It counted {}. Of {}, {} were cut off or refused, and "
       "no episode was dropped.",
       name(r.origin), o.fast,
@@ -85,11 +85,11 @@ inline std::string inference_text(const study_result& r) {
       "in that game. Intervals are 95% t intervals, in which the frozen program is the unit";
   if (r.effects.empty()) return games + "; terms are estimated by regression.";
   const std::size_t kernels = r.effects[0].kernels;
-  return fmt::format(
-      "{}; {}. Simultaneous intervals are by Bonferroni's correction for {}.", games,
-      kernels > 1 ? fmt::format("for pooled effects, each of the {} kernels is one", kernels)
-                  : "all programs are of one kernel, and the results speak of it alone",
-      counted(r.effects.size(), "effect"));
+  return fmt::format("{}; {}. Simultaneous intervals are by Bonferroni's correction for {}.", games,
+                     kernels > 1
+                         ? fmt::format("for pooled effects, each of the {} kernels is one", kernels)
+                         : "all programs are of one kernel, and the results speak of it alone",
+                     counted(r.effects.size(), "effect"));
 }
 
 inline std::string method_text(const study_result& r, const schedule& s, const study_options& o) {

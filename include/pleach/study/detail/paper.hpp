@@ -31,7 +31,8 @@ inline void remove_exhibits(const std::filesystem::path& dir) {
   std::error_code ignored;
   for (const auto& each : listed->at("exhibits").items()) {
     for (const char* extension : {".svg", ".tex"})
-      std::filesystem::remove(dir / std::filesystem::path(each.key() + extension).filename(), ignored);
+      std::filesystem::remove(dir / std::filesystem::path(each.key() + extension).filename(),
+                              ignored);
   }
 }
 
@@ -46,8 +47,9 @@ inline result<> write_paper(const std::filesystem::path& dir, const study_result
     all[e.name] = to_json(e);
   }
   PLEACH_DETAIL_TRY(write_text(dir / "method.tex", latex_text(r.method) + "\n"));
-  return write_text(dir / "exhibits.json",
-                    dump({{"format", "pleach-exhibits"}, {"version", 1}, {"exhibits", all}}) + "\n");
+  return write_text(
+      dir / "exhibits.json",
+      dump({{"format", "pleach-exhibits"}, {"version", 1}, {"exhibits", all}}) + "\n");
 }
 
 }  // namespace pleach::detail

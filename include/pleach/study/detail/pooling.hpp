@@ -125,9 +125,9 @@ class effect_pool {
     const std::optional<spread> error =
         kernels.size() > 1 ? error_of(across, count) : error_within(kernels[0]);
     if (!error) return;
-    const double of_programs =
-        kernels.size() > 1 ? std::min(variance_from_programs(kernels), error->variance)
-                           : error->variance;
+    const double of_programs = kernels.size() > 1
+                                   ? std::min(variance_from_programs(kernels), error->variance)
+                                   : error->variance;
     made.variance = {.of_programs = of_programs,
                      .of_kernels = error->variance - of_programs,
                      .freedom = error->freedom,

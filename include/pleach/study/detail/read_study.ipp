@@ -92,7 +92,8 @@ inline void read_models(const field& top, const std::filesystem::path& folder, s
     names.insert(name);
   }
   if (const auto coder = top.find(fixed_coder)) {
-    if (!s.options.transfers.empty()) coder->fail("it codes every plan, so 'transfers' would change nothing");
+    if (!s.options.transfers.empty())
+      coder->fail("it codes every plan, so 'transfers' would change nothing");
     if (!names.insert(fixed_coder).second) coder->fail("one of 'models' has this name too");
     s.coder = read_model(*coder, folder);
   }

@@ -56,8 +56,7 @@ class study_analysis {
       add_effects(pool);
     }
     // The error of a sample of coalitions is the same for all kernels, and their spread hides it.
-    if (schedule_.has_all_coalitions())
-      out_.effects = pool.effects(options_.width);
+    if (schedule_.has_all_coalitions()) out_.effects = pool.effects(options_.width);
     return {};
   }
 
@@ -225,7 +224,10 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
         out.origin = std::max(out.origin, each.evaluation.origin);
     }
     out.episodes.push_back(std::move(*episodes));
-    out.checkpoints.push_back({.name = c.name, .workload = {.task = c.workload.task, .baseline = c.workload.baseline}, .programs = c.programs});
+    out.checkpoints.push_back(
+        {.name = c.name,
+         .workload = {.task = c.workload.task, .baseline = c.workload.baseline},
+         .programs = c.programs});
   }
   PLEACH_DETAIL_TRY(detail::study_analysis(checkpoints, models, *s, options, out).run());
   out.method = detail::method_text(out, *s, options);

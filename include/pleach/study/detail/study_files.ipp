@@ -56,12 +56,12 @@ inline json to_json(const study_result& r) {
   out["effects"] = json::array();
   for (const study_effect& e : r.effects) {
     json& effect = out["effects"].emplace_back(json{{"model", e.model},
-                              {"tool", e.tool},
-                              {"metric", name(e.metric)},
-                              {"late_less_early", e.late_less_early},
-                              {"kernels", e.kernels},
-                              {"effect", to_json(e.effect)},
-                              {"simultaneous", to_json(e.simultaneous)}});
+                                                    {"tool", e.tool},
+                                                    {"metric", name(e.metric)},
+                                                    {"late_less_early", e.late_less_early},
+                                                    {"kernels", e.kernels},
+                                                    {"effect", to_json(e.effect)},
+                                                    {"simultaneous", to_json(e.simultaneous)}});
     if (!r.width) continue;
     effect["more_programs"] = encode(e.more_programs);
     effect["more_kernels"] = encode(e.more_kernels);
@@ -72,7 +72,8 @@ inline json to_json(const study_result& r) {
   return out;
 }
 
-inline json to_json(const episode& e, const checkpoint& c, const std::string& kernel, const study_result& r) {
+inline json to_json(const episode& e, const checkpoint& c, const std::string& kernel,
+                    const study_result& r) {
   const treatment& t = e.treatment;
   const program& p = c.programs[e.program];
   json samples = json::array();

@@ -49,7 +49,8 @@ PLEACH_DETAIL_INLINE result<std::size_t> max_model_calls(const study_spec& s) {
     PLEACH_DETAIL_TRY(imported);
     calls += *each * imported->size();
     if (t.from.empty())
-      calls += 2 * t.generator.generations * t.generator.children + *each * detail::most_generated(t);
+      calls +=
+          2 * t.generator.generations * t.generator.children + *each * detail::most_generated(t);
   }
   return calls;
 }

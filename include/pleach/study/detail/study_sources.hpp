@@ -104,7 +104,8 @@ inline std::string trajectory_text(const trajectory_spec& t) {
 inline std::string sources_text(const study_spec& s) {
   std::string out;
   for (const trajectory_spec& t : s.trajectories) out += trajectory_text(t);
-  for (const auto& [name, m] : s.models) out += fmt::format(" The model {} was {}.", name, m.in_words);
+  for (const auto& [name, m] : s.models)
+    out += fmt::format(" The model {} was {}.", name, m.in_words);
   if (s.coder) out += fmt::format(" The coder was always {}.", s.coder->in_words);
   for (const tool_spec& t : s.tools) {
     if (s.options.form_of(t.name) == feedback_form::off) continue;

@@ -61,7 +61,8 @@ inline std::string effects_text(const study_result& r) {
   }
   const std::string needs =
       r.width ? fmt::format(", and what an interval {} wide needs (modelled)", *r.width) : "";
-  return rows.size() == 1 ? "" : fmt::format("\nOver all trajectories{}\n{}", needs, text_table(rows));
+  return rows.size() == 1 ? ""
+                          : fmt::format("\nOver all trajectories{}\n{}", needs, text_table(rows));
 }
 
 inline std::string shares_text(const study_result& r) {
