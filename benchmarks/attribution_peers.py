@@ -126,17 +126,20 @@ def read_game(path: Path) -> Table:
 
 
 def compare_errors(build: Path, games: Path) -> None:
-    print("| Game | pleach | Coverage | shapiq's best | Its error | Ratio |\n" + "|---" * 6 + "|")
+    print("| Game | pleach | Coverage: 1/8, 1/4, 1/2 | shapiq's best | Its error | Ratio |")
+    print("|---" * 6 + "|")
     with ProcessPoolExecutor() as pool:
         for path in sorted(games.glob("*.csv")):
-            line = subprocess.check_output([build / "bench-estimators", path])
-            ours = json.loads(line)["regression"]["values"]
+            found = json.loads(subprocess.check_output([build / "bench-estimators", path]))
+            ours = found["regression"]["values"]
+            budgets = ("regression_eighth", "regression", "regression_half")
+            covered = ", ".join(f"{found[b]['values']['coverage']:.1%}" for b in budgets)
             table = read_game(path)
             names = list(peers(players_of(table)))
             errors = pool.map(partial(peer_error, table, ours["mse"]), names)
             error, name = min(zip(errors, names, strict=True))
             print(
-                f"| {path.stem} | {ours['mse']:.2e} | {ours['coverage']:.0%} | {name} "
+                f"| {path.stem} | {ours['mse']:.2e} | {covered} | {name} "
                 f"| {error:.2e} | {ours['mse'] / error:.2f} |",
                 flush=True,
             )

@@ -1,4 +1,5 @@
-// The error of the estimators on complete games, from a quarter of their coalitions and 50 seeds.
+// The error of the estimators on complete games, from a quarter of their coalitions and 50 seeds,
+// and how often the intervals of `regression` hold the truth from an eighth and from a half.
 //
 //   bench-estimators GAME.csv...    prints a JSON line for each game
 #include <fmt/format.h>
@@ -31,14 +32,14 @@ struct tally {
 };
 
 template <class Estimator>
-json errors(const pleach::observed_game& game, const Estimator& estimator) {
+json errors(const pleach::observed_game& game, const Estimator& estimator, std::size_t one_in) {
   std::vector<double> table(pleach::only(game.players.size()));
   for (const pleach::observation& o : game.observations) table.at(o.members) = o.value;
   const pleach::indices exact = *pleach::banzhaf(table);
   tally values;
   tally pairs;
   for (std::uint64_t seed = 0; seed < 50; ++seed) {
-    pleach::game_sampler sampler(game.players, {.budget = table.size() / 4, .seed = seed},
+    pleach::game_sampler sampler(game.players, {.budget = table.size() / one_in, .seed = seed},
                                  estimator);
     const pleach::attribution found = *sampler.run([&](pleach::coalition c) { return table[c]; });
     for (std::size_t i = 0; i < game.players.size(); ++i)
@@ -55,8 +56,10 @@ int main(int argc, char** argv) {
   for (const std::filesystem::path path : std::span(argv + 1, argv + argc)) {
     const pleach::observed_game game = pleach::read_game_table(path)->games.at(0);
     const json line{{"game", path.stem().string()},
-                    {"regression", errors(game, pleach::regression{})},
-                    {"sample_reuse", errors(game, pleach::sample_reuse{})}};
+                    {"regression", errors(game, pleach::regression{}, 4)},
+{"regression_eighth", errors(game, pleach::regression{}, 8)},
+{"regression_half", errors(game, pleach::regression{}, 2)},
+{"sample_reuse", errors(game, pleach::sample_reuse{}, 4)}};
     fmt::print("{}\n", line.dump());
   }
 }

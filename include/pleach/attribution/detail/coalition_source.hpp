@@ -17,15 +17,23 @@ constexpr bool affords_edges(std::size_t coalitions, std::size_t players) noexce
   return coalitions >= 20 * (players + 1);
 }
 
+/// How far a coalition is from no one or from everyone.
+inline std::size_t depth_of(coalition members, std::size_t players) noexcept {
+  return std::min(size_of(members), players - size_of(members));
+}
+
 /// Distinct coalitions, as many as there are.
 ///
 /// Plain ones are uniformly random. Paired ones begin with no one, and the single players if the
 /// budget affords them, and each is followed by its complement. The rest are spread out: of several
 /// random candidates the one least like those before is taken, which balances the low-order terms.
+/// The candidates share a depth, which is drawn first. Left free, the choice favours depths of one
+/// parity, and what a game does at the others is missing from the estimate and from its interval.
 class coalition_source {
  public:
   coalition_source(std::size_t players, bool paired, std::size_t budget, std::uint64_t seed)
-      : all_(everyone(players)),
+      : players_(players),
+ all_(everyone(players)),
         paired_(paired),
         edges_(affords_edges(budget, players) ? players : 0),
         random_(seed) {
@@ -61,12 +69,20 @@ class coalition_source {
     return members;
   }
 
+  /// A rare depth takes many draws, but is asked for just as rarely.
+  coalition unused_at(std::size_t depth) {
+    coalition members = unused();
+    while (depth_of(members, players_) != depth) members = unused();
+    return members;
+  }
+
   coalition spread_out() {
     const auto recent = std::span(firsts_).last(std::min(window, firsts_.size()));
-    coalition best = 0;
+    coalition best = unused();
+    const std::size_t depth = depth_of(best, players_);
     double least = std::numeric_limits<double>::max();
     for (int i = 0; i < candidates; ++i) {
-      const coalition members = unused();
+      const coalition members = unused_at(depth);
       double crowding = 0;
       for (const coalition other : recent) crowding += likeness_[size_of(members ^ other)];
       if (crowding < least) {
@@ -77,6 +93,7 @@ class coalition_source {
     return best;
   }
 
+  std::size_t players_;
   coalition all_;
   bool paired_;
   std::size_t edges_;

@@ -61,10 +61,7 @@ struct regression_fit {
       return spares(2) ? 1 : 0;
     }
 
-    /// How far a coalition is from no one or from everyone.
-    [[nodiscard]] std::size_t depth(coalition members) const {
-      return std::min(size_of(members), players - size_of(members));
-    }
+    [[nodiscard]] std::size_t depth(coalition members) const { return depth_of(members, players); }
 
     [[nodiscard]] std::vector<coalition> free_terms() const {
       std::vector<coalition> terms;
