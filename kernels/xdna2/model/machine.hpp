@@ -1,4 +1,4 @@
-// A functional model of one core with its memories. It computes what the array would, one tile
+// A functional model of the cores with their memories. It computes what the array would, one tile
 // after another, and knows nothing of time. A broken rule throws `std::runtime_error`.
 #pragma once
 
@@ -6,8 +6,10 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <stdexcept>
 #include <string>
+#include <vector>
 
 #include "hardware.hpp"
 #include "numbers.hpp"
@@ -29,40 +31,57 @@ struct buffer {
     if (offset > size) require("out of bounds: an offset lies past its buffer");
     return {data + offset, size - offset};
   }
-  void clear() const { std::fill_n(data, size, T{}); }
+  /// For the host's memory. In L1 only a kernel could do it, so there it is counted.
+  void clear() const;
 };
 
 /// What outlives a kernel.
 struct machine {
   aie::rounding_mode rounding = aie::rounding_mode::floor;
-  std::uint64_t products =
-      0;  ///< Multiplications by the cores. Work done elsewhere shows as a lack.
+  /// Multiplications by the cores. Work done elsewhere shows as a lack.
+  std::uint64_t products = 0;
+  std::size_t busy_cores = 0;  ///< Of all launches: those that multiplied.
+  std::size_t cleared_l1 = 0;  ///< Buffers in L1 that were zeroed by no kernel.
 };
 
-/// The memory of one launch. Kernels run on the core that was made last.
+/// One core during one launch. Kernels run on the core that was made, or told to `run`, last.
 class core {
  public:
-  core(machine& m, std::size_t stack_bytes) : state(m), used_(stack_bytes) {
+  core(machine& m, std::size_t stack_bytes) : state(m), rounding(m.rounding), used_(stack_bytes) {
     active = this;
-    l1_.fill(0xff);  // NaN, until something is written
   }
   core(const core&) = delete;
   core& operator=(const core&) = delete;
-  ~core() { active = nullptr; }
+  ~core() {
+    state.rounding = rounding;
+    state.products += products;
+    state.busy_cores += products > 0 ? 1 : 0;
+    active = nullptr;
+  }
 
+  template <class Kernel, class... Arguments>
+  void run(Kernel kernel, Arguments... arguments) {
+    active = this;
+    kernel(arguments...);
+  }
+
+  /// It holds NaN, until something is written.
   template <class T>
   buffer<T> allocate(std::size_t count) {
     require(check_l1(used_, {count * sizeof(T)}));
     if (count_ == core_dma.descriptors) require("illegal layout: a core has 16 buffer descriptors");
     starts_[count_++] = used_;
     starts_[count_] = used_ += count * sizeof(T);
-    return {reinterpret_cast<T*>(l1_.data() + starts_[count_ - 1]), count};
+    unsigned char* const start = l1_.data() + starts_[count_ - 1];
+    std::fill_n(start, count * sizeof(T), 0xff);
+    return {reinterpret_cast<T*>(start), count};
   }
+
+  [[nodiscard]] bool holds(const void* p) const { return offset_of(p) < l1_bytes; }
 
   /// The hardware would round a misaligned address down, and go on.
   void check_access(const void* p, std::size_t bytes) const {
-    const std::size_t at =
-        reinterpret_cast<std::uintptr_t>(p) - reinterpret_cast<std::uintptr_t>(l1_.data());
+    const std::size_t at = offset_of(p);
     if (at % std::min(bytes, vector_alignment) != 0) require("a vector access is not aligned");
     for (std::size_t i = 0; i < count_; ++i) {
       if (at >= starts_[i] && at < starts_[i + 1] && at + bytes <= starts_[i + 1]) return;
@@ -71,13 +90,46 @@ class core {
   }
 
   machine& state;
+  aie::rounding_mode rounding;
+  std::uint64_t products = 0;
   static inline core* active = nullptr;
 
  private:
+  [[nodiscard]] std::size_t offset_of(const void* p) const {
+    return reinterpret_cast<std::uintptr_t>(p) - reinterpret_cast<std::uintptr_t>(l1_.data());
+  }
+
   alignas(vector_alignment) std::array<unsigned char, l1_bytes> l1_;
   std::array<std::size_t, core_dma.descriptors + 1> starts_{};
   std::size_t count_ = 0;
   std::size_t used_;
+};
+
+template <class T>
+void buffer<T>::clear() const {
+  if (core::active != nullptr && core::active->holds(data)) ++core::active->state.cleared_l1;
+  std::fill_n(data, size, T{});
+}
+
+/// The cores of one launch, each with the buffers that `Member(arguments...)` allocates. One that
+/// is never asked for has only padding to work on, and is not modelled.
+template <class Member>
+class herd {
+ public:
+  herd(std::size_t wide, std::size_t high) : members_(wide * high), high_(high) {
+    if (wide > columns || high > rows) require("illegal layout: the array has 8 columns of 4 cores");
+  }
+
+  template <class... Arguments>
+  Member& at(std::size_t column, std::size_t row, Arguments&... arguments) {
+    std::unique_ptr<Member>& member = members_.at(column * high_ + row);
+    if (!member) member = std::make_unique<Member>(arguments...);
+    return *member;
+  }
+
+ private:
+  std::vector<std::unique_ptr<Member>> members_;
+  std::size_t high_;
 };
 
 /// Streams the elements of `from` by one pattern into `to` by another. The innermost dimension of

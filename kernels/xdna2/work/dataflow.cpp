@@ -1,11 +1,12 @@
-// How tiles move between the host's memory, a memory tile and a core. On hardware this is an MLIR
-// or IRON design; here it runs on the functional model.
+// How tiles move between the host's memory, a memory tile and a core. It runs on the functional
+// model; the designs in iron/ do the same on hardware.
 #include <backend.hpp>
 #include <map>
 #include <vector>
 
 #include "matrix_kernels.cpp"
 #include "row_kernels.cpp"
+#include "zero_kernels.cpp"
 
 namespace xdna2 {
 namespace {
@@ -54,6 +55,42 @@ class staged {
   std::size_t height_, width_;
 };
 
+/// The herd's columns share out M, and its rows N.
+struct gemm_core {
+  gemm_core(machine& device, const gemm_tiling& t)
+      : tile(device, stack_bytes),
+        sums(tile.allocate<float>(t.m * t.n)),
+        a(tile.allocate<bfloat16>(t.m * t.k_l1)),
+        b(tile.allocate<bfloat16>(t.k_l1 * t.n)),
+        // A cast launch has a core to itself, so there the result may take the place of the sums.
+        c(t.method == gemm_method::drain
+              ? tile.allocate<bfloat16>(sums.size)
+              : target{reinterpret_cast<bfloat16*>(sums.data), sums.size}) {}
+
+  core tile;
+  buffer<float> sums;
+  target a, b, c;
+};
+
+/// It keeps the vector, padded to `k`, while rows of the matrix pass.
+struct gemv_core {
+  gemv_core(machine& device, const gemv_tiling& t, source vector, std::size_t k)
+      : tile(device, stack_bytes),
+        x(tile.allocate<bfloat16>(k)),
+        w(tile.allocate<bfloat16>(t.m_input * k)),
+        y(tile.allocate<bfloat16>(32)),
+        sums(tile.allocate<float>(32)) {
+    tile.run(zero_values, x.data, narrow(x.size));
+    tile.run(zero_values, w.data, narrow(w.size));
+    tile.run(zero_sums, sums.data, narrow(sums.size));
+    dma(vector, x, vector.size);
+  }
+
+  core tile;
+  target x, w, y;
+  buffer<float> sums;
+};
+
 class dataflow final : public backend {
  public:
   source upload(const std::string& name, std::size_t layer, source values) override {
@@ -65,29 +102,24 @@ class dataflow final : public backend {
 
   void gemm(source a, source b, target c, std::size_t k, const gemm_tiling& t) override {
     const std::size_t m = a.size / k, n = b.size / k;
-    core tile(device, stack_bytes);
-    const auto sums = tile.allocate<float>(t.m * t.n);
-    const target a1 = tile.allocate<bfloat16>(t.m * t.k_l1),
-                 b1 = tile.allocate<bfloat16>(t.k_l1 * t.n);
-    // A cast launch has a core to itself, so there the result may take the place of the sums.
-    const target c1 = t.method == gemm_method::drain
-                          ? tile.allocate<bfloat16>(sums.size)
-                          : target{reinterpret_cast<bfloat16*>(sums.data), sums.size};
+    herd<gemm_core> cores(t.herd_m, t.herd_n);
     staged a2(t.m, t.k_l2), b2(t.k_l2, t.n), c2(t.m, t.n);
     for (std::size_t i = 0; i < m; i += t.m) {
       for (std::size_t j = 0; j < n; j += t.n) {
-        sums.clear();
+        gemm_core& mine = cores.at(i / t.m % t.herd_m, j / t.n % t.herd_n, device, t);
+        mine.tile.run(zero_sums, mine.sums.data, narrow(mine.sums.size));
         for (std::size_t p = 0; p < k; p += t.k_l1) {
           if (p % t.k_l2 == 0) {
             a2.fetch(a, k, i, p);
             b2.fetch(b, n, p, j);
           }
-          a2.to_blocks(p % t.k_l2, t.m, t.k_l1, a1);
-          b2.to_blocks(p % t.k_l2 * t.n, t.k_l1, t.n, b1);
-          gemm_tile(a1.data, b1.data, sums.data, narrow(t.m), narrow(t.n));
+          a2.to_blocks(p % t.k_l2, t.m, t.k_l1, mine.a);
+          b2.to_blocks(p % t.k_l2 * t.n, t.k_l1, t.n, mine.b);
+          mine.tile.run(gemm_tile, mine.a.data, mine.b.data, mine.sums.data, narrow(t.m),
+                        narrow(t.n));
         }
-        drain(sums.data, 1, c1.data, narrow(sums.size));
-        c2.from_blocks(c1);
+        mine.tile.run(drain, mine.sums.data, 1.0F, mine.c.data, narrow(mine.sums.size));
+        c2.from_blocks(mine.c);
         c2.store(c, n, i, j);
       }
     }
@@ -95,24 +127,18 @@ class dataflow final : public backend {
 
   void gemv(source w, source x, target y, const gemv_tiling& t) override {
     const std::size_t k = (x.size + 63) / 64 * 64;
-    core tile(device, stack_bytes);
-    const target x1 = tile.allocate<bfloat16>(k), w1 = tile.allocate<bfloat16>(t.m_input * k),
-                 y1 = tile.allocate<bfloat16>(32);
-    const auto sums = tile.allocate<float>(32);
-    x1.clear();
-    w1.clear();
-    sums.clear();
-    dma(x, x1, x.size);
+    herd<gemv_core> cores(t.herd, 1);
     for (std::size_t i = 0; i < y.size; i += t.m) {
+      gemv_core& mine = cores.at(i / t.m % t.herd, 0, device, t, x, k);
       const std::size_t count = std::min(t.m, y.size - i);
       for (std::size_t r = 0; r < count; ++r) {
-        dma(w.from((i + r) * x.size), w1.from(r % t.m_input * k), x.size);
+        dma(w.from((i + r) * x.size), mine.w.from(r % t.m_input * k), x.size);
         if ((r + 1) % t.m_input == 0 || r + 1 == count)
-          gemv_rows(w1.data, x1.data, sums.from(r - r % t.m_input).data, narrow(r % t.m_input + 1),
-                    narrow(k));
+          mine.tile.run(gemv_rows, mine.w.data, mine.x.data, mine.sums.from(r - r % t.m_input).data,
+                        narrow(r % t.m_input + 1), narrow(k));
       }
-      drain(sums.data, 1, y1.data, 32);
-      std::copy_n(y1.data, count, y.data + i);  // the host takes off the padding
+      mine.tile.run(drain, mine.sums.data, 1.0F, mine.y.data, 32U);
+      std::copy_n(mine.y.data, count, y.data + i);  // the host takes off the padding
     }
   }
 
@@ -157,9 +183,7 @@ class dataflow final : public backend {
       const std::size_t seen = earlier + at / width + 1,
                         group = at % width / h.size / (h.query / h.key_value) * h.size;
       dma(q.from(at), q1, h.size);
-      mixed.clear();
-      running.data[0] = -1e30F;
-      running.data[1] = 0;
+      begin_attention(running.data, mixed.data, narrow(h.size));
       for (std::size_t p = 0; p < seen; p += 32) {
         const std::size_t count = std::min<std::size_t>(32, seen - p);
         dma(shim_dma, k.from(p * kv_width + group), {{count, kv_width}, {h.size, 1}}, k1,
@@ -168,7 +192,7 @@ class dataflow final : public backend {
             {{count, h.size}, {h.size, 1}});
         attend(q1.data, k1.data, v1.data, narrow(count), narrow(h.size), running.data, mixed.data);
       }
-      drain(mixed.data, aie::inv(running.data[1]), q1.data, narrow(h.size));
+      finish_attention(running.data, mixed.data, q1.data, narrow(h.size));
       dma(q1, y.from(at), h.size);
     }
   }

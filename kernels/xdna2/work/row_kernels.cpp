@@ -1,6 +1,8 @@
 // What one core does to a row. Every length is a multiple of 32.
 #include <aie_api/aie.hpp>
 
+#include "accurate.hpp"
+
 extern "C" void rms_norm_row(const bfloat16* x, const bfloat16* gain, float epsilon, bfloat16* y,
                              unsigned n) {
   aie::set_rounding(aie::rounding_mode::conv_even);
@@ -32,7 +34,7 @@ extern "C" void silu_mul_row(const bfloat16* gate, const bfloat16* up, bfloat16*
   for (unsigned i = 0; i < n; i += 32) {
     const auto half = aie::mul(aie::load_v<32>(gate + i), bfloat16(0.5F));
     const auto silu =
-        aie::mac(half, half.to_vector<bfloat16>(), aie::tanh<bfloat16>(half.to_vector<float>()));
+        aie::mac(half, half.to_vector<bfloat16>(), accurate_tanh(half.to_vector<float>()));
     aie::store_v(
         y + i, aie::mul(silu.to_vector<bfloat16>(), aie::load_v<32>(up + i)).to_vector<bfloat16>());
   }
@@ -42,6 +44,12 @@ extern "C" void add_row(const bfloat16* a, const bfloat16* b, bfloat16* y, unsig
   aie::set_rounding(aie::rounding_mode::conv_even);
   for (unsigned i = 0; i < n; i += 32)
     aie::store_v(y + i, aie::add(aie::load_v<32>(a + i), aie::load_v<32>(b + i)));
+}
+
+extern "C" void begin_attention(float* running, float* mixed, unsigned size) {
+  running[0] = -1e30F;
+  running[1] = 0;
+  for (unsigned i = 0; i < size; i += 16) aie::store_v(mixed + i, aie::zeros<float, 16>());
 }
 
 /// One step of an online softmax: a query against `count` keys, of up to 32. `running` holds the
@@ -60,8 +68,8 @@ extern "C" void attend(const bfloat16* query, const bfloat16* keys, const bfloat
   scores = aie::select(aie::broadcast<float, 32>(-1e30F), scores,
                        aie::mask<32>::from_uint32(~0U >> (32 - count)));
   const float top = aie::reduce_max(aie::max(scores, running[0]));
-  const auto weights = aie::exp2<bfloat16>(aie::sub(scores, top));
-  const float fade = aie::exp2<bfloat16>(aie::broadcast<float, 32>(running[0] - top)).get(0);
+  const auto weights = accurate_exp2(aie::sub(scores, top));
+  const float fade = accurate_exp2(aie::broadcast<float, 32>(running[0] - top)).get(0);
   running[0] = top;
   running[1] =
       running[1] * fade + aie::reduce_add(aie::mul(weights, bfloat16(1.0F)).to_vector<float>());
@@ -71,4 +79,12 @@ extern "C" void attend(const bfloat16* query, const bfloat16* keys, const bfloat
       sum = aie::mac(sum, aie::load_v<32>(values + (p * size + i)), weights.get(p));
     aie::store_v(mixed + i, sum.to_vector<float>());
   }
+}
+
+extern "C" void finish_attention(const float* running, const float* mixed, bfloat16* y,
+                                 unsigned size) {
+  aie::set_rounding(aie::rounding_mode::conv_even);
+  const float scale = aie::inv(running[1]);
+  for (unsigned i = 0; i < size; i += 32)
+    aie::store_v(y + i, aie::mul(aie::load_v<32>(mixed + i), scale).to_vector<bfloat16>());
 }

@@ -1,14 +1,18 @@
-// The part of AMD's AIE API that the kernels use, computed on the host. `exp2` and `tanh` are exact
-// here up to their bf16 result; the hardware's are approximations with no published specification.
+// The part of AMD's AIE API that the kernels use, computed on the host. It refuses the operands that
+// `aie_api` refuses, and has the hardware's errors where AMD has published them.
 #pragma once
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
+#include <concepts>
 #include <cstdint>
+#include <limits>
 #include <numeric>
 #include <type_traits>
 
+#include "../approximations.hpp"
 #include "../machine.hpp"
 
 struct accfloat {};
@@ -17,35 +21,62 @@ namespace aie {
 
 template <class T, unsigned N>
 struct vector {
+  static_assert(std::has_single_bit(N) && N * sizeof(T) >= 16,
+                "a vector has 128 bits, or a larger power of two");
   std::array<T, N> lanes;
 
   void set(T x, unsigned i) { lanes.at(i) = x; }
   [[nodiscard]] T get(unsigned i) const { return lanes.at(i); }
+
+  /// The same bits.
+  template <class U>
+  [[nodiscard]] auto cast_to() const {
+    return std::bit_cast<vector<U, N * sizeof(T) / sizeof(U)>>(*this);
+  }
 };
 
 namespace model {
 
-inline xdna2::machine& state() { return xdna2::core::active->state; }
+template <class T>
+concept floating = std::same_as<T, float> || std::same_as<T, bfloat16>;
+
+/// The second operand is a vector like the first, or one element of it. Nothing is converted.
+template <class B, class T, unsigned N>
+concept operand = std::same_as<B, vector<T, N>> || std::same_as<B, T>;
+
+inline xdna2::core& state() { return *xdna2::core::active; }
 
 template <class T, unsigned N, class Lane>
 vector<T, N> each(Lane lane) {
   vector<T, N> out;
   const rounding_mode mode = state().rounding;
   for (unsigned i = 0; i < N; ++i) {
-    if constexpr (std::is_same_v<T, float>) {
-      out.lanes[i] = lane(i);
-    } else {
+    if constexpr (std::is_same_v<T, bfloat16>) {
       out.lanes[i] = T(lane(i), mode);
+    } else {
+      out.lanes[i] = lane(i);
     }
   }
   return out;
 }
 
-template <class T, unsigned N>
-float at(const vector<T, N>& v, unsigned i) {
-  return v.lanes[i];
+/// Arithmetic on bf16 is done in float.
+template <class T>
+std::conditional_t<floating<T>, float, T> at(T scalar, unsigned /*any*/) {
+  return scalar;
 }
-inline float at(float scalar, unsigned /*any*/) { return scalar; }
+template <class T, unsigned N>
+auto at(const vector<T, N>& v, unsigned i) {
+  return at(v.lanes[i], i);
+}
+
+/// A product of floats is made of several of bf16, whose infinities cancel.
+template <class T>
+float product(float a, float b) {
+  const float exact = a * b;
+  return std::same_as<T, float> && std::isinf(exact) ? std::numeric_limits<float>::quiet_NaN()
+                                                     : exact;
+}
 
 }  // namespace model
 
@@ -53,11 +84,11 @@ template <class Tag, unsigned N>
 struct accum {
   vector<float, N> sums;
 
-  template <class T>
+  template <model::floating T>
   void from_vector(const vector<T, N>& v) {
     sums = model::each<float, N>([&](unsigned i) { return model::at(v, i); });
   }
-  template <class T>
+  template <model::floating T>
   [[nodiscard]] vector<T, N> to_vector() const {
     return model::each<T, N>([&](unsigned i) { return sums.lanes[i]; });
   }
@@ -88,7 +119,7 @@ void store_v(T* p, const vector<T, N>& v) {
 
 template <class T, unsigned N>
 vector<T, N> broadcast(T x) {
-  return model::each<T, N>([&](unsigned /*any*/) -> float { return x; });
+  return model::each<T, N>([&](unsigned i) { return model::at(x, i); });
 }
 
 template <class T, unsigned N>
@@ -96,33 +127,52 @@ auto zeros() {
   return std::conditional_t<std::is_same_v<T, accfloat>, accum<T, N>, vector<T, N>>{};
 }
 
-/// `b` is a vector or a scalar, here and below.
-template <class T, unsigned N, class B>
+template <model::floating T, unsigned N, model::operand<T, N> B>
 accum<accfloat, N> mac(const accum<accfloat, N>& sum, const vector<T, N>& a, const B& b) {
   model::state().products += N;
-  return {model::each<float, N>(
-      [&](unsigned i) { return sum.sums.lanes[i] + model::at(a, i) * model::at(b, i); })};
+  return {model::each<float, N>([&](unsigned i) {
+    return sum.sums.lanes[i] + model::product<T>(model::at(a, i), model::at(b, i));
+  })};
 }
-template <class T, unsigned N>
+template <model::floating T, unsigned N>
 accum<accfloat, N> mac_square(const accum<accfloat, N>& sum, const vector<T, N>& a) {
   return mac(sum, a, a);
 }
-template <class T, unsigned N, class B>
+template <model::floating T, unsigned N, model::operand<T, N> B>
 accum<accfloat, N> mul(const vector<T, N>& a, const B& b) {
   return mac({}, a, b);
 }
 
-template <class T, unsigned N, class B>
+template <class T, unsigned N, model::operand<T, N> B>
 vector<T, N> add(const vector<T, N>& a, const B& b) {
   return model::each<T, N>([&](unsigned i) { return model::at(a, i) + model::at(b, i); });
 }
-template <class T, unsigned N, class B>
+template <class T, unsigned N, model::operand<T, N> B>
 vector<T, N> sub(const vector<T, N>& a, const B& b) {
   return model::each<T, N>([&](unsigned i) { return model::at(a, i) - model::at(b, i); });
 }
-template <class T, unsigned N, class B>
+template <class T, unsigned N, model::operand<T, N> B>
 vector<T, N> max(const vector<T, N>& a, const B& b) {
   return model::each<T, N>([&](unsigned i) { return std::max(model::at(a, i), model::at(b, i)); });
+}
+template <class T, unsigned N, model::operand<T, N> B>
+vector<T, N> min(const vector<T, N>& a, const B& b) {
+  return model::each<T, N>([&](unsigned i) { return std::min(model::at(a, i), model::at(b, i)); });
+}
+
+template <unsigned N>
+vector<std::int32_t, N> upshift(const vector<std::int32_t, N>& v, unsigned bits) {
+  return model::each<std::int32_t, N>([&](unsigned i) { return v.lanes[i] << bits; });
+}
+
+/// To the nearest, whatever the rounding mode.
+template <std::same_as<std::int32_t> T, unsigned N>
+vector<T, N> to_fixed(const vector<float, N>& v) {
+  return model::each<T, N>([&](unsigned i) { return static_cast<T>(std::lrint(v.lanes[i])); });
+}
+template <std::same_as<float> T, unsigned N>
+vector<T, N> to_float(const vector<std::int32_t, N>& v) {
+  return model::each<T, N>([&](unsigned i) { return static_cast<T>(v.lanes[i]); });
 }
 
 /// `b` where the mask is set.
@@ -144,17 +194,23 @@ float reduce_max(const vector<float, N>& v) {
 inline float inv(float x) { return 1 / x; }
 inline float invsqrt(float x) { return 1 / std::sqrt(x); }
 
-template <class T, unsigned N>
-vector<T, N> exp2(const vector<float, N>& v) {
-  return model::each<T, N>([&](unsigned i) { return std::exp2(v.lanes[i]); });
+template <unsigned N>
+vector<float, N> inv(const vector<float, N>& v) {
+  return model::each<float, N>([&](unsigned i) { return inv(v.lanes[i]); });
 }
-template <class T, unsigned N>
+
+/// These two take floats and give bf16, and nothing else.
+template <std::same_as<bfloat16> T, unsigned N>
+vector<T, N> exp2(const vector<float, N>& v) {
+  return model::each<T, N>([&](unsigned i) -> float { return xdna2::rough_exp2(v.lanes[i]); });
+}
+template <std::same_as<bfloat16> T, unsigned N>
 vector<T, N> tanh(const vector<float, N>& v) {
-  return model::each<T, N>([&](unsigned i) { return std::tanh(v.lanes[i]); });
+  return model::each<T, N>([&](unsigned i) -> float { return xdna2::rough_tanh(v.lanes[i]); });
 }
 
 /// The fast path: both operands go through bfp16 in blocks along K, and the sums are FP32.
-template <unsigned M, unsigned K, unsigned N, class A, class B>
+template <unsigned M, unsigned K, unsigned N, std::same_as<bfloat16> A, std::same_as<A> B>
 class mmul {
   static_assert(M == 8 && K == 8 && N == 8, "only this shape is modelled");
 
