@@ -20,11 +20,11 @@ pleach_settings(xdna2-workspace)
 find_program(PLEACH_PEANO clang++ PATHS ENV PEANO_INSTALL_DIR PATH_SUFFIXES bin NO_DEFAULT_PATH)
 find_path(PLEACH_AIE_API aie_api/aie.hpp PATHS ENV MLIR_AIE_INSTALL_DIR PATH_SUFFIXES include NO_DEFAULT_PATH)
 if(PLEACH_PEANO AND PLEACH_AIE_API)
-  foreach(name matrix_kernels row_kernels)
+  foreach(name matrix_kernels row_kernels zero_kernels)
     add_custom_command(OUTPUT ${name}.o DEPENDS ${kernels}/work/${name}.cpp
       COMMAND ${PLEACH_PEANO} --target=aie2p-none-unknown-elf -std=c++20 -O2 -DNDEBUG
         -I${PLEACH_AIE_API} -D__AIE_API_AIE_ADF_HPP__ -DAIE_API_EMULATE_BFLOAT16_MMUL_WITH_BFP16
         -c ${kernels}/work/${name}.cpp -o ${name}.o)
   endforeach()
-  add_custom_target(xdna2-kernels ALL DEPENDS matrix_kernels.o row_kernels.o)
+  add_custom_target(xdna2-kernels ALL DEPENDS matrix_kernels.o row_kernels.o zero_kernels.o)
 endif()

@@ -91,13 +91,20 @@ pleach::result<int> calibrate(const arguments& a) {
     if (r.work) by_kernel[r.work->kernel].push_back(r);
   }
   if (by_kernel.empty()) return pleach::error{"it has no kernel that is modelled"}.at(a.rows);
-  json out;
+  constexpr double far_off = 0.25;
+  json out{{"far_off", json::array()}};
+  std::string misses;
   std::vector<double> every;
   std::vector<std::vector<std::string>> lines{{"kernel", "rows", "median", "worst", "weights"}};
   for (const auto& [kernel, own] : by_kernel) {
     std::vector<double> errors;
-    for (const kernel_row& r : own)
-      errors.push_back(std::abs(modelled_us(*r.work, fit(own, r.shape)) / r.recorded_us - 1));
+    for (const kernel_row& r : own) {
+      const double error = modelled_us(*r.work, fit(own, r.shape)) / r.recorded_us - 1;
+      errors.push_back(std::abs(error));
+      if (std::abs(error) < far_off) continue;
+      out["far_off"].push_back({{"id", r.id}, {"kernel", kernel}, {"shape", r.shape}, {"error", error}});
+      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape, r.id, 100 * error);
+    }
     every.insert(every.end(), errors.begin(), errors.end());
     const double median = median_of(errors),
                  worst = *std::max_element(errors.begin(), errors.end());
@@ -112,9 +119,10 @@ pleach::result<int> calibrate(const arguments& a) {
   out["median_error"] = median_of(every);
   lines.push_back(
       {"all", std::to_string(every.size()), fmt::format("{:.1f}%", 100 * median_of(every))});
-  fmt::print("{}", a.json ? out.dump() + "\n"
+  if (!misses.empty()) misses = "Off by a quarter or more, with M, K and N:\n" + pleach::printable(misses);
+  fmt::print("{}", a.json ? console::json_line(out)
                           : "Errors on shapes that were left out of the fit\n" +
-                                pleach::text_table(lines));
+                                pleach::text_table(lines) + misses);
   return 0;
 }
 

@@ -99,7 +99,7 @@ json plan_document(const port& p, const pleach::pipeline_record& record, std::si
   for (const product& each : products_of(p.model.shape)) {
     const gemm_tiling t = final.tiling(each);
     const gemm_shape s = final.padded_shape(each);
-    const gemv_tiling v = gemv_tiling_for(each.inputs);
+    const gemv_tiling v = final.row_tiling(each);
     out["products"].push_back({{"name", each.name},
                                {"shape", {context, each.inputs, each.outputs}},
                                {"padded", {s.m, s.k, s.n}},

@@ -15,6 +15,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/xdna2/kernel_gate.hpp"
 #include "kernels/xdna2/kernel_set.hpp"
 
 namespace xdna2 {
@@ -33,6 +34,9 @@ class kernel_checks {
     for (const product& p : products_of(s_)) {
       if (seen.insert(p.key()).second) check_product(p);
     }
+    check_herd();
+    if (k_.device().cleared_l1 > 0)
+      out_.warnings.emplace_back("the dataflow zeroes a buffer in L1, where only a kernel can");
     out_.pass = out_.symptom.empty();
     if (out_.pass)
       out_.notes.push_back(
@@ -45,20 +49,14 @@ class kernel_checks {
   static constexpr std::size_t tokens =
       40;  // more than one block of keys, and no multiple of a tile
 
-  /// Exact in bf16, so that only the kernel's own error is seen.
   std::vector<float> draw(std::size_t size, double deviation = 1, double mean = 0) {
-    std::vector<float> x(size);
-    for (float& v : x) v = bfloat16(static_cast<float>(mean + deviation * random_.normal()));
-    return x;
+    return draw_operand(random_, size, deviation, mean);
   }
 
   /// `call(y)` works on a copy of `start`. Returns the error.
   template <class Call>
   double check(const std::string& kernel, const std::string& what, const std::vector<float>& start,
                Call call) {
-    // A product's errors are spread evenly. Elsewhere a few elements are far larger than the mean.
-    const pleach::numerical_gate gate{.of_scale = kernel == "gemm" ? 0.08 : 0.3,
-                                      .bias = kernel == "gemm" ? 5e-3 : 2e-3};
     std::vector<float> expected = start;
     k_.on_cpu = kernel;
     call(expected);
@@ -72,7 +70,7 @@ class kernel_checks {
       ++count_;
       try {
         call(found);
-        report = gate(found, expected);
+        report = gate_of(kernel)(found, expected);
       } catch (const std::runtime_error& broken) {
         report = {.reason = broken.what()};
       }
@@ -112,6 +110,22 @@ class kernel_checks {
     const kernel_set::weight w = k_.prepare(m);
     const auto x = draw(m.values.size());
     check("gemm", "of one tile", std::vector<float>(256), [&](output y) { k_.linear(x, w, y); });
+  }
+
+  /// A product with one tile for each core. Its output is right whichever cores make it.
+  void check_herd() {
+    const gemm_tiling t = k_.plan.tiling({"", 32, 64});
+    const decoder::matrix m{.outputs = t.n * t.herd_n, .inputs = 32, .values = draw(t.n * t.herd_n * 32), .name = "check herd"};
+    const kernel_set::weight w = k_.prepare(m);
+    const auto x = draw(t.m * t.herd_m * m.inputs);
+    std::size_t busy = 0;
+    check("gemm", "on the whole herd", std::vector<float>(t.m * t.herd_m * m.outputs), [&](output y) {
+      k_.device().busy_cores = 0;
+      k_.linear(x, w, y);
+      busy = k_.device().busy_cores;
+    });
+    if (out_.symptom.empty() && busy != t.herd_m * t.herd_n)
+      out_.warnings.push_back(fmt::format("GEMM keeps {} of its herd's {} cores busy", busy, t.herd_m * t.herd_n));
   }
 
   void check_product(const product& p) {

@@ -66,11 +66,9 @@ class kernel_set {
     const bool one_row = x.size() == m.inputs;
     if (on_cpu == (one_row ? "gemv" : "gemm") || (is_head(m) && !plan.has("head_on_npu")))
       return cpu_.linear(x, {&m}, y);
-    if (one_row)
-      return into(y, [&](target out) {
-        back_->gemv(w.by_rows, values(x), out, gemv_tiling_for(m.inputs));
-      });
     const product p{"", m.inputs, m.outputs};
+    if (one_row)
+      return into(y, [&](target out) { back_->gemv(w.by_rows, values(x), out, plan.row_tiling(p)); });
     require(check_gemm(plan.padded_shape(p), plan.tiling(p)));
     into(y,
          [&](target out) { back_->gemm(values(x), w.by_columns, out, m.inputs, plan.tiling(p)); });

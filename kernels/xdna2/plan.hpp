@@ -9,55 +9,25 @@
 #include <map>
 #include <pleach/core/configuration.hpp>
 #include <pleach/core/result.hpp>
-#include <sstream>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "kernels/decoder/model.hpp"
-#include "kernels/xdna2/cost_model.hpp"
+#include "kernels/xdna2/tilings.hpp"
 
 namespace xdna2 {
-
-inline std::size_t round_up(std::size_t n, std::size_t unit) {
-  return (n + unit - 1) / unit * unit;
-}
-
-inline gemm_shape padded(const gemm_shape& s, const gemm_tiling& t) {
-  return {round_up(s.m, t.m * t.herd_m), round_up(s.k, t.k_l2), round_up(s.n, t.n * t.herd_n)};
-}
-
-/// The legal tiling with the least modelled time, among sizes like those that were measured.
-inline gemm_tiling best_tiling(const gemm_shape& s) {
-  gemm_tiling best;
-  const auto time = [&](const gemm_tiling& t) { return modelled_us(gemm_launch(padded(s, t), t)); };
-  for (const gemm_method method : {gemm_method::drain, gemm_method::fused_cast}) {
-    for (const std::size_t m : {16U, 32U, 64U}) {
-      for (std::size_t n = 16; n <= 128; n += 16) {
-        for (const std::size_t k : {256U, 192U, 128U, 64U, 32U}) {
-          const gemm_tiling t{m, k, 32, n, columns, rows, method};
-          if (check_gemm(padded(s, t), t).empty() && time(t) < time(best)) best = t;
-        }
-      }
-    }
-  }
-  return best;
-}
-
-inline gemv_tiling gemv_tiling_for(std::size_t k) {
-  gemv_tiling t{16, 16};
-  while (t.m_input > 1 && !check_gemv(t.m * t.herd, round_up(k, 64), t).empty())
-    t = {std::max<std::size_t>(t.m / 2, 2), t.m_input / 2};
-  return t;
-}
 
 struct product {
   const char* name;
   std::size_t inputs, outputs;
 
   [[nodiscard]] std::string key() const { return fmt::format("tiles {}x{}", inputs, outputs); }
+  [[nodiscard]] std::string gemv_key() const { return "gemv " + key(); }
 };
+
+inline product head_of(const decoder::shape& s) { return {"head", s.stream_width(), s.vocabulary}; }
 
 inline std::array<product, 7> products_of(const decoder::shape& s) {
   const std::size_t d = s.stream_width();
@@ -94,15 +64,16 @@ class plan {
   plan(const decoder::shape& s, std::size_t context, pleach::configuration settings = {})
       : shape_(s), context_(context), settings_(std::move(settings)) {}
 
+  [[nodiscard]] std::size_t context() const noexcept { return context_; }
   [[nodiscard]] bool has(std::string_view flag) const { return settings_.find(flag) != nullptr; }
 
   [[nodiscard]] gemm_tiling tiling(const product& p) const {
-    gemm_tiling t;
-    int method = 0;
-    if (has(p.key()))
-      std::istringstream(settings_[p.key()].text()) >> t.m >> t.k_l2 >> t.k_l1 >> t.n >> method;
-    t.method = method == 0 ? gemm_method::drain : gemm_method::fused_cast;
-    return t;
+    return has(p.key()) ? gemm_tiling_from(settings_[p.key()].text()) : gemm_tiling{};
+  }
+
+  /// For one row, while decoding.
+  [[nodiscard]] gemv_tiling row_tiling(const product& p) const {
+    return has(p.gemv_key()) ? gemv_tiling_from(settings_[p.gemv_key()].text()) : gemv_tiling_for(p.inputs);
   }
 
   [[nodiscard]] gemm_shape padded_shape(const product& p) const {
@@ -111,11 +82,8 @@ class plan {
 
   [[nodiscard]] pleach::configuration best_tiles() const {
     pleach::configuration tiles;
-    for (const product& p : products_of(shape_)) {
-      const gemm_tiling t = best_tiling({context_, p.inputs, p.outputs});
-      tiles.set(p.key(), fmt::format("{} {} {} {} {}", t.m, t.k_l2, t.k_l1, t.n,
-                                     static_cast<int>(t.method)));
-    }
+    for (const product& p : products_of(shape_))
+      tiles.set(p.key(), setting_of(best_tiling({context_, p.inputs, p.outputs})));
     return tiles;
   }
 
@@ -161,7 +129,7 @@ class plan {
         ms[each.name] += static_cast<double>(shape_.layers) *
                          std::max(each.us - (&each == d.data() ? 0 : dispatch_us), 0.0) / 1e3;
     }
-    const product head{"head", shape_.stream_width(), shape_.vocabulary};
+    const product head = head_of(shape_);
     ms["head"] =
         (has("head_on_npu") ? product_us(head, false)
                             : host_gemv_us_per_mb * millions({2, head.inputs, head.outputs})) /
@@ -194,7 +162,7 @@ class plan {
 
  private:
   [[nodiscard]] double product_us(const product& p, bool prefill) const {
-    const gemv_tiling t = gemv_tiling_for(p.inputs);
+    const gemv_tiling t = row_tiling(p);
     const launch l = prefill
                          ? gemm_launch(padded_shape(p), tiling(p))
                          : gemv_launch(round_up(p.outputs, t.m * t.herd), round_up(p.inputs, 64));

@@ -26,8 +26,8 @@ FROM_DEVICE = pyxrt.xclBOSyncDirection.XCL_BO_SYNC_BO_FROM_DEVICE
 
 def padded(operand: dict[str, Any]) -> NDArray[Any]:
     values = np.load(HERE / operand["file"])
-    margins = [(0, whole - part) for whole, part in zip(operand["padded"], values.shape)]
-    return np.pad(values, margins).astype(bfloat16)
+    margins = np.subtract(operand["padded"], values.shape)
+    return np.pad(values, [(0, margin) for margin in margins]).astype(bfloat16)
 
 
 def run(arrays: list[NDArray[Any]], runs: int) -> tuple[NDArray[Any], list[float]]:
