@@ -110,9 +110,8 @@ def in_fp32(a_in: Any, b_in: Any, c_out: Any, zero: Any, multiply: Any) -> None:
     c_out.release(1)
 
 
-def in_bf16(
-    a_in: Any, b_in: Any, c_out: Any, zero: Any, multiply: Any, drain: Any, sums: Any
-) -> None:
+def in_bf16(a_in: Any, b_in: Any, c_out: Any, zero: Any, multiply: Any, drain: Any) -> None:
+    sums = LocalBuffer(sums_tile)
     accumulate(a_in, b_in, sums, zero, multiply)
     drain(sums, 1.0, c_out.acquire(1), TILE_M * TILE_N)
     c_out.release(1)
@@ -125,11 +124,10 @@ workers = []
 for column in range(COLUMNS):
     for row in range(ROWS):
         fifos = [a_tiles[column].cons(), b_tiles[row].cons(), c_tiles[column][row].prod()]
-        own = [LocalBuffer(sums_tile, name=f"sums_{column}_{row}")] if BF16_OUTPUT else []
         workers.append(
             Worker(
                 in_bf16 if BF16_OUTPUT else in_fp32,
-                [*fifos, *kernels, *own],
+                [*fifos, *kernels],
                 placement=Tile(column, 2 + row),
                 stack_size=4096,
             )

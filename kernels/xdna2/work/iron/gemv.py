@@ -44,7 +44,8 @@ x_fifos = [ObjectFifo(x_type, depth=1, name=f"x_{c}") for c in range(COLUMNS)]
 y_fifos = [ObjectFifo(y_type, depth=1, name=f"y_{c}") for c in range(COLUMNS)]
 
 
-def on_core(w_in: Any, x_in: Any, y_out: Any, sums: Any, multiply: Any, drain: Any) -> None:
+def on_core(w_in: Any, x_in: Any, y_out: Any, multiply: Any, drain: Any) -> None:
+    sums = LocalBuffer(sums_type)
     vector = x_in.acquire(1)
     for _ in range_(M // COLUMNS // OUTPUTS):
         for first in range(0, OUTPUTS, M_INPUT):
@@ -58,8 +59,7 @@ def on_core(w_in: Any, x_in: Any, y_out: Any, sums: Any, multiply: Any, drain: A
 workers = []
 for column in range(COLUMNS):
     fifos = [w_fifos[column].cons(), x_fifos[column].cons(), y_fifos[column].prod()]
-    sums = LocalBuffer(sums_type, name=f"sums_{column}")
-    workers.append(Worker(on_core, [*fifos, sums, *kernels], placement=Tile(column, 2)))
+    workers.append(Worker(on_core, [*fifos, *kernels], placement=Tile(column, 2)))
 
 runtime = Runtime()
 with runtime.sequence(flat(M * K), flat(K), flat(M)) as (w, x, y):

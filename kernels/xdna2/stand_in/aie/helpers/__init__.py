@@ -1,0 +1,1 @@
+"""Stands in for the helpers of Xilinx/mlir-aie."""

@@ -1,0 +1,15 @@
+"""After the use of this name in programming_examples/basic/matrix_multiplication."""
+
+from collections.abc import Iterator
+
+from npu.module import Step
+
+from . import _trace
+
+
+def range_(count: int, /) -> Iterator[object]:
+    """A loop on the core. Its body is traced once, so its index is no Python number."""
+    body: list[Step] = []
+    _trace.record({"do": "loop", "count": count, "body": body})
+    with _trace.into(body):
+        yield object()
