@@ -1,11 +1,11 @@
 set(kernels ${PROJECT_SOURCE_DIR}/kernels/xdna2)
 
-pleach_program(pleach-xdna2 NATIVE main.cpp costs.cpp deploy.cpp)
+pleach_program(pleach-xdna2 NATIVE main.cpp costs.cpp deploy.cpp export.cpp)
 target_link_libraries(pleach-xdna2 PRIVATE CLI11::CLI11 ${CMAKE_DL_LIBS})
-# Only deploy.cpp computes for long. The others compile as one, without optimisation.
+# Only deploy.cpp and export.cpp compute for long. The others compile as one, without optimisation.
 set_target_properties(pleach-xdna2 PROPERTIES UNITY_BUILD ON)
 pleach_optimise(-O0 pleach-xdna2)
-set_source_files_properties(deploy.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+set_source_files_properties(deploy.cpp export.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 foreach(part model work skills)
   pleach_embed(pleach-xdna2 xdna2_${part} ${kernels}/${part})
 endforeach()

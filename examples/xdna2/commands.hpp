@@ -5,6 +5,7 @@
 #include <optional>
 #include <pleach/core/result.hpp>
 #include <string>
+#include <vector>
 
 namespace xdna2 {
 
@@ -14,9 +15,14 @@ struct arguments {
   std::string rows;
   std::string reference;
   std::string specialist;
+  std::string device;
+  std::string kernel;
+  std::vector<std::size_t> shape;
+  std::string run;
   std::optional<std::string> knowledge;
   std::optional<std::size_t> until;
   std::size_t context = 2048;
+  std::size_t tries = 6;
   bool json = false;
 };
 
@@ -24,6 +30,8 @@ pleach::result<int> deploy(const arguments& a);
 pleach::result<int> status(const arguments& a);
 pleach::result<int> audit(const arguments& a);
 pleach::result<int> skills(const arguments& a);
+pleach::result<int> export_design(const arguments& a);
+pleach::result<int> check_design(const arguments& a);
 pleach::result<int> predict(const arguments& a);
 pleach::result<int> calibrate(const arguments& a);
 pleach::result<int> table(const arguments& a);

@@ -6,6 +6,7 @@
 #include <embedded/xdna2_skills.hpp>
 #include <embedded/xdna2_work.hpp>
 #include <filesystem>
+#include <optional>
 #include <pleach/agent/read_model.hpp>
 #include <pleach/core/text.hpp>
 #include <pleach/skill/audit.hpp>
@@ -20,6 +21,7 @@
 #include "frontends/cli/console.hpp"
 #include "frontends/cli/output.hpp"
 #include "kernels/decoder/hugging_face.hpp"
+#include "kernels/xdna2/device_stages.hpp"
 
 namespace xdna2 {
 namespace {
@@ -55,6 +57,48 @@ std::vector<pleach::debug_skill> built_in_skills() {
 stage_evidence modelled(stage_evidence e) {
   e.origin = pleach::origin::modelled;
   return e;
+}
+
+/// Evidence has one origin, so beside a device's figures the model's stand only in the notes.
+stage_evidence after(const stage_evidence& on_model, stage_evidence on_device) {
+  std::vector<std::string> notes;
+  notes.reserve(on_model.notes.size());
+  for (const std::string& note : on_model.notes) notes.push_back("on the model: " + note);
+  on_device.notes.insert(on_device.notes.begin(), notes.begin(), notes.end());
+  on_device.warnings.insert(on_device.warnings.begin(), on_model.warnings.begin(), on_model.warnings.end());
+  return on_device;
+}
+
+/// Four stages go on to the device when they have passed on the model.
+void put_behind_gates(std::vector<pleach::stage>& stages, const device_stages& on, port& p) {
+  const auto extend = [&](std::size_t index, auto on_device) {
+    pleach::stage& s = stages.at(index);
+    s.depends_on += on.device.digest;
+    s.run = [on_model = std::move(s.run), on_device](const stage_input& in) {
+      const stage_evidence first = on_model(in);
+      return first.pass ? after(first, on_device(in, first)) : first;
+    };
+  };
+  extend(1, [&](const stage_input& in, const stage_evidence& /*first*/) { return on.check_kernels(in); });
+  for (const std::size_t index : {4U, 5U}) {
+    extend(index, [&, index](const stage_input& in, const stage_evidence& first) {
+      const stage_evidence tuned = on.optimise(in, first.settings, index == 4);
+      const stage_evidence whole = p.all_layers(in.files, tuned.settings, p.usual());
+      return whole.pass ? tuned : modelled(whole);
+    });
+    stages[index].depends_on += std::to_string(on.tries);
+  }
+  extend(7, [&](const stage_input& in, const stage_evidence& /*first*/) { return on.audit(in); });
+}
+
+/// A run's workspace is its own, but one that was begun before a file was built in lacks that file.
+void add_missing_files(const fs::path& work) {
+  if (!fs::is_directory(work)) return;
+  for (const auto& [path, text] : embedded::xdna2_work()) {
+    if (fs::exists(work / path)) continue;
+    fs::create_directories((work / path).parent_path());
+    console::write_file(work / path, text);
+  }
 }
 
 std::vector<pleach::stage> stages_for(port& p, const arguments& a, const pleach::host& around) {
@@ -131,7 +175,7 @@ std::string plan_text(const json& plan) {
     rows.push_back({p["name"], p["shape"].dump(), p["padded"].dump(), p["tiles"].dump(),
                     p["method"], p["gemv_tiles"].dump()});
   std::string out =
-      "\nDeployment plan (nothing here has run on an NPU)\n" + pleach::text_table(rows);
+      "\nDeployment plan (modelled: the whole of it has not run on an NPU)\n" + pleach::text_table(rows);
   for (const json& d : plan["dispatches"]["prefill"])
     out +=
         "  dispatch: " + fmt::to_string(fmt::join(d.get<std::vector<std::string>>(), ", ")) + "\n";
@@ -162,8 +206,17 @@ pleach::result<int> deploy(const arguments& a) {
   const auto specialist =
       a.specialist.empty() ? pleach::model{} : pleach::read_model(a.specialist, around);
   if (!specialist) return specialist.error();
+  std::vector<pleach::stage> stages = stages_for(*p, a, around);
+  std::optional<device_stages> on;
+  if (!a.device.empty()) {
+    auto commands = read_device(a.device);
+    if (!commands) return commands.error();
+    on = {std::move(*commands), p->model.shape, a.context, a.tries, a.dir, around};
+    put_behind_gates(stages, *on, *p);
+  }
+  add_missing_files(fs::path(a.dir) / "work");
   const auto record = pleach::run_pipeline(
-      stages_for(*p, a, around), a.dir,
+      stages, a.dir,
       {.workspace = embedded::xdna2_work(),
        .skills = built_in_skills(),
        .knowledge = a.knowledge,

@@ -6,7 +6,7 @@ if(NOT TARGET pleach::tune)
 endif()
 
 pleach_program(pleach_cli main.cpp
-  attribute.cpp gate.cpp metric.cpp profile.cpp replay.cpp replay_shapes.cpp report.cpp
+  attribute.cpp gate.cpp metric.cpp port.cpp profile.cpp replay.cpp replay_shapes.cpp report.cpp
   study.cpp tune.cpp)
 target_link_libraries(pleach_cli PRIVATE CLI11::CLI11)
 # The files share their headers, and leave all real work to the library.

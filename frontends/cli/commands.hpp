@@ -60,6 +60,16 @@ struct report_arguments {
 };
 pleach::result<int> report(const report_arguments& arguments);
 
+struct port_arguments {
+  std::string file;
+  std::string dir = "port-run";
+  std::string specialist;
+  std::optional<std::string> knowledge;
+  std::optional<std::size_t> until;
+  bool json = false;
+};
+pleach::result<int> port(const port_arguments& a);
+
 struct gate_arguments {
   std::string actual;
   std::string reference;

@@ -109,6 +109,15 @@ void add_profile(program& p) {
       ->transform(whole(1, 1'000'000));
 }
 
+void add_port(program& p) {
+  auto [sub, a] = p.add("port", "Take a port through gated stages on a device's own commands", cli::port);
+  sub.add_option("file", a.file, "The port's JSON file")->required();
+  sub.add_option("--dir", a.dir, "The run's folder; the same command goes on")->capture_default_str();
+  sub.add_option("--knowledge", a.knowledge, "A knowledge base, for lessons and learned skills");
+  sub.add_option("--specialist", a.specialist, "A JSON file with a model, as in a spec");
+  sub.add_option("--until", a.until, "Stop after this stage, counted from 0")->transform(whole(0, 1'000'000));
+}
+
 void add_gate(program& p) {
   auto [sub, a] = p.add("gate", "Compare an array with its reference", cli::gate);
   sub.add_option("actual", a.actual, "A .npy file")->required();
@@ -139,7 +148,7 @@ int main(int argc, char** argv) {
       "Finds the changes that make a program faster, with evidence.", "pleach", argc, argv,
       [](program& p) {
         for (const auto add : {add_tune, add_report, add_replay, add_attribute, add_study,
-                               add_trajectory, add_profile, add_metric, add_gate, add_work})
+                               add_trajectory, add_port, add_profile, add_metric, add_gate, add_work})
           add(p);
       });
 }

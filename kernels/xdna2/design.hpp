@@ -2,6 +2,7 @@
 #pragma once
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -30,15 +31,32 @@ struct design {
   std::map<std::string, std::string> constants{};  ///< The template's, as Python.
   std::map<std::string, std::size_t> tiles{};      ///< In the plan's words, which are mlir-air's.
   launch work{};
+
+  [[nodiscard]] std::string name() const { return fmt::format("{} {}", kernel, fmt::join(shape, "x")); }
 };
 
 inline constexpr float exported_epsilon = 1e-5F;
 
-/// The stack is that of gemm.py. A method with a cast launch is exported without it, in FP32.
-inline design gemm_design(const gemm_shape& s, const gemm_tiling& t) {
+/// The plan's rules, with the stack of gemm.py and the strides of its shims.
+inline std::string check_exported(const gemm_shape& s, const gemm_tiling& t) {
   constexpr std::size_t stack = 4096;
   const gemm_shape p = padded(s, t);
-  require(check_gemm(p, t, stack));
+  if (p.k > 2 * shim_dma.max_stride_words) return "K must be at most 2,097,152, the shim's largest stride";
+  return check_gemm(p, t, stack);
+}
+
+/// The one that is modelled to be fastest. If none is legal, the smallest, whose check says why.
+inline gemm_tiling best_exported_tiling(const gemm_shape& s) {
+  for (const auto& [unused, t] : gemm_tilings(s)) {
+    if (check_exported(s, t).empty()) return t;
+  }
+  return {};
+}
+
+/// A method with a cast launch is exported without it, in FP32.
+inline design gemm_design(const gemm_shape& s, const gemm_tiling& t) {
+  require(check_exported(s, t));
+  const gemm_shape p = padded(s, t);
   const bool drains = t.method == gemm_method::drain;
   gemm_tiling exported = t;
   if (!drains) exported = {t.m, t.k_l2, t.k_l1, t.n, t.herd_m, t.herd_n, gemm_method::external, true};

@@ -6,7 +6,9 @@
 #include <optional>
 #include <pleach/detail/raise.hpp>
 #include <pleach/detail/text.hpp>
+#include <pleach/exec/process_options.hpp>
 #include <string>
+#include <utility>
 #include <string_view>
 #include <vector>
 
@@ -18,6 +20,7 @@ using bindings = std::map<std::string, std::vector<std::string>, std::less<>>;
 /// Words that stand or vanish together, such as {"--tile", "{tile}"}.
 using word_group = std::vector<std::string>;
 using command_template = std::vector<word_group>;
+using environment_template = std::vector<std::pair<std::string, std::string>>;
 
 /// Calls `text` for literal stretches of `word`, and `name` for each {name}. Braces around anything
 /// else are literal, as in JSON or awk; so is a shell's ${name}; and {{name}} gives {name}.
@@ -78,6 +81,15 @@ inline std::vector<std::string> expand(const command_template& command, const bi
     }
   }
   return argv;
+}
+
+inline environment expand(const environment_template& variables, const bindings& values) {
+  environment env;
+  for (const auto& [name, word] : variables) {
+    const auto words = expand_word(word, values);
+    env[name] = words ? std::optional(join(*words, " ")) : std::nullopt;
+  }
+  return env;
 }
 
 }  // namespace pleach::detail

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <pleach/exec/detail/command_json.hpp>
 #include <pleach/exec/detail/sandbox.hpp>
 #include <pleach/io/detail/results/json_fields.hpp>
 #include <pleach/spec/spec.hpp>
@@ -19,14 +20,6 @@
 #include <vector>
 
 namespace pleach::detail {
-
-inline void read_bounds(const field& owner,
-                        std::initializer_list<std::pair<const char*, double*>> bounds) {
-  for (const auto& [key, bound] : bounds) {
-    owner.read(key, *bound);
-    if (*bound < 0) owner[key].expect(false, "a number from 0 up");
-  }
-}
 
 /// A plain word stands for any entry of a profile that holds it.
 inline std::vector<std::string> read_bottlenecks(const field& owner) {
@@ -43,21 +36,6 @@ inline bool is_named_like_a_rate(const std::string& name) {
                                 "*qps",         "*tps",      "*bandwidth*", "avg_ts", "fps",
                                 "*tok_s",       "*tokens_s", "req_s"};
   return std::ranges::any_of(patterns, [&](const char* each) { return matches(each, name); });
-}
-
-/// A list of arguments. `word` reads each, and checks its placeholders.
-template <class Word>
-command_template read_command(const std::optional<field>& f, Word word) {
-  if (!f) return {};
-  f->expect((*f)->is_array() && !(*f)->empty(),
-            R"(a list of arguments, such as ["make", "all"] (no shell reads a command))");
-  command_template groups;
-  for (const field& item : f->items()) {
-    groups.emplace_back();
-    for (const field& part : item->is_array() ? item.items() : std::vector{item})
-      groups.back().push_back(word(part));
-  }
-  return groups;
 }
 
 class command_reader {
@@ -180,15 +158,7 @@ class command_reader {
   }
 
   environment_template environment(const field& owner) {
-    environment_template variables;
-    if (const auto env = owner.find("env")) {
-      for (const auto& [name, f] : env->members()) {
-        if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos)
-          f.fail("this is not a variable's name");
-        variables.emplace_back(name, word(f));
-      }
-    }
-    return variables;
+    return read_environment(owner, [&](const field& f) { return word(f); });
   }
 
   void read_slots() {
@@ -265,16 +235,8 @@ class command_reader {
     const auto f = top_.find("tolerance");
     if (!f) return;
     if (c_.outputs.empty()) f->fail("it applies to 'outputs', which is missing");
-    f->allow({"absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson", "cosine"});
     c_.has_tolerance = true;
-    numerical_gate& g = c_.tolerance;
-    read_bounds(*f, {{"absolute", &g.absolute},
-                     {"of_scale", &g.of_scale},
-                     {"relative", &g.relative},
-                     {"mean_rel_l1", &g.mean_rel_l1},
-                     {"bias", &g.bias},
-                     {"pearson", &g.pearson},
-                     {"cosine", &g.cosine}});
+    read_limits(*f, c_.tolerance);
   }
 
   void read_tokens() {

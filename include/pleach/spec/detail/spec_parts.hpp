@@ -21,7 +21,6 @@
 namespace pleach::detail {
 
 /// Names with templates of their values.
-using environment_template = std::vector<std::pair<std::string, std::string>>;
 
 /// A command that says something.
 struct reporting_command {

@@ -39,15 +39,6 @@ inline bindings parameter_words(const configuration& settings, const spellings& 
   return values;
 }
 
-inline environment expand(const environment_template& variables, const bindings& values) {
-  environment env;
-  for (const auto& [name, word] : variables) {
-    const auto words = expand_word(word, values);
-    env[name] = words ? std::optional(join(*words, " ")) : std::nullopt;
-  }
-  return env;
-}
-
 /// What a `reporting_command` left.
 struct step_report {
   process_result ran{};

@@ -1,0 +1,64 @@
+// Commands, their environment and the limits on their results, as a JSON file gives them.
+#pragma once
+
+#include <initializer_list>
+#include <optional>
+#include <pleach/exec/detail/command_template.hpp>
+#include <pleach/gate/numerical_gate.hpp>
+#include <pleach/io/detail/json.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace pleach::detail {
+
+/// A list of arguments. `word` reads each, and checks its placeholders.
+template <class Word>
+command_template read_command(const std::optional<field>& f, Word word) {
+  if (!f) return {};
+  f->expect((*f)->is_array() && !(*f)->empty(),
+            R"(a list of arguments, such as ["make", "all"] (no shell reads a command))");
+  command_template groups;
+  for (const field& item : f->items()) {
+    groups.emplace_back();
+    for (const field& part : item->is_array() ? item.items() : std::vector{item})
+      groups.back().push_back(word(part));
+  }
+  return groups;
+}
+
+/// The member "env" of `owner`.
+template <class Word>
+environment_template read_environment(const field& owner, Word word) {
+  environment_template variables;
+  if (const auto env = owner.find("env")) {
+    for (const auto& [name, f] : env->members()) {
+      if (name.empty() || name.find_first_of(std::string_view("=\0", 2)) != std::string::npos)
+        f.fail("this is not a variable's name");
+      variables.emplace_back(name, word(f));
+    }
+  }
+  return variables;
+}
+
+inline void read_bounds(const field& owner,
+                        std::initializer_list<std::pair<const char*, double*>> bounds) {
+  for (const auto& [key, bound] : bounds) {
+    owner.read(key, *bound);
+    if (*bound < 0) owner[key].expect(false, "a number from 0 up");
+  }
+}
+
+inline void read_limits(const field& f, numerical_gate& gate) {
+  f.allow({"absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson", "cosine"});
+  read_bounds(f, {{"absolute", &gate.absolute},
+                  {"of_scale", &gate.of_scale},
+                  {"relative", &gate.relative},
+                  {"mean_rel_l1", &gate.mean_rel_l1},
+                  {"bias", &gate.bias},
+                  {"pearson", &gate.pearson},
+                  {"cosine", &gate.cosine}});
+}
+
+}  // namespace pleach::detail
