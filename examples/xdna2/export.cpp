@@ -102,7 +102,7 @@ pleach::result<int> check_design(const arguments& a) {
   if (!job) return job.error();
   const pleach::result<double> us = time_on(*on, std::move(*job), {.cancel = console::interrupt_flag()});
   if (a.json) {
-    console::json out{{"pass", us.has_value()}, {"device", on->name}, {"origin", name(on->origin)}};
+    console::json out{{"pass", static_cast<bool>(us)}, {"device", on->name}, {"origin", name(on->origin)}};
     out.update(us ? console::json{{"us", *us}} : console::json{{"reason", us.error().message}});
     fmt::print("{}", console::json_line(out));
   } else if (us) {
