@@ -87,7 +87,7 @@ pleach::result<int> export_design(const arguments& a) try {
   console::json out = plan_of(d);
   out.update({{"origin", "modelled"}, {"out", a.dir}, {"files", written}});
   fmt::print("{}", a.json ? console::json_line(out)
-                          : fmt::format("wrote {} to {}: {} output, {:.4g} us modelled\ntiles: {}\n"
+                          : fmt::format("wrote {} to {}: {} output, {:.1f} us modelled\ntiles: {}\n"
                                         "It has never been compiled by AMD's tools, or run on an NPU.\n",
                                         d.name(), pleach::printable(a.dir), d.bf16_output ? "bf16" : "FP32", modelled_us(d.work), out["tiles"].dump()));
   return 0;
@@ -106,7 +106,7 @@ pleach::result<int> check_design(const arguments& a) {
     out.update(us ? console::json{{"us", *us}} : console::json{{"reason", us.error().message}});
     fmt::print("{}", console::json_line(out));
   } else if (us) {
-    fmt::print("pass on {}: {:.4g} us, {}\n", pleach::printable(on->name), *us, name(on->origin));
+    fmt::print("pass on {}: {:.1f} us, {}\n", pleach::printable(on->name), *us, name(on->origin));
   } else {
     fmt::print("FAIL: {}\n", pleach::printable(us.error().message));
   }

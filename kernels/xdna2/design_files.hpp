@@ -1,17 +1,11 @@
 // A design as the files of a folder: its program and kernels, and arrays to test it with.
 #pragma once
 
-#include <fmt/format.h>
-#include <fmt/ranges.h>
-
-#include <bit>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <nlohmann/json.hpp>
 #include <pleach/agent/model.hpp>
-#include <pleach/io/npy.hpp>
-#include <span>
 #include <string>
 #include <utility>
 #include <vector>
@@ -19,6 +13,7 @@
 #include "kernels/cpu/kernels.hpp"
 #include "kernels/xdna2/design.hpp"
 #include "kernels/xdna2/kernel_gate.hpp"
+#include "kernels/xdna2/npy_file.hpp"
 
 namespace xdna2 {
 
@@ -62,15 +57,6 @@ inline pleach::source_files program_of(const design& d, const pleach::source_fil
     assign(files["Makefile"], "KERNEL", "row_kernels.cpp");
   }
   return files;
-}
-
-/// Version 1 of the format, whose header ends on a multiple of 64 bytes.
-inline std::string npy_file(const extents& shape, std::span<const float> values) {
-  static_assert(std::endian::native == std::endian::little);
-  constexpr std::size_t before_header = 10, whole_header = 128;
-  const std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},)}}", fmt::join(shape, ", "));
-  std::string bytes = fmt::format("\x93NUMPY{:c}{:c}{:c}{:c}{:<{}}\n", 1, 0, whole_header - before_header, 0, header, whole_header - before_header - 1);
-  return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 
 /// Seeded inputs as .npy files, and what the FP32 oracle makes of them.

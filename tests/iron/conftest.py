@@ -29,7 +29,9 @@ def xdna2(*arguments):
 class Design:
     def __init__(self, folder, kernel, shape, *more):
         self.folder = folder
-        status, self.plan = xdna2("export", "--kernel", kernel, "--shape", shape, "--out", folder, *more)
+        status, self.plan = xdna2(
+            "export", "--kernel", kernel, "--shape", shape, "--out", folder, *more
+        )
         assert status == 0, self.plan
 
     def edit(self, right, wrong, file="design.py"):

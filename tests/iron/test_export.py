@@ -19,7 +19,8 @@ SMALL_GEMM = ("gemm", "200,512,100")
 
 
 @pytest.mark.parametrize(
-    ("kernel", "shape"), [SMALL_GEMM, ("gemv", "300,100"), ("rmsnorm", "9,576"), ("swiglu", "7,333")]
+    ("kernel", "shape"),
+    [SMALL_GEMM, ("gemv", "300,100"), ("rmsnorm", "9,576"), ("swiglu", "7,333")],
 )
 def test_a_design_passes_at_a_shape_that_needs_padding(export, kernel, shape):
     found = export(kernel, shape).check()
@@ -53,7 +54,14 @@ def test_each_shape_of_smollm2_passes(export, kernel, shape):
         ("stack_size=4096", "stack_size=61440", r"needs \d+ bytes of memory, but has 65536"),
         ("range_(K // TILE_K_L1)", "range_(K // TILE_K_L1 + 1)", "deadlock"),
     ],
-    ids=["dropped stride", "transposed block", "swapped dimension", "no zeroing", "overfull", "deadlock"],
+    ids=[
+        "dropped stride",
+        "transposed block",
+        "swapped dimension",
+        "no zeroing",
+        "overfull",
+        "deadlock",
+    ],
 )
 def test_a_fault_is_caught(export, right, wrong, symptom):
     design = export(*SMALL_GEMM)
@@ -106,7 +114,7 @@ def test_an_export_replaces_its_own_files_but_no_edit(export):
         ("gemm", "100000,100000,64", "2^28 elements"),
         ("gemm", "16384,16384,16384", "2^38 products"),
         ("gemv", "64,64,64", "a GEMV's shape"),
-        ("gemv", "64,20000", "64 KiB of L1"),
+        ("gemv", "64,20000", "overflow"),
         ("rmsnorm", "8,100", "multiple of 32"),
         ("rope", "8,64", "gemm"),
     ],

@@ -29,9 +29,13 @@ def deploy(folder, commands, *more, model="seeded:llama"):
     return ["deploy", model, *map(str, options), *more]
 
 
+def evidence(run):
+    return [stage["evidence"] for stage in run["stages"] if "evidence" in stage]
+
+
 def passed(folder):
-    status, run = xdna2("status", "--dir", folder / "run")
-    return 0 if status == 2 else sum(stage["status"] == "pass" for stage in run["stages"])
+    _, run = xdna2("status", "--dir", folder / "run")
+    return sum(each.get("pass", False) for each in evidence(run))
 
 
 def test_the_pipeline_passes_and_resumes_after_a_kill(tmp_path, export):
@@ -43,15 +47,19 @@ def test_the_pipeline_passes_and_resumes_after_a_kill(tmp_path, export):
         first.kill()
     assert passed(tmp_path) == 4
 
-    again = subprocess.run([PROGRAM, *command, "--json"], capture_output=True, text=True, check=True)
+    again = subprocess.run(
+        [PROGRAM, *command, "--json"], capture_output=True, text=True, check=True
+    )
     assert "stage 3" not in again.stderr
     assert "stage 4" in again.stderr
     run = json.loads(again.stdout)
     assert run["pass"]
-    prefill, audit = run["stages"][4], run["stages"][7]
+    prefill, audit = evidence(run)[4], evidence(run)[7]
     assert prefill["figures"]["prefill_gemm_ms"] < prefill["figures"]["before_prefill_gemm_ms"]
-    assert audit["figures"]["prefill_gemm_ms"] == pytest.approx(prefill["figures"]["prefill_gemm_ms"])
-    assert {stage["origin"] for stage in run["stages"][1:]} == {"modelled"}
+    assert audit["figures"]["prefill_gemm_ms"] == pytest.approx(
+        prefill["figures"]["prefill_gemm_ms"]
+    )
+    assert {stage["origin"] for stage in evidence(run)[1:]} == {"modelled"}
 
     product = run["plan"]["products"][-1]
     design = export("gemm", ",".join(map(str, product["shape"])), "--run", tmp_path / "run")
@@ -70,10 +78,12 @@ def test_a_candidate_that_fails_to_build_or_hangs_drops_out(tmp_path):
     )
     status, run = xdna2(*deploy(tmp_path, commands))
     assert status == 0
-    assert any("dropped" in note and "build" in note for note in run["stages"][4]["notes"])
-    assert any("dropped" in note and "20 s" in note for note in run["stages"][5]["notes"])
+    assert any("dropped" in note and "build" in note for note in evidence(run)[4]["notes"])
+    assert any("dropped" in note and "20 s" in note for note in evidence(run)[5]["notes"])
     assert all(product["tiles"][0] != 32 for product in run["plan"]["products"])
-    on_device = [index for index, stage in enumerate(run["stages"]) if stage["origin"] == "measured"]
+    on_device = [
+        index for index, stage in enumerate(evidence(run)) if stage["origin"] == "measured"
+    ]
     assert on_device == [0, 1, 4, 5, 7]
 
 
@@ -87,6 +97,6 @@ def test_a_candidate_that_fails_to_build_or_hangs_drops_out(tmp_path):
 def test_a_device_that_fails_stops_the_run_for_a_person(tmp_path, changes, symptom):
     status, run = xdna2(*deploy(tmp_path, device(tmp_path, **changes)))
     assert status == 1
-    assert symptom in run["stages"][1]["symptom"]
+    assert symptom in evidence(run)[1]["symptom"]
     assert symptom in (tmp_path / "run/issues.md").read_text()
     assert passed(tmp_path) == 1

@@ -120,7 +120,9 @@ def skipping(a_in, b_in, out, add):
 
 
 def test_a_fifo_that_runs_dry_is_a_deadlock(objects):
-    with pytest.raises(DesignError, match=r"deadlock: .*out\.cons.*a_fwd\.cons.* waits for an object"):
+    with pytest.raises(
+        DesignError, match=r"deadlock: .*out\.cons.*a_fwd\.cons.* waits for an object"
+    ):
         run(adder(skipping), objects)
 
 

@@ -62,7 +62,7 @@ class port_stages {
     const double us = time_on(port_.device, job_for(step, in, 0), host_).value();
     return {.pass = true,
             .figures = {{figure_of(step), us}},
-            .notes = {fmt::format("it passes on {}, in {:.4g} us", port_.device.name, us)},
+            .notes = {fmt::format("it passes on {}, in {:.1f} us", port_.device.name, us)},
             .origin = port_.device.origin};
   }
 
@@ -72,14 +72,14 @@ class port_stages {
     stage_evidence out{.pass = true, .origin = port_.device.origin};
     for (const configuration& changes : step.tries) {
       const result<double> us = contest.enter(with_settings(job, changes));
-      out.notes.push_back(dump(to_json(changes)) + ": " + (us ? fmt::format("{:.4g} us", *us) : device_contest::first_line(us.error().message)));
+      out.notes.push_back(dump(to_json(changes)) + ": " + (us ? fmt::format("{:.1f} us", *us) : device_contest::first_line(us.error().message)));
     }
     const contest_outcome found = contest.decide(out.notes);
     out.figures = {{step.name + "_before_us", found.before_us}, {figure_of(step), found.after_us}};
     if (found.winner) {
       out.settings = step.tries[*found.winner];
       out.speedup = found.speedup;
-      out.notes.push_back(fmt::format("kept {}: {:.4g} us -> {:.4g} us", dump(to_json(out.settings)), found.before_us, found.after_us));
+      out.notes.push_back(fmt::format("kept {}: {:.1f} us -> {:.1f} us", dump(to_json(out.settings)), found.before_us, found.after_us));
     } else {
       out.warnings.emplace_back("nothing that was tried is faster");
     }

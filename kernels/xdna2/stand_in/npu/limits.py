@@ -49,7 +49,9 @@ def _hold_to(limit: str, used: Counter[Place], what: str) -> None:
     for tile, amount in used.items():
         most = getattr(LIMITS[kind_of(tile)], limit)
         if amount > most:
-            raise DesignError(f"the {kind_of(tile)} at {tile} needs {amount} {what}, but has {most}")
+            raise DesignError(
+                f"the {kind_of(tile)} at {tile} needs {amount} {what}, but has {most}"
+            )
 
 
 def _place(tile: Place) -> Place:
@@ -64,7 +66,9 @@ def _check_channels(module: Module) -> None:
     for fifo in {end["fifo"] for end in ends}:
         senders = Counter(end["sends"] for end in ends if end["fifo"] == fifo)
         if senders[True] != 1 or senders[False] == 0:
-            raise DesignError(f"{fifo} has {senders[True]} producers and {senders[False]} consumers")
+            raise DesignError(
+                f"{fifo} has {senders[True]} producers and {senders[False]} consumers"
+            )
     for tile, workers in Counter(_place(core["tile"]) for core in module["cores"]).items():
         if workers > 1:
             raise DesignError(f"{workers} workers are placed on the core at {tile}")
@@ -89,7 +93,9 @@ def _check_buffers(module: Module) -> None:
         memory[_place(owner["tile"])] += owner["depth"] * bytes_of(owner["array"])
         descriptors[_place(owner["tile"])] += 2 * len(segments) * owner["depth"]
         if segments[0].start != 0 or not all(segments):
-            raise DesignError(f"the offsets for {owner['fifo']} must rise from 0 within its objects")
+            raise DesignError(
+                f"the offsets for {owner['fifo']} must rise from 0 within its objects"
+            )
         for side in (link["sources"], link["sinks"]):
             for index, segment in enumerate(segments):
                 _check_whole(side[index % len(side)], module, len(segment))

@@ -32,7 +32,7 @@ OUTPUT = bfloat16 if BF16_OUTPUT else np.float32
 
 
 def flat(size: int, element: Any = bfloat16) -> Any:
-    return np.ndarray[(size,), np.dtype[element]]
+    return np.ndarray[(size,), np.dtype[element]]  # type: ignore[misc]
 
 
 def blocks(height: int, width: int) -> list[tuple[int, int]]:

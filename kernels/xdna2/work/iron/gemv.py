@@ -24,7 +24,7 @@ OUTPUTS = 32  # a vector's worth
 
 
 def flat(size: int, element: Any = bfloat16) -> Any:
-    return np.ndarray[(size,), np.dtype[element]]
+    return np.ndarray[(size,), np.dtype[element]]  # type: ignore[misc]
 
 
 def share(size: int, column: int) -> TensorAccessPattern:

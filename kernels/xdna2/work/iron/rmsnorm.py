@@ -24,7 +24,7 @@ SIZE = ROWS * WIDTH
 
 
 def flat(size: int, element: Any = bfloat16) -> Any:
-    return np.ndarray[(size,), np.dtype[element]]
+    return np.ndarray[(size,), np.dtype[element]]  # type: ignore[misc]
 
 
 def share(size: int, column: int) -> TensorAccessPattern:

@@ -20,7 +20,7 @@ COLUMNS = 8  # two inputs take both of a shim's channels
 
 
 def flat(size: int, element: Any = bfloat16) -> Any:
-    return np.ndarray[(size,), np.dtype[element]]
+    return np.ndarray[(size,), np.dtype[element]]  # type: ignore[misc]
 
 
 def share(size: int, column: int) -> TensorAccessPattern:

@@ -4,7 +4,6 @@ from math import prod
 from typing import Any, get_args, get_origin
 
 import numpy as np
-
 from npu.module import ELEMENT_BYTES, Array, DesignError, Place, kind_of
 
 from .device import Tile

@@ -4,7 +4,6 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-
 from npu.module import Array, Core, DesignError, Function, Step
 
 from . import _trace
@@ -84,4 +83,10 @@ class Worker:
         steps: list[Step] = []
         with _trace.into(steps):
             self._function(*self._arguments)
-        return {"tile": self._tile, "file": self._file, "stack": self._stack, "forever": self._forever, "steps": steps}
+        return {
+            "tile": self._tile,
+            "file": self._file,
+            "stack": self._stack,
+            "forever": self._forever,
+            "steps": steps,
+        }
