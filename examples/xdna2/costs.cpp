@@ -103,7 +103,7 @@ pleach::result<int> calibrate(const arguments& a) {
       errors.push_back(std::abs(error));
       if (std::abs(error) < far_off) continue;
       out["far_off"].push_back({{"id", r.id}, {"kernel", kernel}, {"shape", r.shape}, {"error", error}});
-      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape, r.id, 100 * error);
+      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape, pleach::printable(r.id), 100 * error);
     }
     every.insert(every.end(), errors.begin(), errors.end());
     const double median = median_of(errors),
@@ -119,7 +119,7 @@ pleach::result<int> calibrate(const arguments& a) {
   out["median_error"] = median_of(every);
   lines.push_back(
       {"all", std::to_string(every.size()), fmt::format("{:.1f}%", 100 * median_of(every))});
-  if (!misses.empty()) misses = "Off by a quarter or more, with M, K and N:\n" + pleach::printable(misses);
+  if (!misses.empty()) misses = "Off by a quarter or more, with M, K, N and any heads:\n" + misses;
   fmt::print("{}", a.json ? console::json_line(out)
                           : "Errors on shapes that were left out of the fit\n" +
                                 pleach::text_table(lines) + misses);

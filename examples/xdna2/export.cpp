@@ -5,10 +5,11 @@
 #include <cstddef>
 #include <embedded/xdna2_work.hpp>
 #include <filesystem>
+#include <optional>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/core/text.hpp>
-#include <pleach/skill/digest.hpp>
 #include <pleach/skill/pipeline_record.hpp>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -108,7 +109,8 @@ pleach::result<int> check_design(const arguments& a) {
   } else if (us) {
     fmt::print("pass on {}: {:.1f} us, {}\n", pleach::printable(on->name), *us, name(on->origin));
   } else {
-    fmt::print("FAIL: {}\n", pleach::printable(us.error().message));
+    std::istringstream lines("FAIL: " + us.error().message);
+    for (std::string line; std::getline(lines, line);) fmt::print("{}\n", pleach::printable(line));
   }
   return us ? 0 : 1;
 }

@@ -108,7 +108,22 @@ TEST_CASE_FIXTURE(
   CHECK(out["plan"]["dispatches"]["prefill"].size() == 3);
 }
 
+TEST_CASE_FIXTURE(deployment, "a run that was begun before a file was built in is given that file") {
+  inject("dataflow.cpp", "#include", "// mine\n#include");
+  remove_all(dir / "run/work/iron");
+  CHECK(deploy("0")["status"] == 0);
+  CHECK(exists(dir / "run/work/iron/gemm.py"));
+  CHECK_HAS(dir.read("run/work/dataflow.cpp"), "// mine");
+}
+
 TEST_SUITE("kernels") {
+  TEST_CASE_FIXTURE(deployment, "the hardware's own exp2 fails attention, and so do sums that nothing zeroes") {
+    for (int use = 0; use < 2; ++use) inject("row_kernels.cpp", "accurate_exp2(", "aie::exp2<bfloat16>(");
+    CHECK(deploy("1")["issues"][0]["fixed_by"] == "the skill accurate-exp2");
+    inject("dataflow.cpp", "mine.tile.run(zero_sums, mine.sums.data, narrow(mine.sums.size));", "");
+    CHECK_HAS(symptom(deploy("1")), "gemm of one tile");
+  }
+
   TEST_CASE_FIXTURE(deployment, "debug skills repair five faults that are there at once") {
     inject("dataflow.cpp", "stack_bytes = 1024", "stack_bytes = 1056");
     inject("row_kernels.cpp", "mean + epsilon", "mean + 1e-6F");
