@@ -114,9 +114,10 @@ struct regression_fit {
       if (size_of(players) != p.order || fixed[t] < 1 - 1e-5) continue;
       const Eigen::ArrayXd w = weights.col(t) * (p.order == 1 ? 2 : 4);
       // Where a few rows make most of the variance, it is poorly known, and the interval widens.
+      // The fourth power of a normal error is, on average, three times its variance squared.
       spread_sum sum;
       for (std::size_t r = 0; r < inner.size(); ++r)
-        sum.add({.variance = std::pow(w.data()[inner[r]] * errors.data()[r], 2), .freedom = 1});
+        sum.add({.variance = std::pow(w.data()[inner[r]] * errors.data()[r], 2), .freedom = 3});
       const spread s = sum.total();
       found.push_back({.players = players, .weights = cell_weights(p, w)});
       if (freedom >= 1)

@@ -64,10 +64,10 @@ class effect_pool {
     std::vector<study_effect> all;
     all.reserve(found_.size());
     for (const found& each : found_) {
-      const auto error = each.variance ? std::optional(each.variance->total()) : std::nullopt;
       const auto interval = [&](std::size_t tests) {
+        if (!each.variance) return estimate{.value = each.value};
         const double most = each.about.late_less_early ? 2 : 1;
-        estimate e = with_interval(each.value, error, static_cast<double>(tests));
+        estimate e = with_interval(each.value, each.variance->total(), static_cast<double>(tests));
         if (e.low && e.high)
           e = {.value = e.value, .low = std::max(*e.low, -most), .high = std::min(*e.high, most)};
         return e;
