@@ -57,9 +57,9 @@ int main(int argc, char** argv) {
     const pleach::observed_game game = pleach::read_game_table(path)->games.at(0);
     const json line{{"game", path.stem().string()},
                     {"regression", errors(game, pleach::regression{}, 4)},
-{"regression_eighth", errors(game, pleach::regression{}, 8)},
-{"regression_half", errors(game, pleach::regression{}, 2)},
-{"sample_reuse", errors(game, pleach::sample_reuse{}, 4)}};
+                    {"regression_eighth", errors(game, pleach::regression{}, 8)},
+                    {"regression_half", errors(game, pleach::regression{}, 2)},
+                    {"sample_reuse", errors(game, pleach::sample_reuse{}, 4)}};
     fmt::print("{}\n", line.dump());
   }
 }

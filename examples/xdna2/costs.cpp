@@ -102,8 +102,10 @@ pleach::result<int> calibrate(const arguments& a) {
       const double error = modelled_us(*r.work, fit(own, r.shape)) / r.recorded_us - 1;
       errors.push_back(std::abs(error));
       if (std::abs(error) < far_off) continue;
-      out["far_off"].push_back({{"id", r.id}, {"kernel", kernel}, {"shape", r.shape}, {"error", error}});
-      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape, pleach::printable(r.id), 100 * error);
+      out["far_off"].push_back(
+          {{"id", r.id}, {"kernel", kernel}, {"shape", r.shape}, {"error", error}});
+      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape, pleach::printable(r.id),
+                            100 * error);
     }
     every.insert(every.end(), errors.begin(), errors.end());
     const double median = median_of(errors),

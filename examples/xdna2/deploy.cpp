@@ -65,7 +65,8 @@ stage_evidence after(const stage_evidence& on_model, stage_evidence on_device) {
   notes.reserve(on_model.notes.size());
   for (const std::string& note : on_model.notes) notes.push_back("on the model: " + note);
   on_device.notes.insert(on_device.notes.begin(), notes.begin(), notes.end());
-  on_device.warnings.insert(on_device.warnings.begin(), on_model.warnings.begin(), on_model.warnings.end());
+  on_device.warnings.insert(on_device.warnings.begin(), on_model.warnings.begin(),
+                            on_model.warnings.end());
   return on_device;
 }
 
@@ -79,7 +80,9 @@ void put_behind_gates(std::vector<pleach::stage>& stages, const device_stages& o
       return first.pass ? after(first, on_device(in, first)) : first;
     };
   };
-  extend(1, [&](const stage_input& in, const stage_evidence& /*first*/) { return on.check_kernels(in); });
+  extend(1, [&](const stage_input& in, const stage_evidence& /*first*/) {
+    return on.check_kernels(in);
+  });
   for (const std::size_t index : {4U, 5U}) {
     extend(index, [&, index](const stage_input& in, const stage_evidence& first) {
       const stage_evidence tuned = on.optimise(in, first.settings, index == 4);
@@ -174,8 +177,8 @@ std::string plan_text(const json& plan) {
   for (const json& p : plan["products"])
     rows.push_back({p["name"], p["shape"].dump(), p["padded"].dump(), p["tiles"].dump(),
                     p["method"], p["gemv_tiles"].dump()});
-  std::string out =
-      "\nDeployment plan (modelled: the whole of it has not run on an NPU)\n" + pleach::text_table(rows);
+  std::string out = "\nDeployment plan (modelled: the whole of it has not run on an NPU)\n" +
+                    pleach::text_table(rows);
   for (const json& d : plan["dispatches"]["prefill"])
     out +=
         "  dispatch: " + fmt::to_string(fmt::join(d.get<std::vector<std::string>>(), ", ")) + "\n";

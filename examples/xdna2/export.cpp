@@ -48,8 +48,10 @@ gemm_tiling tiling_in(const pleach::configuration& settings, const product& p) {
   for (const pleach::setting& s : settings) {
     if (s.name.starts_with("tiles ")) known.push_back(s.name.substr(s.name.find(' ') + 1));
   }
-  throw std::runtime_error(known.empty() ? "the run has tuned no GEMM; take it through stage 4"
-                                         : fmt::format("the run has no tiles for K x N = {}x{}, only for {}", p.inputs, p.outputs, fmt::join(known, ", ")));
+  throw std::runtime_error(known.empty()
+                               ? "the run has tuned no GEMM; take it through stage 4"
+                               : fmt::format("the run has no tiles for K x N = {}x{}, only for {}",
+                                             p.inputs, p.outputs, fmt::join(known, ", ")));
 }
 
 /// The arrays and the reference are made on the host, which must not take hours.
@@ -57,7 +59,9 @@ void require_modest(const extents& shape, bool is_gemm) {
   constexpr double max_elements = 0x1p28, max_products = 0x1p38;
   const auto m = static_cast<double>(shape[0]), k = static_cast<double>(shape[1]);
   const double n = is_gemm ? static_cast<double>(shape[2]) : 1;
-  require(std::max({m * k, k * n, m * n}) <= max_elements ? "" : "an array may have up to 2^28 elements");
+  require(std::max({m * k, k * n, m * n}) <= max_elements
+              ? ""
+              : "an array may have up to 2^28 elements");
   require(m * k * n <= max_products ? "" : "a GEMM may have up to 2^38 products");
 }
 
@@ -66,12 +70,15 @@ design design_for(const std::string& kernel, extents shape, const tuned& from) {
     require(shape.size() == 3 ? "" : "a GEMM's shape is M,K,N");
     require_modest(shape, true);
     const gemm_shape s{shape[0], shape[1], shape[2]};
-    return gemm_design(s, from.settings ? tiling_in(*from.settings, {"", s.k, s.n}) : best_exported_tiling(s));
+    return gemm_design(
+        s, from.settings ? tiling_in(*from.settings, {"", s.k, s.n}) : best_exported_tiling(s));
   }
   // As a matrix product, a GEMV is W x, or x W with W stored by its outputs.
   if (shape.size() == 3 && shape[2] == 1) shape.pop_back();
   if (shape.size() == 3 && shape[0] == 1 && kernel == "gemv") shape = {shape[2], shape[1]};
-  require(shape.size() == 2 ? "" : kernel == "gemv" ? "a GEMV's shape is M,K, or M,K,1, or 1,K,N" : "the shape is ROWS,WIDTH");
+  require(shape.size() == 2  ? ""
+          : kernel == "gemv" ? "a GEMV's shape is M,K, or M,K,1, or 1,K,N"
+                             : "the shape is ROWS,WIDTH");
   require_modest(shape, false);
   if (kernel == "rmsnorm") return rmsnorm_design(shape[0], shape[1]);
   if (kernel == "swiglu") return swiglu_design(shape[0], shape[1]);
@@ -88,9 +95,11 @@ pleach::result<int> export_design(const arguments& a) try {
   console::json out = plan_of(d);
   out.update({{"origin", "modelled"}, {"out", a.dir}, {"files", written}});
   fmt::print("{}", a.json ? console::json_line(out)
-                          : fmt::format("wrote {} to {}: {} output, {:.1f} us modelled\ntiles: {}\n"
-                                        "It has never been compiled by AMD's tools, or run on an NPU.\n",
-                                        d.name(), pleach::printable(a.dir), d.bf16_output ? "bf16" : "FP32", modelled_us(d.work), out["tiles"].dump()));
+                          : fmt::format(
+                                "wrote {} to {}: {} output, {:.1f} us modelled\ntiles: {}\n"
+                                "It has never been compiled by AMD's tools, or run on an NPU.\n",
+                                d.name(), pleach::printable(a.dir), d.bf16_output ? "bf16" : "FP32",
+                                modelled_us(d.work), out["tiles"].dump()));
   return 0;
 } catch (const std::runtime_error& refused) {
   return pleach::error{refused.what()};
@@ -101,9 +110,11 @@ pleach::result<int> check_design(const arguments& a) {
   if (!on) return on.error();
   auto job = job_in(a.dir);
   if (!job) return job.error();
-  const pleach::result<double> us = time_on(*on, std::move(*job), {.cancel = console::interrupt_flag()});
+  const pleach::result<double> us =
+      time_on(*on, std::move(*job), {.cancel = console::interrupt_flag()});
   if (a.json) {
-    console::json out{{"pass", static_cast<bool>(us)}, {"device", on->name}, {"origin", name(on->origin)}};
+    console::json out{
+        {"pass", static_cast<bool>(us)}, {"device", on->name}, {"origin", name(on->origin)}};
     out.update(us ? console::json{{"us", *us}} : console::json{{"reason", us.error().message}});
     fmt::print("{}", console::json_line(out));
   } else if (us) {

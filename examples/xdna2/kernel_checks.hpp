@@ -115,17 +115,22 @@ class kernel_checks {
   /// A product with one tile for each core. Its output is right whichever cores make it.
   void check_herd() {
     const gemm_tiling t = k_.plan.tiling({"", 32, 64});
-    const decoder::matrix m{.outputs = t.n * t.herd_n, .inputs = 32, .values = draw(t.n * t.herd_n * 32), .name = "check herd"};
+    const decoder::matrix m{.outputs = t.n * t.herd_n,
+                            .inputs = 32,
+                            .values = draw(t.n * t.herd_n * 32),
+                            .name = "check herd"};
     const kernel_set::weight w = k_.prepare(m);
     const auto x = draw(t.m * t.herd_m * m.inputs);
     std::size_t busy = 0;
-    check("gemm", "on the whole herd", std::vector<float>(t.m * t.herd_m * m.outputs), [&](output y) {
-      k_.device().busy_cores = 0;
-      k_.linear(x, w, y);
-      busy = k_.device().busy_cores;
-    });
+    check("gemm", "on the whole herd", std::vector<float>(t.m * t.herd_m * m.outputs),
+          [&](output y) {
+            k_.device().busy_cores = 0;
+            k_.linear(x, w, y);
+            busy = k_.device().busy_cores;
+          });
     if (out_.symptom.empty() && busy != t.herd_m * t.herd_n)
-      out_.warnings.push_back(fmt::format("GEMM keeps {} of its herd's {} cores busy", busy, t.herd_m * t.herd_n));
+      out_.warnings.push_back(
+          fmt::format("GEMM keeps {} of its herd's {} cores busy", busy, t.herd_m * t.herd_n));
   }
 
   void check_product(const product& p) {

@@ -110,12 +110,15 @@ void add_profile(program& p) {
 }
 
 void add_port(program& p) {
-  auto [sub, a] = p.add("port", "Take a port through gated stages on a device's own commands", cli::port);
+  auto [sub, a] =
+      p.add("port", "Take a port through gated stages on a device's own commands", cli::port);
   sub.add_option("file", a.file, "The port's JSON file")->required();
-  sub.add_option("--dir", a.dir, "The run's folder; the same command goes on")->capture_default_str();
+  sub.add_option("--dir", a.dir, "The run's folder; the same command goes on")
+      ->capture_default_str();
   sub.add_option("--knowledge", a.knowledge, "A knowledge base, for lessons and learned skills");
   sub.add_option("--specialist", a.specialist, "A JSON file with a model, as in a spec");
-  sub.add_option("--until", a.until, "Stop after this stage, counted from 0")->transform(whole(0, 1'000'000));
+  sub.add_option("--until", a.until, "Stop after this stage, counted from 0")
+      ->transform(whole(0, 1'000'000));
 }
 
 void add_gate(program& p) {
@@ -147,8 +150,9 @@ int main(int argc, char** argv) {
   return console::run_program(
       "Finds the changes that make a program faster, with evidence.", "pleach", argc, argv,
       [](program& p) {
-        for (const auto add : {add_tune, add_report, add_replay, add_attribute, add_study,
-                               add_trajectory, add_port, add_profile, add_metric, add_gate, add_work})
+        for (const auto add :
+             {add_tune, add_report, add_replay, add_attribute, add_study, add_trajectory, add_port,
+              add_profile, add_metric, add_gate, add_work})
           add(p);
       });
 }

@@ -14,9 +14,11 @@ namespace cli {
 
 pleach::result<int> port(const port_arguments& a) {
   const pleach::host around{.cancel = console::interrupt_flag()};
-  const auto specialist = a.specialist.empty() ? pleach::model{} : pleach::read_model(a.specialist, around);
+  const auto specialist =
+      a.specialist.empty() ? pleach::model{} : pleach::read_model(a.specialist, around);
   if (!specialist) return specialist.error();
-  const auto record = pleach::run_port(a.file, a.dir,
+  const auto record = pleach::run_port(
+      a.file, a.dir,
       {.knowledge = a.knowledge,
        .key = {.workload = std::filesystem::path(a.file).stem()},
        .specialist = *specialist,
@@ -30,7 +32,8 @@ pleach::result<int> port(const port_arguments& a) {
   out["pass"] = next == nullptr;
   fmt::print("{}", a.json ? console::json_line(out) : pipeline_text(*record));
   if (next == nullptr || !next->evidence) return 0;
-  console::say(fmt::format("stopped for a person: read {0}/issues.md, mend {0}/work, and run this again", a.dir));
+  console::say(fmt::format(
+      "stopped for a person: read {0}/issues.md, mend {0}/work, and run this again", a.dir));
   return 1;
 }
 

@@ -32,7 +32,9 @@ struct design {
   std::map<std::string, std::size_t> tiles{};      ///< In the plan's words, which are mlir-air's.
   launch work{};
 
-  [[nodiscard]] std::string name() const { return fmt::format("{} {}", kernel, fmt::join(shape, "x")); }
+  [[nodiscard]] std::string name() const {
+    return fmt::format("{} {}", kernel, fmt::join(shape, "x"));
+  }
 };
 
 inline constexpr float exported_epsilon = 1e-5F;
@@ -41,7 +43,8 @@ inline constexpr float exported_epsilon = 1e-5F;
 inline std::string check_exported(const gemm_shape& s, const gemm_tiling& t) {
   constexpr std::size_t stack = 4096;
   const gemm_shape p = padded(s, t);
-  if (p.k > 2 * shim_dma.max_stride_words) return "K must be at most 2,097,152, the shim's largest stride";
+  if (p.k > 2 * shim_dma.max_stride_words)
+    return "K must be at most 2,097,152, the shim's largest stride";
   return check_gemm(p, t, stack);
 }
 
@@ -59,7 +62,8 @@ inline design gemm_design(const gemm_shape& s, const gemm_tiling& t) {
   const gemm_shape p = padded(s, t);
   const bool drains = t.method == gemm_method::drain;
   gemm_tiling exported = t;
-  if (!drains) exported = {t.m, t.k_l2, t.k_l1, t.n, t.herd_m, t.herd_n, gemm_method::external, true};
+  if (!drains)
+    exported = {t.m, t.k_l2, t.k_l1, t.n, t.herd_m, t.herd_n, gemm_method::external, true};
   return {.kernel = "gemm",
           .shape = {s.m, s.k, s.n},
           .inputs = {{"a", {s.m, s.k}, {p.m, p.k}}, {"b", {s.k, s.n}, {p.k, p.n}}},
@@ -73,8 +77,12 @@ inline design gemm_design(const gemm_shape& s, const gemm_tiling& t) {
                         {"TILE_K_L2", fmt::to_string(t.k_l2)},
                         {"TILE_K_L1", fmt::to_string(t.k_l1)},
                         {"BF16_OUTPUT", drains ? "True" : "False"}},
-          .tiles = {{"tile_m", t.m}, {"tile_k_l2", t.k_l2}, {"tile_k_l1", t.k_l1}, {"tile_n", t.n},
-                    {"herd_x", t.herd_m}, {"herd_y", t.herd_n}},
+          .tiles = {{"tile_m", t.m},
+                    {"tile_k_l2", t.k_l2},
+                    {"tile_k_l1", t.k_l1},
+                    {"tile_n", t.n},
+                    {"herd_x", t.herd_m},
+                    {"herd_y", t.herd_n}},
           .work = gemm_launch(p, exported)};
 }
 
@@ -83,7 +91,8 @@ inline design gemv_design(std::size_t m, std::size_t k, const gemv_tiling& t) {
   constexpr std::size_t outputs = 32;  // that a core sends at once
   const std::size_t rows_held = round_up(m, t.herd * outputs), length = round_up(k, 64);
   require(check_gemv(rows_held, length, t));
-  const bool doubled = check_l1(default_stack, {4 * t.m_input * length, 2 * length, 6 * outputs}).empty();
+  const bool doubled =
+      check_l1(default_stack, {4 * t.m_input * length, 2 * length, 6 * outputs}).empty();
   return {.kernel = "gemv",
           .shape = {m, k},
           .inputs = {{"w", {m, k}, {rows_held, length}}, {"x", {k}, {length}}},

@@ -27,10 +27,14 @@ inline void assign(std::string& text, const std::string& name, const std::string
 
 /// What test.py needs to know, and what the design was made from.
 inline nlohmann::ordered_json plan_of(const design& d) {
-  nlohmann::ordered_json plan{{"kernel", d.kernel}, {"shape", d.shape}, {"tiles", d.tiles}, {"modelled_us", modelled_us(d.work)}};
+  nlohmann::ordered_json plan{{"kernel", d.kernel},
+                              {"shape", d.shape},
+                              {"tiles", d.tiles},
+                              {"modelled_us", modelled_us(d.work)}};
   for (const operand& each : d.inputs)
     plan["inputs"].push_back({{"file", each.name + ".npy"}, {"padded", each.padded}});
-  plan["output"] = {{"shape", d.output.shape}, {"padded", d.output.padded}, {"bf16", d.bf16_output}};
+  plan["output"] = {
+      {"shape", d.output.shape}, {"padded", d.output.padded}, {"bf16", d.bf16_output}};
   return plan;
 }
 
@@ -67,11 +71,14 @@ struct design_sample {
 
 inline design_sample sample_for(const design& d, std::uint64_t seed) {
   pleach::random_source random(seed);
-  const auto size_of = [](const operand& o) { return o.shape.front() * (o.shape.size() > 1 ? o.shape.back() : 1); };
+  const auto size_of = [](const operand& o) {
+    return o.shape.front() * (o.shape.size() > 1 ? o.shape.back() : 1);
+  };
   const bool product = d.kernel == "gemm" || d.kernel == "gemv", gain = d.kernel == "rmsnorm";
   const double deviation = product ? 1 / std::sqrt(static_cast<double>(d.shape[1])) : 1;
   const auto first = draw_operand(random, size_of(d.inputs[0]), deviation);
-  const auto second = draw_operand(random, size_of(d.inputs[1]), gain ? 0.1 : deviation, gain ? 1 : 0);
+  const auto second =
+      draw_operand(random, size_of(d.inputs[1]), gain ? 0.1 : deviation, gain ? 1 : 0);
 
   std::vector<float> y(size_of(d.output));
   cpu::kernels oracle({.norm_epsilon = exported_epsilon}, {.vectorise_linear = true});

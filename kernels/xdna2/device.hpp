@@ -22,20 +22,23 @@ inline device_job job_inputs(const design& d, std::uint64_t seed) {
   design_sample sample = sample_for(d, seed);
   return {.name = d.name(),
           .files = std::move(sample.inputs),
-          .reference = {.shape = d.output.shape, .values = {sample.reference.begin(), sample.reference.end()}},
+          .reference = {.shape = d.output.shape,
+                        .values = {sample.reference.begin(), sample.reference.end()}},
           .gate = gate_of(d.kernel)};
 }
 
-inline device_job with_program(device_job job, const design& d, const pleach::source_files& workspace) {
+inline device_job with_program(device_job job, const design& d,
+                               const pleach::source_files& workspace) {
   job.files.merge(program_of(d, workspace));
   return job;
 }
 
 /// From a folder that `export` wrote, and that may have been edited since.
 inline pleach::result<device_job> job_in(const std::filesystem::path& folder) {
-  const auto kernel = pleach::detail::read_description(folder / "plan.json", [](const pleach::detail::field& plan, const auto& /*folder*/) {
-    return plan["kernel"].as<std::string>();
-  });
+  const auto kernel = pleach::detail::read_description(
+      folder / "plan.json", [](const pleach::detail::field& plan, const auto& /*folder*/) {
+        return plan["kernel"].as<std::string>();
+      });
   if (!kernel) return kernel.error();
   auto job = pleach::detail::job_from_folder(*kernel, folder);
   if (job) job->gate = gate_of(*kernel);

@@ -1,5 +1,6 @@
 // What kernel validation, the two optimisation stages and the audit do on a device. Only exported
-// kernels run there, one at a time, so each figure is a sum of kernels' times and no model's latency.
+// kernels run there, one at a time, so each figure is a sum of kernels' times and no model's
+// latency.
 #pragma once
 
 #include <fmt/format.h>
@@ -28,44 +29,58 @@ struct device_stages {
   pleach::host host;
 
   /// Every design of the plan.
-  [[nodiscard]] pleach::stage_evidence check_kernels(const pleach::stage_input& in, std::uint64_t seed = 0) const {
+  [[nodiscard]] pleach::stage_evidence check_kernels(const pleach::stage_input& in,
+                                                     std::uint64_t seed = 0) const {
     pleach::stage_evidence out{.pass = true, .origin = device.origin};
     const auto time = [&](const design& d) {
-      const double us = time_on(device, with_program(job_inputs(d, seed), d, in.files), host).value();
+      const double us =
+          time_on(device, with_program(job_inputs(d, seed), d, in.files), host).value();
       return out.figures[d.name() + " us"] = us;
     };
     const plan laid(shape, context, in.settings);
     for (const bool prefill : {true, false}) {
       for (const weighted& each : products(laid, prefill))
-        out.figures[figure(prefill)] += each.ms_per_us * time(incumbent(laid, each.product, prefill).design);
+        out.figures[figure(prefill)] +=
+            each.ms_per_us * time(incumbent(laid, each.product, prefill).design);
     }
     if (!laid.has("head_on_npu")) time(incumbent(laid, head_of(shape), false).design);
     time(rmsnorm_design(context, shape.stream_width()));
     time(swiglu_design(context, shape.hidden));
-    out.notes.push_back(fmt::format("{} exported designs pass on {}", out.figures.size() - 2, device.name));
+    out.notes.push_back(
+        fmt::format("{} exported designs pass on {}", out.figures.size() - 2, device.name));
     return out;
   }
 
   /// `settings` has all but the tiles, which start as `in` has them.
-  [[nodiscard]] pleach::stage_evidence optimise(const pleach::stage_input& in, pleach::configuration settings, bool prefill) const {
+  [[nodiscard]] pleach::stage_evidence optimise(const pleach::stage_input& in,
+                                                pleach::configuration settings,
+                                                bool prefill) const {
     const plan start(shape, context, in.settings);
     const auto timed = products(plan(shape, context, settings), prefill);
-    pleach::stage_evidence out{.pass = true, .settings = std::move(settings), .origin = device.origin};
-    device_search search(device, in.files, run_folder / (prefill ? "gemm_timings.csv" : "gemv_timings.csv"), host);
+    pleach::stage_evidence out{
+        .pass = true, .settings = std::move(settings), .origin = device.origin};
+    device_search search(device, in.files,
+                         run_folder / (prefill ? "gemm_timings.csv" : "gemv_timings.csv"), host);
     double before = 0, after = 0, after_at_least = 0, after_at_most = 0;
     for (const auto& [each, ms_per_us] : timed) {
       const candidate first = incumbent(start, each, prefill);
-      const auto [setting, found] = search.choose(first, candidates(each, prefill), tries, out.notes);
+      const auto [setting, found] =
+          search.choose(first, candidates(each, prefill), tries, out.notes);
       out.settings.set(prefill ? each.key() : each.gemv_key(), setting);
-      out.notes.push_back(fmt::format("{}: {:.1f} us -> {:.1f} us, with the tiles {}", first.design.name(), found.before_us, found.after_us, setting));
+      out.notes.push_back(fmt::format("{}: {:.1f} us -> {:.1f} us, with the tiles {}",
+                                      first.design.name(), found.before_us, found.after_us,
+                                      setting));
       before += ms_per_us * found.before_us;
       after += ms_per_us * found.after_us;
-      after_at_least += ms_per_us * found.before_us / found.speedup.high.value_or(found.speedup.value);
-      after_at_most += ms_per_us * found.before_us / found.speedup.low.value_or(found.speedup.value);
+      after_at_least +=
+          ms_per_us * found.before_us / found.speedup.high.value_or(found.speedup.value);
+      after_at_most +=
+          ms_per_us * found.before_us / found.speedup.low.value_or(found.speedup.value);
     }
     out.figures = {{"before_" + figure(prefill), before}, {figure(prefill), after}};
     if (after < before) {
-      out.speedup = {.value = before / after, .low = before / after_at_most, .high = before / after_at_least};
+      out.speedup = {
+          .value = before / after, .low = before / after_at_most, .high = before / after_at_least};
     } else {
       out.warnings.push_back("no tiling that was tried is faster on " + device.name);
     }
@@ -76,7 +91,8 @@ struct device_stages {
   [[nodiscard]] pleach::stage_evidence audit(const pleach::stage_input& in) const {
     pleach::stage_evidence out = check_kernels(in, pleach::detail::audit_seed(in));
     for (const bool prefill : {true, false}) {
-      const std::string why = disputed_time(device, in, figure(prefill), out.figures.at(figure(prefill)));
+      const std::string why =
+          disputed_time(device, in, figure(prefill), out.figures.at(figure(prefill)));
       if (!why.empty()) return {.symptom = why};
     }
     return out;
@@ -94,7 +110,8 @@ struct device_stages {
   [[nodiscard]] std::vector<weighted> products(const plan& laid, bool prefill) const {
     std::vector<weighted> all;
     const auto add = [&](const product& p, std::size_t uses) {
-      auto same = std::ranges::find(all, p.key(), [](const weighted& w) { return w.product.key(); });
+      auto same =
+          std::ranges::find(all, p.key(), [](const weighted& w) { return w.product.key(); });
       if (same == all.end()) same = all.insert(same, {p, 0});
       same->ms_per_us += static_cast<double>(uses) / 1e3;
     };

@@ -18,19 +18,25 @@
 namespace xdna2 {
 
 /// Returns the names of the files. Throws, before it writes anything, if one is in the way.
-inline std::vector<std::string> export_to(const std::filesystem::path& folder, const design& d, const pleach::source_files& workspace) {
+inline std::vector<std::string> export_to(const std::filesystem::path& folder, const design& d,
+                                          const pleach::source_files& workspace) {
   namespace fs = std::filesystem;
   const fs::path receipt = folder / ".exported";  // a line for each file, as it was written
-  const auto line_for = [&](const std::string& name) { return pleach::digest_of_path(folder / name) + " " + name; };
-  const std::string before = fs::exists(receipt) ? pleach::detail::read_text(receipt, 1).value() : "";
+  const auto line_for = [&](const std::string& name) {
+    return pleach::digest_of_path(folder / name) + " " + name;
+  };
+  const std::string before =
+      fs::exists(receipt) ? pleach::detail::read_text(receipt, 1).value() : "";
 
   pleach::source_files files = program_of(d, workspace);
-  std::vector<std::string> names{"reference.npy", d.inputs[0].name + ".npy", d.inputs[1].name + ".npy"};
+  std::vector<std::string> names{"reference.npy", d.inputs[0].name + ".npy",
+                                 d.inputs[1].name + ".npy"};
   for (const auto& [name, unused] : files) names.push_back(name);
   std::ranges::sort(names);
   for (const std::string& name : names) {
     if (fs::exists(folder / name) && before.find(line_for(name)) == std::string::npos)
-      require(fmt::format("{} is not as an export left it; move it, or name another folder", (folder / name).string()));
+      require(fmt::format("{} is not as an export left it; move it, or name another folder",
+                          (folder / name).string()));
   }
 
   design_sample sample = sample_for(d, 0);

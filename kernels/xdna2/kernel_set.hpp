@@ -68,7 +68,8 @@ class kernel_set {
       return cpu_.linear(x, {&m}, y);
     const product p{"", m.inputs, m.outputs};
     if (one_row)
-      return into(y, [&](target out) { back_->gemv(w.by_rows, values(x), out, plan.row_tiling(p)); });
+      return into(y,
+                  [&](target out) { back_->gemv(w.by_rows, values(x), out, plan.row_tiling(p)); });
     require(check_gemm(plan.padded_shape(p), plan.tiling(p)));
     into(y,
          [&](target out) { back_->gemm(values(x), w.by_columns, out, m.inputs, plan.tiling(p)); });

@@ -21,7 +21,8 @@ class learned_costs {
     const Eigen::VectorXd x = shares_of(l) / noise;
     if (evidence_.size() == 0) {
       evidence_ = Eigen::VectorXd::Zero(x.size());
-      precision_ = Eigen::MatrixXd::Identity(x.size(), x.size()) / (spread_of_term * spread_of_term);
+      precision_ =
+          Eigen::MatrixXd::Identity(x.size(), x.size()) / (spread_of_term * spread_of_term);
       precision_(0, 0) = 1 / (spread_of_scale * spread_of_scale);
     }
     precision_ += x * x.transpose();
@@ -30,7 +31,8 @@ class learned_costs {
   }
 
   [[nodiscard]] double predict_us(const launch& l) const {
-    return modelled_us(l) * (corrections_.size() == 0 ? 1 : std::exp(shares_of(l).dot(corrections_)));
+    return modelled_us(l) *
+           (corrections_.size() == 0 ? 1 : std::exp(shares_of(l).dot(corrections_)));
   }
 
  private:

@@ -16,8 +16,11 @@ namespace xdna2 {
 inline std::string npy_file(const std::vector<std::size_t>& shape, std::span<const float> values) {
   static_assert(std::endian::native == std::endian::little);
   constexpr std::size_t before_header = 10, whole_header = 128;
-  const std::string header = fmt::format("{{'descr': '<f4', 'fortran_order': False, 'shape': ({},)}}", fmt::join(shape, ", "));
-  std::string bytes = fmt::format("\x93NUMPY{:c}{:c}{:c}{:c}{:<{}}\n", 1, 0, whole_header - before_header, 0, header, whole_header - before_header - 1);
+  const std::string header = fmt::format(
+      "{{'descr': '<f4', 'fortran_order': False, 'shape': ({},)}}", fmt::join(shape, ", "));
+  std::string bytes =
+      fmt::format("\x93NUMPY{:c}{:c}{:c}{:c}{:<{}}\n", 1, 0, whole_header - before_header, 0,
+                  header, whole_header - before_header - 1);
   return bytes.append(reinterpret_cast<const char*>(values.data()), values.size_bytes());
 }
 

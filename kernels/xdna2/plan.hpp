@@ -73,7 +73,8 @@ class plan {
 
   /// For one row, while decoding.
   [[nodiscard]] gemv_tiling row_tiling(const product& p) const {
-    return has(p.gemv_key()) ? gemv_tiling_from(settings_[p.gemv_key()].text()) : gemv_tiling_for(p.inputs);
+    return has(p.gemv_key()) ? gemv_tiling_from(settings_[p.gemv_key()].text())
+                             : gemv_tiling_for(p.inputs);
   }
 
   [[nodiscard]] gemm_shape padded_shape(const product& p) const {

@@ -26,7 +26,8 @@ struct scripted_port {
   scripted_port() {
     dir.write("usual.npy", xdna2::npy_file({3}, std::vector<float>{1, 2, 3}));
     dir.write("unseen.npy", xdna2::npy_file({3}, std::vector<float>{5, -1, 2}));
-    dir.write("oracle.sh", "[ $2 = 0 ] && x=usual || x=unseen; cp $1/$x.npy in.npy; cp in.npy reference.npy");
+    dir.write("oracle.sh",
+              "[ $2 = 0 ] && x=usual || x=unseen; cp $1/$x.npy in.npy; cp in.npy reference.npy");
     dir.write("work/build.sh", "cp kernel.sh built.sh");
     kernel("");
   }
@@ -41,12 +42,15 @@ struct scripted_port {
     return test::run_pleach(dir, {"port", "port.json", "--dir", "run", "--json"});
   }
 
-  [[nodiscard]] json evidence(std::size_t stage) const { return start().json()["stages"][stage]["evidence"]; }
+  [[nodiscard]] json evidence(std::size_t stage) const {
+    return start().json()["stages"][stage]["evidence"];
+  }
 };
 
 }  // namespace
 
-TEST_CASE_FIXTURE(scripted_port, "a port keeps the fastest settings, and its audit measures them again") {
+TEST_CASE_FIXTURE(scripted_port,
+                  "a port keeps the fastest settings, and its audit measures them again") {
   const json out = start().json();
   CHECK(out["pass"] == true);
   const json& tuned = out["stages"][1]["evidence"];
@@ -75,7 +79,8 @@ TEST_CASE_FIXTURE(scripted_port, "a candidate that was fast only once is not kep
   CHECK(tuned["warnings"][0] == "nothing that was tried is faster");
 }
 
-TEST_CASE_FIXTURE(scripted_port, "a run that hangs stops the port, which goes on once it is mended") {
+TEST_CASE_FIXTURE(scripted_port,
+                  "a run that hangs stops the port, which goes on once it is mended") {
   description["device"]["timeout_s"] = 0.05;
   kernel("exec sleep 600");
   const test::invocation stopped = start();
@@ -99,13 +104,15 @@ TEST_CASE_FIXTURE(scripted_port, "a port's audit catches what holds only for the
   }
 }
 
-TEST_CASE_FIXTURE(scripted_port, "a device's run must give an array and times, and never sees the reference") {
+TEST_CASE_FIXTURE(scripted_port,
+                  "a device's run must give an array and times, and never sees the reference") {
   dir.write("column.npy", xdna2::npy_file({3, 1}, std::vector<float>{1, 2, 3}));
-  for (const auto& [fault, symptom] : {std::pair{"rm output.npy", "wrote no output.npy"},
-                                       {"cp $2/column.npy output.npy", "the shape [3, 1], and should have [3]"},
-                                       {"exit 0", "printed no line such as"},
-                                       {"us=0", "times above 0"},
-                                       {"cp reference.npy output.npy || exit 1", "reference.npy"}}) {
+  for (const auto& [fault, symptom] :
+       {std::pair{"rm output.npy", "wrote no output.npy"},
+        {"cp $2/column.npy output.npy", "the shape [3, 1], and should have [3]"},
+        {"exit 0", "printed no line such as"},
+        {"us=0", "times above 0"},
+        {"cp reference.npy output.npy || exit 1", "reference.npy"}}) {
     kernel(fault, "run/work");
     dir.write("run/work/build.sh", "cp kernel.sh built.sh");
     CHECK_HAS(evidence(0)["symptom"], symptom);
@@ -114,16 +121,19 @@ TEST_CASE_FIXTURE(scripted_port, "a device's run must give an array and times, a
 
 TEST_CASE_FIXTURE(scripted_port, "a port's file is refused by the place and the cause") {
   const json right = description;
-  for (const auto& [patch, cause] : {
-           std::pair{R"({"workspace": "gone"})", "'gone' is no folder"},
-           {R"({"device": {"run": null}})", "'run' is missing"},
-           {R"({"device": {"run": "make run"}})", "no shell reads a command"},
-           {R"({"device": {"build": ["make", "{tiles}"]}})", "{tiles} stands for nothing"},
-           {R"({"settings": {"seed": 1}})", "pleach's own"},
-           {R"({"stages": []})", "at least one stage"},
-           {R"({"stages": [{"name": "a", "reference": ["x", "{tile}"]}]})", "{tile} stands for nothing"},
-           {R"({"stages": [{"name": "a", "reference": ["x"], "try": [{"tle": 2}]}]})", "no first value"},
-           {R"({"stages": [{"name": "a", "reference": ["x"]}, {"name": "a", "reference": ["x"]}]})", "a name of its own"}}) {
+  for (const auto& [patch, cause] :
+       {std::pair{R"({"workspace": "gone"})", "'gone' is no folder"},
+        {R"({"device": {"run": null}})", "'run' is missing"},
+        {R"({"device": {"run": "make run"}})", "no shell reads a command"},
+        {R"({"device": {"build": ["make", "{tiles}"]}})", "{tiles} stands for nothing"},
+        {R"({"settings": {"seed": 1}})", "pleach's own"},
+        {R"({"stages": []})", "at least one stage"},
+        {R"({"stages": [{"name": "a", "reference": ["x", "{tile}"]}]})",
+         "{tile} stands for nothing"},
+        {R"({"stages": [{"name": "a", "reference": ["x"], "try": [{"tle": 2}]}]})",
+         "no first value"},
+        {R"({"stages": [{"name": "a", "reference": ["x"]}, {"name": "a", "reference": ["x"]}]})",
+         "a name of its own"}}) {
     description = right;
     description.merge_patch(json::parse(patch));
     const test::invocation refused = start();

@@ -186,9 +186,8 @@ TEST_CASE_FIXTURE(small_study, "a dry run gives tokens, cost and power, and call
   const auto& used = once["models"][0];
   // Four episodes, each with a plan of 300 tokens, and a program of a few.
   CHECK(used["output_tokens"].get<double>() == doctest::Approx(1200).epsilon(0.05));
-  CHECK(used["cost"].get<double>() ==
-        doctest::Approx(3e-6 * used["input_tokens"].get<double>() +
-                        15e-6 * used["output_tokens"].get<double>()));
+  CHECK(used["cost"].get<double>() == doctest::Approx(3e-6 * used["input_tokens"].get<double>() +
+                                                      15e-6 * used["output_tokens"].get<double>()));
   CHECK(once["powers"][0]["detectable"].get<double>() ==
         doctest::Approx((12.706 + 1.376) / 2).epsilon(1e-3));
   more += R"(, "repeats": 4)";
@@ -207,17 +206,21 @@ TEST_CASE_FIXTURE(small_study, "a fixed coder writes every program, from the mod
 
 TEST_CASE_FIXTURE(small_study, "the paper's files hold names as text, and no earlier design") {
   more = R"(, "width": 0.5)";
-  CHECK(run().json()["effects"][4]["more_programs"] == 16);
+  // Two programs that agree leave a variance of 1/4. At n, the width is 2 t sqrt(0.5 / n), which is
+  // first below 0.5 at 34.
+  CHECK(run().json()["effects"][4]["more_programs"] == 32);
   CHECK_HAS(dir.read("run/paper/terms-t.tex"), "advice & $0");
   CHECK_HAS(dir.read("run/paper/method.tex"), "2 programs from 2 generations of t");
   dir.write("run/paper/mine.tex", "kept");
 
-  std::string design = dir.read("study.json");
-  design.replace(design.find(R"("t": {)"), 3, R"("<b>\\input{x}%")");
-  dir.write("study.json", design);
-  REQUIRE(test::run_pleach(dir, {"study", "study.json", "--dir", "run"}).status == 0);
-  CHECK_HAS(dir.read("run/paper/method.tex"), R"(\textbackslash{}input\{x\}\%)");
-  CHECK_HAS(dir.read("run/paper/terms-<b>\\input{x}%.svg"), "&lt;b&gt;");
+  const auto run_as = [&, first = dir.read("study.json")](const char* name) {
+    dir.write("study.json", std::string(first).replace(first.find(R"("t": {)"), 3, name));
+    return test::run_pleach(dir, {"study", "study.json", "--dir", "run"});
+  };
+  CHECK_HAS(run_as(R"("<b>\\input{x}%")").err, "a name has up to 64 letters");
+  REQUIRE(run_as(R"("a_b")").status == 0);
+  CHECK_HAS(dir.read("run/paper/method.tex"), R"(generations of a\_b)");
+  CHECK_HAS(dir.read("run/paper/terms-a_b.svg"), "advice");
   CHECK_FALSE(std::filesystem::exists(dir.path() / "run/paper/terms-t.svg"));
   CHECK(dir.read("run/paper/mine.tex") == "kept");
 }

@@ -58,10 +58,15 @@ TEST_CASE_FIXTURE(source_project,
 
 TEST_CASE_FIXTURE(source_project,
                   "specialists work beside several workers, and a resumed run asks nothing twice") {
-  dir.write("agent.sh", R"sh(cat >/dev/null; echo >>"$1/calls"; echo $((100 + $(wc -l <"$1/calls"))) >k.txt)sh");
+  dir.write(
+      "agent.sh",
+      R"sh(cat >/dev/null; echo >>"$1/calls"; echo $((100 + $(wc -l <"$1/calls"))) >k.txt)sh");
   const auto tune = [&](int trials) {
-    dir.write("spec.json", fmt::format(R"({{{}, "workers": 2, "max_trials": {}, "agents": {{"at_once": 1, "rounds": 4}},
-        "model": {{"command": ["sh", "{{spec_dir}}/agent.sh", "{{spec_dir}}"]}}}})", workload, trials));
+    dir.write("spec.json",
+              fmt::format(
+                  R"({{{}, "workers": 2, "max_trials": {}, "agents": {{"at_once": 1, "rounds": 4}},
+        "model": {{"command": ["sh", "{{spec_dir}}/agent.sh", "{{spec_dir}}"]}}}})",
+                  workload, trials));
     return test::run_pleach(dir, {"tune", "spec.json", "--dir", "run", "--json"}).json();
   };
   CHECK(tune(2)["reverted"] == 2);

@@ -108,7 +108,8 @@ TEST_CASE_FIXTURE(
   CHECK(out["plan"]["dispatches"]["prefill"].size() == 3);
 }
 
-TEST_CASE_FIXTURE(deployment, "a run that was begun before a file was built in is given that file") {
+TEST_CASE_FIXTURE(deployment,
+                  "a run that was begun before a file was built in is given that file") {
   inject("dataflow.cpp", "#include", "// mine\n#include");
   remove_all(dir / "run/work/iron");
   CHECK(deploy("0")["status"] == 0);
@@ -117,8 +118,10 @@ TEST_CASE_FIXTURE(deployment, "a run that was begun before a file was built in i
 }
 
 TEST_SUITE("kernels") {
-  TEST_CASE_FIXTURE(deployment, "the hardware's own exp2 fails attention, and so do sums that nothing zeroes") {
-    for (int use = 0; use < 2; ++use) inject("row_kernels.cpp", "accurate_exp2(", "aie::exp2<bfloat16>(");
+  TEST_CASE_FIXTURE(deployment,
+                    "the hardware's own exp2 fails attention, and so do sums that nothing zeroes") {
+    for (int use = 0; use < 2; ++use)
+      inject("row_kernels.cpp", "accurate_exp2(", "aie::exp2<bfloat16>(");
     CHECK(deploy("1")["issues"][0]["fixed_by"] == "the skill accurate-exp2");
     inject("dataflow.cpp", "mine.tile.run(zero_sums, mine.sums.data, narrow(mine.sums.size));", "");
     CHECK_HAS(symptom(deploy("1")), "gemm of one tile");

@@ -52,7 +52,8 @@ TEST_CASE("the model's exp2 is as far off as AMD measured the hardware's to be")
     double worst = 0;
     for (int i = 0; i <= steps; ++i) {
       const float x = lowest * static_cast<float>(i) / steps;
-      worst = std::max(worst, std::abs(xdna2::rough_exp2(x) / std::exp2(static_cast<double>(x)) - 1));
+      worst =
+          std::max(worst, std::abs(xdna2::rough_exp2(x) / std::exp2(static_cast<double>(x)) - 1));
     }
     return worst;
   };
@@ -82,11 +83,14 @@ TEST_CASE("a device's times correct the cost model for a shape that it has not s
   std::vector<double> truth = fitted_weights().at("gemm");
   for (double& weight : truth) weight *= 3;
   truth.back() *= 4;  // the strided rows of B
-  const auto launch_of = [](const gemm_shape& s, const gemm_tiling& t) { return gemm_launch(padded(s, t), t); };
+  const auto launch_of = [](const gemm_shape& s, const gemm_tiling& t) {
+    return gemm_launch(padded(s, t), t);
+  };
 
   learned_costs costs;
   const gemm_shape seen{512, 576, 1536}, unseen{2048, 1536, 576};
-  for (const gemm_tiling& t : {gemm_tiling{}, gemm_tiling{32, 64, 32, 32}, gemm_tiling{64, 64, 32, 96}})
+  for (const gemm_tiling& t :
+       {gemm_tiling{}, gemm_tiling{32, 64, 32, 32}, gemm_tiling{64, 64, 32, 96}})
     costs.learn(launch_of(seen, t), modelled_us(launch_of(seen, t), truth));
   for (const auto& [before, t] : gemm_tilings(unseen)) {
     const launch l = launch_of(unseen, t);

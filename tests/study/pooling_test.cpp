@@ -110,7 +110,9 @@ TEST_CASE("a pilot says how many more programs or kernels give a width") {
         ratios.push_back((real->effect.high.value() - real->effect.low.value()) / width);
     }
     std::sort(ratios.begin(), ratios.end());
-    const auto quantile = [&](std::size_t tenths) { return ratios.at(ratios.size() * tenths / 10); };
+    const auto quantile = [&](std::size_t tenths) {
+      return ratios.at(ratios.size() * tenths / 10);
+    };
     MESSAGE(std::string(what), ": ", quantile(5), " (", quantile(1), " to ", quantile(9), "), of ",
             ratios.size());
     CHECK(std::abs(quantile(5) - 1) < 0.25);

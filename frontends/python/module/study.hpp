@@ -27,7 +27,8 @@ inline std::vector<std::string> run_study(const std::filesystem::path& file,
   auto found = std::async(std::launch::async, [&] { return run.run(); });
   {
     const nb::gil_scoped_release released;
-    while (found.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready) calls([] {});
+    while (found.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready)
+      calls([] {});
   }
   calls.finish();
   if (calls.cancelled) {
@@ -42,7 +43,8 @@ inline void add_studies(nb::module_& m) {
   m.def("run_study", &run_study);
   m.def("write_episodes", [](const std::filesystem::path& dir, const std::filesystem::path& into) {
     const nb::gil_scoped_release released;
-    or_raise(pleach::write_report(dir, {.html = into / "report.html", .csv = into / "episodes.csv"}));
+    or_raise(
+        pleach::write_report(dir, {.html = into / "report.html", .csv = into / "episodes.csv"}));
   });
 }
 

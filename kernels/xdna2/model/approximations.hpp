@@ -22,7 +22,8 @@ inline bfloat16 rough_exp2(float x) {
   return {std::ldexp(1 + (x - whole), static_cast<int>(whole)), aie::rounding_mode::floor};
 }
 
-/// The argument itself up to 0.5, a straight line from there to the true value at 0.8, and 1 from 3.
+/// The argument itself up to 0.5, a straight line from there to the true value at 0.8, and 1
+/// from 3.
 inline bfloat16 rough_tanh(float x) {
   const float size = std::abs(x);
   if (size <= 0.5F) return x;

@@ -117,7 +117,8 @@ template <class Member>
 class herd {
  public:
   herd(std::size_t wide, std::size_t high) : members_(wide * high), high_(high) {
-    if (wide > columns || high > rows) require("illegal layout: the array has 8 columns of 4 cores");
+    if (wide > columns || high > rows)
+      require("illegal layout: the array has 8 columns of 4 cores");
   }
 
   template <class... Arguments>

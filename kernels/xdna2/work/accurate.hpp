@@ -1,5 +1,5 @@
-// `exp2` and `tanh` to the precision of bf16. The hardware's own are wrong by several percent, which
-// no gate lets through.
+// `exp2` and `tanh` to the precision of bf16. The hardware's own are wrong by several percent,
+// which no gate lets through.
 #pragma once
 
 #include <aie_api/aie.hpp>

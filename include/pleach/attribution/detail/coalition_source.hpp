@@ -33,7 +33,7 @@ class coalition_source {
  public:
   coalition_source(std::size_t players, bool paired, std::size_t budget, std::uint64_t seed)
       : players_(players),
- all_(everyone(players)),
+        all_(everyone(players)),
         paired_(paired),
         edges_(affords_edges(budget, players) ? players : 0),
         random_(seed) {

@@ -8,8 +8,8 @@
 #include <pleach/detail/text.hpp>
 #include <pleach/exec/process_options.hpp>
 #include <string>
-#include <utility>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace pleach::detail {

@@ -38,7 +38,8 @@ struct word_reader {
     std::string text = word_of(f);
     const auto known = [&](std::string_view name) {
       if (name != "spec_dir" && std::ranges::find(names, name) == names.end())
-        f.fail(fmt::format("{{{0}}} stands for nothing here; write {{{{{0}}}}} for the text itself", name));
+        f.fail(fmt::format("{{{0}}} stands for nothing here; write {{{{{0}}}}} for the text itself",
+                           name));
     };
     scan_word(text, [](std::string_view /*literal*/) {}, known);
     return text;
@@ -46,7 +47,8 @@ struct word_reader {
 };
 
 /// The description, and a hash of each file in `folder` that its commands name.
-inline std::string digest_of_commands(const field& description, const std::vector<command_template>& commands,
+inline std::string digest_of_commands(const field& description,
+                                      const std::vector<command_template>& commands,
                                       const std::filesystem::path& folder) {
   file_hashes files;
   for (const command_template& command : commands) {
@@ -68,8 +70,10 @@ auto read_description(const std::filesystem::path& file, Read read)
   return found;
 }
 
-inline device device_from(const field& f, const std::filesystem::path& folder, const word_reader& word) {
-  f.allow({"name", "origin", "build", "run", "env", "timeout_s", "build_timeout_s", "time_tolerance"});
+inline device device_from(const field& f, const std::filesystem::path& folder,
+                          const word_reader& word) {
+  f.allow(
+      {"name", "origin", "build", "run", "env", "timeout_s", "build_timeout_s", "time_tolerance"});
   device d{.build = read_command(f.find("build"), word),
            .run = read_command(f.find("run"), word),
            .env = read_environment(f, word),

@@ -52,7 +52,9 @@ class device_contest {
     const paired_samples found = compare(sampler(incumbent_), sampler(*leader_), plan);
     if (found.failure && found.reference_failed) raise(found.failure->message);
     if (found.failure || sequential_rule{}(found.pairs, plan) != verdict::better) {
-      notes.push_back("the fastest did not hold: " + (found.failure ? first_line(found.failure->message) : "it was no faster in pairs"));
+      notes.push_back("the fastest did not hold: " + (found.failure
+                                                          ? first_line(found.failure->message)
+                                                          : "it was no faster in pairs"));
       return unchanged;
     }
     std::vector<double> before;
@@ -60,7 +62,10 @@ class device_contest {
     for (const sample_pair& pair : found.pairs) before.push_back(pair.reference);
     const double before_us = median(before);
     const estimate speedup = speedup_of(found.pairs, goal::min);
-    return {.winner = leader_index_, .before_us = before_us, .after_us = before_us / speedup.value, .speedup = speedup};
+    return {.winner = leader_index_,
+            .before_us = before_us,
+            .after_us = before_us / speedup.value,
+            .speedup = speedup};
   }
 
   static std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }

@@ -56,11 +56,12 @@ inline result<std::string> run_for_device(const std::string& what, const command
                                           const std::filesystem::path& dir, double timeout_s,
                                           const host& around) {
   values["spec_dir"] = {d.folder.string()};
-  process_result ran = run_process(expand(command, values), {.dir = dir,
-                                                             .env = expand(d.env, values),
-                                                             .timeout_s = timeout_s,
-                                                             .cancelled = [&] { return around.cancelled(); },
-                                                             .dies_with_parent = true});
+  process_result ran =
+      run_process(expand(command, values), {.dir = dir,
+                                            .env = expand(d.env, values),
+                                            .timeout_s = timeout_s,
+                                            .cancelled = [&] { return around.cancelled(); },
+                                            .dies_with_parent = true});
   if (ran.failure) return error{ran.failure->message + "\n" + ran.failure->log}.at(what);
   return std::move(ran.out);
 }
@@ -73,7 +74,8 @@ class device_trial {
     PLEACH_DETAIL_TRY(folder);
     PLEACH_DETAIL_TRY(write_changes(folder->path(), {}, std::exchange(job.files, {})));
     if (!d.build.empty())
-      PLEACH_DETAIL_TRY(run_for_device(job.name + ": build", d.build, d, job.values, folder->path(), d.build_timeout_s, around));
+      PLEACH_DETAIL_TRY(run_for_device(job.name + ": build", d.build, d, job.values, folder->path(),
+                                       d.build_timeout_s, around));
     return device_trial(d, std::move(job), std::move(*folder), around);
   }
 
@@ -81,8 +83,9 @@ class device_trial {
   [[nodiscard]] result<double> run() const {
     const std::filesystem::path output = folder_.path() / "output.npy";
     std::filesystem::remove(output);
-    const auto printed = run_for_device(job_.name + ": run", job_.run.empty() ? device_->run : job_.run, *device_,
-                                        job_.values, folder_.path(), device_->timeout_s, *host_);
+    const auto printed =
+        run_for_device(job_.name + ": run", job_.run.empty() ? device_->run : job_.run, *device_,
+                       job_.values, folder_.path(), device_->timeout_s, *host_);
     PLEACH_DETAIL_TRY(printed);
     const result<> right = check(output);
     if (!right) return right.error().at(job_.name);
@@ -99,7 +102,8 @@ class device_trial {
     const auto found = read_file(output, read_npy);
     PLEACH_DETAIL_TRY(found);
     if (found->shape != job_.reference.shape)
-      return error{fmt::format("the output has the shape {}, and should have {}", found->shape, job_.reference.shape)};
+      return error{fmt::format("the output has the shape {}, and should have {}", found->shape,
+                               job_.reference.shape)};
     const gate_report report = job_.gate(found->values, job_.reference.values);
     return report.pass ? result<>() : error{report.reason};
   }
@@ -138,11 +142,13 @@ inline std::uint64_t audit_seed(const stage_input& in) {
 }
 
 /// Why a time that was claimed does not stand beside the audit's own; empty if it does.
-inline std::string disputed_time(const device& d, const stage_input& in, const std::string& figure, double own) {
+inline std::string disputed_time(const device& d, const stage_input& in, const std::string& figure,
+                                 double own) {
   const auto claim = in.claims.find(figure);
   if (claim == in.claims.end()) return figure + " was never claimed";
   if (own <= claim->second * (1 + d.time_tolerance)) return {};
-  return fmt::format("{} was claimed as {:.6g}, and is {:.6g} on {}", figure, claim->second, own, d.name);
+  return fmt::format("{} was claimed as {:.6g}, and is {:.6g} on {}", figure, claim->second, own,
+                     d.name);
 }
 
 }  // namespace pleach::detail

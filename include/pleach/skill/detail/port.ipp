@@ -24,11 +24,16 @@ class port_stages {
     std::vector<stage> all;
     all.reserve(port_.steps.size() + 1);
     for (const port_step& step : port_.steps) {
-      all.push_back({.name = step.name,
-                     .run = [&](const stage_input& in) { return step.tries.empty() ? check(step, in) : optimise(step, in); },
-                     .depends_on = port_.device.digest + step.digest + dump(to_json(port_.settings))});
+      all.push_back(
+          {.name = step.name,
+           .run =
+               [&](const stage_input& in) {
+                 return step.tries.empty() ? check(step, in) : optimise(step, in);
+               },
+           .depends_on = port_.device.digest + step.digest + dump(to_json(port_.settings))});
     }
-    all.push_back({.name = port_audit_name, .run = [&](const stage_input& in) { return audit(in); }});
+    all.push_back(
+        {.name = port_audit_name, .run = [&](const stage_input& in) { return audit(in); }});
     return all;
   }
 
@@ -41,11 +46,15 @@ class port_stages {
   }
 
   /// The reference runs apart from the workspace, and without the device's environment.
-  [[nodiscard]] device_job job_for(const port_step& step, const stage_input& in, std::uint64_t seed) const {
+  [[nodiscard]] device_job job_for(const port_step& step, const stage_input& in,
+                                   std::uint64_t seed) const {
     const auto folder = scratch_folder::make().value();
-    run_for_device(step.name + ": reference", step.reference, {.folder = port_.device.folder}, {{"seed", {std::to_string(seed)}}},
-                   folder.path(), port_.device.build_timeout_s, host_).value();
-    if (!std::filesystem::exists(folder.path() / "reference.npy")) raise(step.name + ": the reference wrote no reference.npy");
+    run_for_device(step.name + ": reference", step.reference, {.folder = port_.device.folder},
+                   {{"seed", {std::to_string(seed)}}}, folder.path(), port_.device.build_timeout_s,
+                   host_)
+        .value();
+    if (!std::filesystem::exists(folder.path() / "reference.npy"))
+      raise(step.name + ": the reference wrote no reference.npy");
     device_job job = job_from_folder(step.name, folder.path()).value();
     job.files.insert(in.files.begin(), in.files.end());
     job.gate = step.gate;
@@ -72,14 +81,18 @@ class port_stages {
     stage_evidence out{.pass = true, .origin = port_.device.origin};
     for (const configuration& changes : step.tries) {
       const result<double> us = contest.enter(with_settings(job, changes));
-      out.notes.push_back(dump(to_json(changes)) + ": " + (us ? fmt::format("{:.1f} us", *us) : device_contest::first_line(us.error().message)));
+      out.notes.push_back(
+          dump(to_json(changes)) + ": " +
+          (us ? fmt::format("{:.1f} us", *us) : device_contest::first_line(us.error().message)));
     }
     const contest_outcome found = contest.decide(out.notes);
     out.figures = {{step.name + "_before_us", found.before_us}, {figure_of(step), found.after_us}};
     if (found.winner) {
       out.settings = step.tries[*found.winner];
       out.speedup = found.speedup;
-      out.notes.push_back(fmt::format("kept {}: {:.1f} us -> {:.1f} us", dump(to_json(out.settings)), found.before_us, found.after_us));
+      out.notes.push_back(fmt::format("kept {}: {:.1f} us -> {:.1f} us",
+                                      dump(to_json(out.settings)), found.before_us,
+                                      found.after_us));
     } else {
       out.warnings.emplace_back("nothing that was tried is faster");
     }
@@ -89,7 +102,9 @@ class port_stages {
   /// Every stage again, with the final settings, a clean build and unseen inputs.
   [[nodiscard]] stage_evidence audit(const stage_input& in) const {
     const std::uint64_t seed = 1 + audit_seed(in) % 0x7fff'fffe;  // fits any language's generator
-    stage_evidence out{.pass = true, .notes = {"clean builds pass on unseen inputs"}, .origin = port_.device.origin};
+    stage_evidence out{.pass = true,
+                       .notes = {"clean builds pass on unseen inputs"},
+                       .origin = port_.device.origin};
     for (const port_step& step : port_.steps) {
       const double us = time_on(port_.device, job_for(step, in, seed), host_).value();
       out.figures[figure_of(step)] = us;
@@ -107,7 +122,8 @@ class port_stages {
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<pipeline_record> run_port(const std::filesystem::path& file,
-                                                      const std::filesystem::path& dir, pipeline_options options) {
+                                                      const std::filesystem::path& dir,
+                                                      pipeline_options options) {
   const auto port = detail::read_description(file, detail::port_from);
   PLEACH_DETAIL_TRY(port);
   options.workspace = port->workspace;

@@ -49,16 +49,19 @@ inline port_step port_step_from(const field& f, const port_file& port, const wor
                  .reference = read_command(f["reference"], word_reader{{"seed"}}),
                  .run = read_command(f.find("run"), word)};
   const auto same_name = [&](const port_step& other) { return other.name == step.name; };
-  if (step.name.empty() || step.name == port_audit_name || std::ranges::any_of(port.steps, same_name))
+  if (step.name.empty() || step.name == port_audit_name ||
+      std::ranges::any_of(port.steps, same_name))
     f["name"].fail("each stage needs a name of its own");
-  if (step.run.empty() && port.device.run.empty()) f.fail("'run' is missing, here and in the device");
+  if (step.run.empty() && port.device.run.empty())
+    f.fail("'run' is missing, here and in the device");
   if (const auto limits = f.find("tolerance")) read_limits(*limits, step.gate);
   if (const auto listed = f.find("try")) {
     const std::vector<field> items = listed->items();
     listed->expect(!items.empty() && items.size() <= max_tries, "1 to 1,000 sets of settings");
     for (const field& item : items) {
       for (const setting& s : step.tries.emplace_back(port_settings(item))) {
-        if (port.settings.find(s.name) == nullptr) item[s.name].fail("it has no first value in 'settings'");
+        if (port.settings.find(s.name) == nullptr)
+          item[s.name].fail("it has no first value in 'settings'");
       }
     }
   }
@@ -70,14 +73,18 @@ inline port_file port_from(const field& top, const std::filesystem::path& folder
   top.allow({"workspace", "skills", "settings", "device", "stages"});
   const auto in_folder = [&](const field& f, auto read) {
     const std::filesystem::path path = folder / f.as<std::string>();
-    if (std::error_code code; !std::filesystem::is_directory(path, code)) f.fail(quote(f.as<std::string>()) + " is no folder");
+    if (std::error_code code; !std::filesystem::is_directory(path, code))
+      f.fail(quote(f.as<std::string>()) + " is no folder");
     auto found = read(path);
     if (!found) f.fail(found.error().message);
     return std::move(*found);
   };
   port_file port;
-  port.workspace = in_folder(top["workspace"], [](const auto& path) { return source_tree::read(path, {"*"}); }).original();
-  if (const auto f = top.find("skills")) port.skills = in_folder(*f, [](const auto& path) { return read_skills(path); });
+  port.workspace = in_folder(top["workspace"], [](const auto& path) {
+                     return source_tree::read(path, {"*"});
+                   }).original();
+  if (const auto f = top.find("skills"))
+    port.skills = in_folder(*f, [](const auto& path) { return read_skills(path); });
   if (const auto f = top.find("settings")) port.settings = port_settings(*f);
 
   word_reader word;

@@ -1,5 +1,5 @@
-// The part of AMD's AIE API that the kernels use, computed on the host. It refuses the operands that
-// `aie_api` refuses, and has the hardware's errors where AMD has published them.
+// The part of AMD's AIE API that the kernels use, computed on the host. It refuses the operands
+// that `aie_api` refuses, and has the hardware's errors where AMD has published them.
 #pragma once
 
 #include <algorithm>

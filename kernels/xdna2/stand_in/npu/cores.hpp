@@ -40,7 +40,9 @@ extern "C" {
 /// The kernels that are called next run on this core.
 [[gnu::used]] inline void core_enter(stand_in_core* c) { xdna2::core::active = &c->core; }
 
-[[gnu::used]] inline std::uint64_t core_products(const stand_in_core* c) { return c->core.products; }
+[[gnu::used]] inline std::uint64_t core_products(const stand_in_core* c) {
+  return c->core.products;
+}
 
 [[gnu::used]] inline void core_delete(stand_in_core* c) { delete c; }
 }
