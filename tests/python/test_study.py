@@ -27,7 +27,7 @@ def study_file(folder, agent=AGENT):
     }
     study = {
         "trajectories": {"t": {"from": "programs", "file": "k.txt", "workload": workload}},
-        "models": {"$m_1": {"command": ["sh", "{spec_dir}/agent.sh"]}},
+        "models": {"m_1": {"command": ["sh", "{spec_dir}/agent.sh"]}},
         "tools": {"advice": {"command": ["sed", "s/^/hint /", "k.txt"]}},
         "samples": 1,
         "workers": 1,

@@ -177,6 +177,6 @@ def attribution_in(found: Mapping[str, Any], players: list[str], text: str) -> A
             Pair(pair["i"], pair["j"], *(estimate_in(pair[term]) for term in PAIR_TERMS))
             for pair in found["pairs"]
         ],
-        assumes=found["assumes"],
+        assumes=found.get("assumes", ""),  # the first release stored none
         _text=text,
     )

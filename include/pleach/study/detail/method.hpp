@@ -6,14 +6,24 @@
 #include <cstddef>
 #include <pleach/detail/text.hpp>
 #include <pleach/study/detail/schedule.hpp>
-#include <pleach/study/study.hpp>
+#include <pleach/study/effect.hpp>
+#include <pleach/study/episodes.hpp>
 #include <set>
 #include <string>
 #include <vector>
 
 namespace pleach::detail {
 
-inline std::string frozen_text(const study_result& r) {
+/// What the paragraph takes from a study's result.
+struct study_facts {
+  const std::vector<checkpoint>& checkpoints;
+  const std::vector<std::string>& models;
+  const call_counts& calls;
+  const std::vector<study_effect>& effects;
+  pleach::origin origin;
+};
+
+inline std::string frozen_text(const study_facts& r) {
   std::vector<std::string> parts;
   parts.reserve(r.checkpoints.size());
   for (const checkpoint& c : r.checkpoints) {
@@ -42,7 +52,7 @@ inline std::string protocol_text(const schedule& s, const study_options& o) {
       o.seed);
 }
 
-inline std::string models_text(const study_result& r, const schedule& s, const study_options& o) {
+inline std::string models_text(const study_facts& r, const schedule& s, const study_options& o) {
   std::set<study_condition> conditions;
   for (const schedule::arm& a : s.arms) conditions.insert(a.condition);
   std::vector<std::string> names;
@@ -60,7 +70,7 @@ inline std::string models_text(const study_result& r, const schedule& s, const s
                                             : " The prompts were our own.");
 }
 
-inline std::string outcome_text(const study_result& r, const study_options& o) {
+inline std::string outcome_text(const study_facts& r, const study_options& o) {
   std::size_t calls = 0;
   std::size_t incomplete = 0;
   for (const auto& [status, count] : r.calls) {
@@ -69,9 +79,8 @@ inline std::string outcome_text(const study_result& r, const study_options& o) {
   }
   return fmt::format(
       "An episode reached the best rung of its programs: compiled, pass (correct) or fast "
-      "(correct, "
-      "with a {} speed-up above {} over {}). It counted {}. Of {}, {} were cut off or refused, and "
-      "no episode was dropped.",
+      "(correct, with a {} speed-up above {} over {}). It counted {}. Of {}, {} were cut off or "
+      "refused, and no episode was dropped.",
       name(r.origin), o.fast,
       o.against_parent ? "the frozen program, or over the baseline if that program failed"
                        : "the baseline",
@@ -79,7 +88,7 @@ inline std::string outcome_text(const study_result& r, const study_options& o) {
       incomplete);
 }
 
-inline std::string inference_text(const study_result& r) {
+inline std::string inference_text(const study_facts& r) {
   const std::string games =
       "A coalition is worth the share of episodes that reach a rung, and a tool its Banzhaf value "
       "in that game. Intervals are 95% t intervals, in which the frozen program is the unit";
@@ -92,7 +101,7 @@ inline std::string inference_text(const study_result& r) {
                      counted(r.effects.size(), "effect"));
 }
 
-inline std::string method_text(const study_result& r, const schedule& s, const study_options& o) {
+inline std::string method_text(const study_facts& r, const schedule& s, const study_options& o) {
   return fmt::format("{} {} {} {} {}", frozen_text(r), protocol_text(s, o), models_text(r, s, o),
                      outcome_text(r, o), inference_text(r));
 }
