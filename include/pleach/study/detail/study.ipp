@@ -230,7 +230,8 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
          .programs = c.programs});
   }
   PLEACH_DETAIL_TRY(detail::study_analysis(checkpoints, models, *s, options, out).run());
-  out.method = detail::method_text({out.checkpoints, out.models, out.calls, out.effects, out.origin}, *s, options);
+  out.method = detail::method_text(
+      {out.checkpoints, out.models, out.calls, out.effects, out.origin}, *s, options);
   return out;
 }
 
