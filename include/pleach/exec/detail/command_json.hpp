@@ -15,7 +15,7 @@ namespace pleach::detail {
 
 /// A list of arguments. `word` reads each, and checks its placeholders.
 template <class Word>
-command_template read_command(const std::optional<field>& f, Word word) {
+command_template read_command(const std::optional<field>& f, const Word& word) {
   if (!f) return {};
   f->expect((*f)->is_array() && !(*f)->empty(),
             R"(a list of arguments, such as ["make", "all"] (no shell reads a command))");
@@ -30,7 +30,7 @@ command_template read_command(const std::optional<field>& f, Word word) {
 
 /// The member "env" of `owner`.
 template <class Word>
-environment_template read_environment(const field& owner, Word word) {
+environment_template read_environment(const field& owner, const Word& word) {
   environment_template variables;
   if (const auto env = owner.find("env")) {
     for (const auto& [name, f] : env->members()) {

@@ -31,14 +31,12 @@ class exhibit_plot {
     const bool has_outer = shown_.marks[0].simultaneous.has_value();
     const auto legend_lines = static_cast<double>(models_.size() + (has_outer ? 1 : 0));
     svg plot = svg::for_print(width, bottom_ + 36 + 14 * legend_lines, column_mm, shown_.caption);
-    for (std::size_t r = 0; r < rows_.size(); ++r) {
-      if (r % 2 == 0) plot.box(0, top_of(r), width, row_height_, "#f2f2f2");
-      plot.ending(left_ - 6, top_of(r) + row_height_ / 2, clip(rows_[r], longest_label));
-    }
+    for (std::size_t r = 0; r < rows_.size(); ++r)
+      plot.ending(left_ - 2, top_of(r) + row_height_ / 2, clip(rows_[r], longest_label));
     const double panel = (width - left_) / static_cast<double>(shown_rungs.size());
     double from = left_;
     for (const rung metric : shown_rungs) {
-      draw_panel(plot, metric, from + 10, from + panel - 12);
+      draw_panel(plot, metric, from + 12, from + panel - 12);
       from += panel;
     }
     plot.centred((left_ + width) / 2, bottom_ + 24, shown_.axis);
@@ -59,7 +57,9 @@ class exhibit_plot {
   static constexpr std::size_t longest_label = 22;
 
   static double room_for(const std::string& label) {
-    return 6.2 * static_cast<double>(text_width(clip(label, longest_label)));
+    const std::string shown = clip(label, longest_label);
+    const auto capitals = std::ranges::count_if(shown, [](char c) { return c >= 'A' && c <= 'Z'; });
+    return 5.8 * static_cast<double>(text_width(shown)) + 3 * static_cast<double>(capitals);
   }
 
   static std::string_view colour_of(std::size_t model) {
@@ -74,6 +74,9 @@ class exhibit_plot {
     axis x = points_;
     x.place(from, to, 4);
     plot.centred((from + to) / 2, 8, name(metric));
+    for (std::size_t r = 0; r < rows_.size(); r += 2)
+      plot.box(from, top_of(r), to - from, row_height_, "#f2f2f2");
+    plot.line(from, bottom_, to, bottom_, svg::ink, 0.8);
     const std::vector<double> ticks = x.ticks();
     for (const double tick : ticks) {
       plot.line(x(tick), top, x(tick), bottom_, tick == 0 ? svg::ink : "#cccccc", 0.6);

@@ -71,6 +71,7 @@ inline std::string latex_table(const exhibit& e) {
       R"(\begin{{table}}
 \centering\scriptsize\setlength{{\tabcolsep}}{{3pt}}
 \caption{{{}{}}}
+\smallskip
 \label{{tab:{}}}
 \begin{{tabular}}{{@{{}}lrrr@{{}}}}
 \toprule
