@@ -32,12 +32,12 @@ struct tuned {
 
 tuned tuned_by(const std::filesystem::path& run) {
   tuned t{.settings = pleach::configuration{}};
-  const pleach::pipeline_record record = pleach::read_pipeline(run).value();
+  const pleach::pipeline_record record = or_throw(pleach::read_pipeline(run));
   for (const pleach::stage_record& stage : record.stages) {
     if (!stage.evidence || !stage.evidence->pass) break;
     for (const pleach::setting& s : stage.evidence->settings) t.settings->set(s.name, s.value);
   }
-  const auto work = pleach::source_tree::read(run / "work", {"*"}).value();
+  const auto work = or_throw(pleach::source_tree::read(run / "work", {"*"}));
   for (const auto& [path, text] : work.original()) t.workspace[path] = text;
   return t;
 }

@@ -45,6 +45,7 @@ void add_designs(console::program& p) {
   write.add_option("--shape", wanted.shape, "M,K,N for gemm; M,K for gemv; or else ROWS,WIDTH")
       ->delimiter(',')
       ->transform(console::whole(1, 1U << 28U))
+      ->transform([](std::string size) { return size.erase(0, size.find_first_not_of(' ')); })
       ->required();
   write.add_option("--out", wanted.dir, "The design's folder")->required();
   write.add_option("--run", wanted.run, "Take the tiles and the kernels from this run's folder");

@@ -14,6 +14,7 @@ namespace xdna2 {
 using device = pleach::detail::device;
 using pleach::detail::device_contest;
 using pleach::detail::device_job;
+using pleach::detail::or_throw;
 using pleach::detail::read_device;
 using pleach::detail::time_on;
 

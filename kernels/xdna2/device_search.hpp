@@ -82,7 +82,8 @@ class device_search {
                          gemm ? "drain" : "", a[0], a[1], gemm ? d.output.padded[1] : 1,
                          tile("tile_m"), tile("tile_k_l2"), tile("tile_k_l1"), tile("tile_n"),
                          tile("m_input"), tile("herd_x"), tile("herd_y"), us, name(device_.origin));
-    pleach::detail::write_text(timings_, rows_).value();
+    if (const auto written = pleach::detail::write_text(timings_, rows_); !written)
+      require(written.error().at(timings_.string()).message);
   }
 
   const device& device_;

@@ -34,7 +34,7 @@ struct device_stages {
     pleach::stage_evidence out{.pass = true, .origin = device.origin};
     const auto time = [&](const design& d) {
       const double us =
-          time_on(device, with_program(job_inputs(d, seed), d, in.files), host).value();
+          or_throw(time_on(device, with_program(job_inputs(d, seed), d, in.files), host));
       return out.figures[d.name() + " us"] = us;
     };
     const plan laid(shape, context, in.settings);

@@ -13,7 +13,7 @@
 #include <string_view>
 #include <vector>
 
-#include "kernels/xdna2/design_files.hpp"
+#include "kernels/xdna2/device.hpp"
 
 namespace xdna2 {
 
@@ -26,7 +26,7 @@ inline std::vector<std::string> export_to(const std::filesystem::path& folder, c
     return pleach::digest_of_path(folder / name) + " " + name;
   };
   const std::string before =
-      fs::exists(receipt) ? pleach::detail::read_text(receipt, 1).value() : "";
+      fs::exists(receipt) ? or_throw(pleach::detail::read_text(receipt, 1)) : "";
 
   pleach::source_files files = program_of(d, workspace);
   std::vector<std::string> names{"reference.npy", d.inputs[0].name + ".npy",
@@ -43,10 +43,10 @@ inline std::vector<std::string> export_to(const std::filesystem::path& folder, c
   files.merge(sample.inputs);
   files["reference.npy"] = npy_file(d.output.shape, sample.reference);
   fs::create_directories(folder);
-  pleach::detail::write_changes(folder, {}, files).value();
+  or_throw(pleach::detail::write_changes(folder, {}, files));
   std::string lines;
   for (const std::string& name : names) lines += line_for(name) + "\n";
-  pleach::detail::write_text(receipt, lines).value();
+  or_throw(pleach::detail::write_text(receipt, lines));
   return names;
 }
 

@@ -64,7 +64,8 @@ TEST_CASE_FIXTURE(scripted_port,
 }
 
 TEST_CASE_FIXTURE(scripted_port, "a candidate that fails to build, or is wrong, only drops out") {
-  dir.write("work/build.sh", "[ $1 != 4 ] && cp kernel.sh built.sh");
+  description["device"]["build"] = {"./build.sh", "{tile}"};
+  dir.write("work/build.sh", "#!/bin/sh\n[ $1 != 4 ] && cp kernel.sh built.sh");
   kernel("[ $1 != 8 ] || cp $2/unseen.npy output.npy");
   const json tuned = evidence(1);
   CHECK(tuned["settings"] == json{{"tile", 2}});
@@ -85,7 +86,7 @@ TEST_CASE_FIXTURE(scripted_port,
   kernel("exec sleep 600");
   const test::invocation stopped = start();
   CHECK(stopped.status == 1);
-  CHECK_HAS(stopped.json()["issues"][0]["symptom"], "kernel: run: ");
+  CHECK(stopped.json()["issues"][0]["symptom"].get<std::string>().starts_with("kernel: run: "));
   description["device"].erase("timeout_s");
   kernel("", "run/work");
   const json out = start().json();

@@ -9,7 +9,7 @@ import runpy
 
 import numpy as np
 import pytest
-from conftest import Design, xdna2
+from conftest import STAND_IN, Design, xdna2
 from npu.limits import check_limits
 
 # K and N of q and o, k and v, gate and up, and down.
@@ -26,6 +26,15 @@ def test_a_design_passes_at_a_shape_that_needs_padding(export, kernel, shape):
     found = export(kernel, shape).check()
     assert found["pass"], found["reason"]
     assert found["origin"] == "modelled"
+
+
+@pytest.mark.slow
+def test_a_gemm_passes_with_its_sums_left_in_fp32(export):
+    design = export(*SMALL_GEMM)
+    design.edit("BF16_OUTPUT = True", "BF16_OUTPUT = False")
+    design.edit('"bf16": true', '"bf16": false', "plan.json")
+    found = design.check()
+    assert found["pass"], found["reason"]
 
 
 @pytest.mark.slow
@@ -95,7 +104,7 @@ def test_the_reference_is_numpys_too(export):
 
 def test_an_export_replaces_its_own_files_but_no_edit(export):
     export("gemv", "64,64")
-    design = export("gemv", "1,64,128")
+    design = export("gemv", "1, 64, 128")
     assert design.plan["shape"] == [128, 64]
     design.edit("DEPTH = 2", "DEPTH = 1")
     status, error = xdna2("export", "--kernel", "gemv", "--shape", "64,64", "--out", design.folder)
@@ -124,3 +133,10 @@ def test_a_shape_that_cannot_be_exported_is_refused(tmp_path, kernel, shape, cau
     assert status == 2
     assert cause in error
     assert not (tmp_path / "d").exists()
+
+
+def test_a_missing_file_is_named(tmp_path):
+    status, error = xdna2("check", tmp_path, "--device", STAND_IN / "device.json")
+    assert (status, "plan.json: No such file" in error) == (2, True)
+    status, error = xdna2("check", tmp_path, "--device", tmp_path / "npu.json")
+    assert (status, "npu.json: No such file" in error) == (2, True)

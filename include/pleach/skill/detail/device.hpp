@@ -62,8 +62,7 @@ template <class Read>
 auto read_description(const std::filesystem::path& file, Read read)
     -> result<decltype(read(std::declval<field>(), file))> {
   const auto text = read_text(file, 1);
-  PLEACH_DETAIL_TRY(text);
-  const auto document = parse_json(*text);
+  const auto document = text ? parse_json(*text) : text.error();
   if (!document) return document.error().at(file.string());
   auto found = guarded([&] { return read(field(*document), full_path(file).parent_path()); });
   if (!found) return found.error().at(file.string());

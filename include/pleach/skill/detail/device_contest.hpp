@@ -7,6 +7,7 @@
 #include <optional>
 #include <pleach/measure/compare.hpp>
 #include <pleach/skill/detail/device_trial.hpp>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -25,8 +26,8 @@ class device_contest {
   device_contest(const device& d, device_job incumbent, const host& around)
       : device_(d),
         host_(around),
-        incumbent_(device_trial::build(d, std::move(incumbent), around).value()),
-        incumbent_us_(incumbent_.run().value()),
+        incumbent_(or_throw(device_trial::build(d, std::move(incumbent), around))),
+        incumbent_us_(or_throw(incumbent_.run())),
         leader_us_(incumbent_us_) {}
 
   [[nodiscard]] double incumbent_us() const noexcept { return incumbent_us_; }
@@ -50,7 +51,7 @@ class device_contest {
     if (!leader_) return unchanged;
     const comparison_plan plan{.warmup = 0};  // each has had a run
     const paired_samples found = compare(sampler(incumbent_), sampler(*leader_), plan);
-    if (found.failure && found.reference_failed) raise(found.failure->message);
+    if (found.failure && found.reference_failed) throw std::runtime_error(found.failure->message);
     if (found.failure || sequential_rule{}(found.pairs, plan) != verdict::better) {
       notes.push_back("the fastest did not hold: " + (found.failure
                                                           ? first_line(found.failure->message)

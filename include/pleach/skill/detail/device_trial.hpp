@@ -19,11 +19,19 @@
 #include <pleach/skill/detail/device.hpp>
 #include <pleach/skill/digest.hpp>
 #include <pleach/skill/stage.hpp>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace pleach::detail {
+
+/// What a stage throws becomes its symptom, so this adds nothing to the error's words.
+template <class T>
+T or_throw(result<T> r) {
+  if (!r) throw std::runtime_error(r.error().message);
+  return std::move(r).value();
+}
 
 struct device_job {
   std::string name;
@@ -44,7 +52,7 @@ inline result<device_job> job_from_folder(std::string name, const std::filesyste
     const std::string file = entry.path().filename();
     if (!entry.is_regular_file() || file == "reference.npy") continue;
     auto bytes = read_bytes(entry.path(), limit_mb);
-    PLEACH_DETAIL_TRY(bytes);
+    if (!bytes) return bytes.error().at(entry.path().string());
     job.files[file] = std::move(*bytes);
   }
   return job;
@@ -72,7 +80,12 @@ class device_trial {
   static result<device_trial> build(const device& d, device_job job, const host& around) {
     auto folder = scratch_folder::make();
     PLEACH_DETAIL_TRY(folder);
-    PLEACH_DETAIL_TRY(write_changes(folder->path(), {}, std::exchange(job.files, {})));
+    PLEACH_DETAIL_TRY(write_changes(folder->path(), {}, job.files));
+    // A workspace keeps no permissions.
+    for (const auto& [path, text] : std::exchange(job.files, {})) {
+      if (text.starts_with("#!"))
+        std::filesystem::permissions(folder->path() / path, std::filesystem::perms::owner_all);
+    }
     if (!d.build.empty())
       PLEACH_DETAIL_TRY(run_for_device(job.name + ": build", d.build, d, job.values, folder->path(),
                                        d.build_timeout_s, around));

@@ -8,6 +8,7 @@
 #include <pleach/skill/detail/device_contest.hpp>
 #include <pleach/skill/detail/port_file.hpp>
 #include <pleach/skill/port.hpp>
+#include <stdexcept>
 #include <string>
 #include <utility>
 #include <vector>
@@ -48,14 +49,13 @@ class port_stages {
   /// The reference runs apart from the workspace, and without the device's environment.
   [[nodiscard]] device_job job_for(const port_step& step, const stage_input& in,
                                    std::uint64_t seed) const {
-    const auto folder = scratch_folder::make().value();
-    run_for_device(step.name + ": reference", step.reference, {.folder = port_.device.folder},
-                   {{"seed", {std::to_string(seed)}}}, folder.path(), port_.device.build_timeout_s,
-                   host_)
-        .value();
+    const auto folder = or_throw(scratch_folder::make());
+    or_throw(run_for_device(step.name + ": reference", step.reference,
+                            {.folder = port_.device.folder}, {{"seed", {std::to_string(seed)}}},
+                            folder.path(), port_.device.build_timeout_s, host_));
     if (!std::filesystem::exists(folder.path() / "reference.npy"))
-      raise(step.name + ": the reference wrote no reference.npy");
-    device_job job = job_from_folder(step.name, folder.path()).value();
+      throw std::runtime_error(step.name + ": the reference wrote no reference.npy");
+    device_job job = or_throw(job_from_folder(step.name, folder.path()));
     job.files.insert(in.files.begin(), in.files.end());
     job.gate = step.gate;
     job.run = step.run;
@@ -68,7 +68,7 @@ class port_stages {
   }
 
   [[nodiscard]] stage_evidence check(const port_step& step, const stage_input& in) const {
-    const double us = time_on(port_.device, job_for(step, in, 0), host_).value();
+    const double us = or_throw(time_on(port_.device, job_for(step, in, 0), host_));
     return {.pass = true,
             .figures = {{figure_of(step), us}},
             .notes = {fmt::format("it passes on {}, in {:.1f} us", port_.device.name, us)},
@@ -106,7 +106,7 @@ class port_stages {
                        .notes = {"clean builds pass on unseen inputs"},
                        .origin = port_.device.origin};
     for (const port_step& step : port_.steps) {
-      const double us = time_on(port_.device, job_for(step, in, seed), host_).value();
+      const double us = or_throw(time_on(port_.device, job_for(step, in, seed), host_));
       out.figures[figure_of(step)] = us;
       if (step.tries.empty()) continue;
       if (std::string why = disputed_time(port_.device, in, figure_of(step), us); !why.empty())

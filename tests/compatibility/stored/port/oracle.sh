@@ -1,0 +1,2 @@
+cp "$1" input.npy
+cp "$1" reference.npy
