@@ -4,6 +4,7 @@
 #include <pleach/attribution/detail/sampled_term.hpp>
 #include <pleach/attribution/game_sampler.hpp>
 #include <pleach/attribution/regression.hpp>
+#include <pleach/io/game_table.hpp>
 #include <thread>
 
 #include "tests/support/doctest.hpp"
@@ -156,6 +157,30 @@ TEST_CASE_TEMPLATE("intervals from a sample cover the truth" * doctest::test_sui
   MESSAGE("coverage: values ", values, ", pairs ", pairs);
   CHECK(values > 0.92);
   CHECK(pairs > 0.92);
+}
+
+TEST_CASE("regression's intervals hold on real games, from an eighth of their coalitions" *
+          doctest::test_suite("statistics") * doctest::skip(test::data_folder() == nullptr)) {
+  constexpr std::uint64_t seeds = 50;
+  for (const std::string file : {"california_feature_selection_8", "bike_dataset_valuation_10"}) {
+    const observed_game game =
+        read_game_table(test::data_folder() + ("/games/" + file + ".csv"))->games.at(0);
+    std::vector<double> v(only(game.players.size()));
+    for (const observation& o : game.observations) v.at(o.members) = o.value;
+    const indices truth = *banzhaf(v);
+    std::size_t covered = 0;
+    for (std::uint64_t seed = 0; seed < seeds; ++seed) {
+      const attribution a =
+          *game_sampler(game.players, {.budget = v.size() / 8, .seed = seed}, regression{})
+               .run([&](coalition c) { return v[c]; });
+      for (std::size_t i = 0; i < game.players.size(); ++i)
+        covered += test::covers(a.banzhaf[i], truth.value(i)) ? 1U : 0U;
+    }
+    const double coverage =
+        static_cast<double>(covered) / static_cast<double>(seeds * game.players.size());
+    MESSAGE(file, ": coverage ", coverage);
+    CHECK(std::abs(coverage - 0.95) <= 0.03);
+  }
 }
 
 TEST_CASE("shrinkage lowers the error where most players are null, and moves no interval") {

@@ -28,7 +28,7 @@ namespace pleach::detail {
 
 /// What a stage throws becomes its symptom, so this adds nothing to the error's words.
 template <class T>
-T or_throw(result<T> r) {
+T or_throw(result<T>&& r) {
   if (!r) throw std::runtime_error(r.error().message);
   return std::move(r).value();
 }
