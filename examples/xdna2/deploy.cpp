@@ -217,7 +217,13 @@ pleach::result<int> deploy(const arguments& a) {
     on = {std::move(*commands), p->model.shape, a.context, a.tries, a.dir, around};
     put_behind_gates(stages, *on, *p);
   }
-  add_missing_files(fs::path(a.dir) / "work");
+  const fs::path file = fs::path(a.dir) / "deployment.json";
+  if (fs::exists(fs::path(a.dir) / "pipeline.json")) {
+    add_missing_files(fs::path(a.dir) / "work");
+  } else if (fs::exists(file)) {
+    fs::rename(file, file.string() + ".before");
+    console::say("warning: the run writes deployment.json, so yours is now deployment.json.before");
+  }
   const auto record = pleach::run_pipeline(
       stages, a.dir,
       {.workspace = embedded::xdna2_work(),
@@ -230,7 +236,6 @@ pleach::result<int> deploy(const arguments& a) {
        .host = around});
   if (!record) return record.error();
   const json plan = record->passed() ? plan_document(*p, *record, a.context) : json();
-  const fs::path file = fs::path(a.dir) / "deployment.json";
   fs::remove(file);
   if (!plan.is_null()) console::write_file(file, console::json_line(plan, 2));
   return show(*record, plan, a);

@@ -92,6 +92,8 @@ pleach::result<int> export_design(const arguments& a) try {
   const tuned from = a.run.empty() ? tuned{} : tuned_by(a.run);
   const design d = design_for(a.kernel, a.shape, from);
   const std::vector<std::string> written = export_to(a.dir, d, from.workspace);
+  if (constexpr std::size_t enough = 128; d.output.size() < enough)
+    console::say("warning: the gate judges mean errors, so this few outputs can fail it by chance");
   console::json out = plan_of(d);
   out.update({{"origin", "modelled"}, {"out", a.dir}, {"files", written}});
   fmt::print("{}", a.json ? console::json_line(out)

@@ -6,7 +6,9 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <map>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -20,6 +22,10 @@ using extents = std::vector<std::size_t>;
 struct operand {
   std::string name;
   extents shape, padded;
+
+  [[nodiscard]] std::size_t size() const {
+    return std::accumulate(shape.begin(), shape.end(), std::size_t{1}, std::multiplies{});
+  }
 };
 
 struct design {

@@ -63,6 +63,12 @@ inline pleach::source_files program_of(const design& d, const pleach::source_fil
   return files;
 }
 
+/// Every other row's mean square comes near epsilon, where a wrong one shows. They stay exact in
+/// bf16.
+inline void shrink_some_rows(std::vector<float>& x, std::size_t width) {
+  for (std::size_t i = 0; i < x.size(); ++i) x[i] *= i / width % 2 == 0 ? 0x1p-8F : 1;
+}
+
 /// Seeded inputs as .npy files, and what the FP32 oracle makes of them.
 struct design_sample {
   pleach::source_files inputs;
@@ -71,16 +77,14 @@ struct design_sample {
 
 inline design_sample sample_for(const design& d, std::uint64_t seed) {
   pleach::random_source random(seed);
-  const auto size_of = [](const operand& o) {
-    return o.shape.front() * (o.shape.size() > 1 ? o.shape.back() : 1);
-  };
   const bool product = d.kernel == "gemm" || d.kernel == "gemv", gain = d.kernel == "rmsnorm";
   const double deviation = product ? 1 / std::sqrt(static_cast<double>(d.shape[1])) : 1;
-  const auto first = draw_operand(random, size_of(d.inputs[0]), deviation);
+  auto first = draw_operand(random, d.inputs[0].size(), deviation);
   const auto second =
-      draw_operand(random, size_of(d.inputs[1]), gain ? 0.1 : deviation, gain ? 1 : 0);
+      draw_operand(random, d.inputs[1].size(), gain ? 0.1 : deviation, gain ? 1 : 0);
+  if (gain) shrink_some_rows(first, d.shape[1]);
 
-  std::vector<float> y(size_of(d.output));
+  std::vector<float> y(d.output.size());
   cpu::kernels oracle({.norm_epsilon = exported_epsilon}, {.vectorise_linear = true});
   if (d.kernel == "gemm") {
     decoder::matrix by_outputs{.outputs = d.shape[2], .inputs = d.shape[1], .values = second};

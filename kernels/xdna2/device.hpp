@@ -41,7 +41,7 @@ inline pleach::result<device_job> job_in(const std::filesystem::path& folder) {
         return plan["kernel"].as<std::string>();
       });
   if (!kernel) return kernel.error();
-  auto job = pleach::detail::job_from_folder(*kernel, folder);
+  auto job = pleach::detail::job_from_folder(*kernel, folder, "build");
   if (job) job->gate = gate_of(*kernel);
   return job;
 }

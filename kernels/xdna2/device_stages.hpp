@@ -67,9 +67,9 @@ struct device_stages {
       const auto [setting, found] =
           search.choose(first, candidates(each, prefill), tries, out.notes);
       out.settings.set(prefill ? each.key() : each.gemv_key(), setting);
-      out.notes.push_back(fmt::format("{}: {:.1f} us -> {:.1f} us, with the tiles {}",
+      out.notes.push_back(fmt::format("{}: {:.1f} us -> {:.1f} us, {}, with the tiles {}",
                                       first.design.name(), found.before_us, found.after_us,
-                                      setting));
+                                      name(device.origin), setting));
       before += ms_per_us * found.before_us;
       after += ms_per_us * found.after_us;
       after_at_least +=

@@ -27,6 +27,9 @@ inline std::vector<std::string> export_to(const std::filesystem::path& folder, c
   };
   const std::string before =
       fs::exists(receipt) ? or_throw(pleach::detail::read_text(receipt, 1)) : "";
+  const auto is_as_exported = [&](const std::string& name) {
+    return before.find(line_for(name)) != std::string::npos;
+  };
 
   pleach::source_files files = program_of(d, workspace);
   std::vector<std::string> names{"reference.npy", d.inputs[0].name + ".npy",
@@ -34,7 +37,7 @@ inline std::vector<std::string> export_to(const std::filesystem::path& folder, c
   for (const auto& [name, unused] : files) names.push_back(name);
   std::ranges::sort(names);
   for (const std::string& name : names) {
-    if (fs::exists(folder / name) && before.find(line_for(name)) == std::string::npos)
+    if (fs::exists(folder / name) && !is_as_exported(name))
       require(fmt::format("{} is not as an export left it; move it, or name another folder",
                           (folder / name).string()));
   }
@@ -43,7 +46,12 @@ inline std::vector<std::string> export_to(const std::filesystem::path& folder, c
   files.merge(sample.inputs);
   files["reference.npy"] = npy_file(d.output.shape, sample.reference);
   fs::create_directories(folder);
-  or_throw(pleach::detail::write_changes(folder, {}, files));
+  pleach::source_files earlier;  // another kernel's files go, unless they were edited
+  for (const auto& entry : fs::directory_iterator(folder)) {
+    const std::string name = entry.path().filename();
+    if (before.find(name) != std::string::npos && is_as_exported(name)) earlier[name];
+  }
+  or_throw(pleach::detail::write_changes(folder, earlier, files));
   std::string lines;
   for (const std::string& name : names) lines += line_for(name) + "\n";
   or_throw(pleach::detail::write_text(receipt, lines));

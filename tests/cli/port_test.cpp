@@ -143,3 +143,24 @@ TEST_CASE_FIXTURE(scripted_port, "a port's file is refused by the place and the 
   }
   CHECK(!exists(dir / "run"));
 }
+
+TEST_CASE_FIXTURE(scripted_port,
+                  "a reference's files may lie in folders, but never in the workspace's place") {
+  const std::string oracle = dir.read("oracle.sh");
+  dir.write("oracle.sh", oracle + "; mkdir data; cp in.npy data");
+  kernel("cp data/in.npy output.npy || exit 1");
+  CHECK(evidence(0)["pass"] == true);
+  dir.write("oracle.sh", oracle + "; touch kernel.sh");
+  CHECK_HAS(evidence(0)["symptom"], "the reference writes kernel.sh, which the workspace has too");
+}
+
+TEST_CASE_FIXTURE(scripted_port,
+                  "a port keeps others' files, labels its figures, and says which copy it runs") {
+  description["device"]["origin"] = "modelled";
+  dir.write("run/plan.md", "mine");
+  CHECK_HAS(start().err, "plan.md.before");
+  CHECK(dir.read("run/plan.md.before") == "mine");
+  CHECK_HAS(dir.read("run/performance.md"), "Figures, modelled:\n    kernel_us = 1000");
+  kernel("exit 1");
+  CHECK_HAS(start().err, "run/work, which differs from the port's workspace");
+}

@@ -80,6 +80,26 @@ def test_a_fault_is_caught(export, right, wrong, symptom):
     assert re.search(symptom, found["reason"]), found["reason"]
 
 
+def test_a_wrong_epsilon_is_caught(export):
+    design = export("rmsnorm", "8,576")
+    design.edit("EPSILON = 1e-05", "EPSILON = 1e-06")
+    assert re.match("rmsnorm: (?!build|run)", design.check()["reason"])
+
+
+@pytest.mark.slow
+def test_a_device_that_works_only_while_warming_up_is_caught(export):
+    design = export("swiglu", "8,576")
+    lazy = """
+launch = pyxrt.kernel.__call__
+def once(*arguments):
+    pyxrt.kernel.__call__ = lambda *_: pyxrt.run()
+    return launch(*arguments)
+pyxrt.kernel.__call__ = once
+"""
+    design.edit("\nHERE = ", lazy + "HERE = ", "test.py")
+    assert re.search("not finite|NaN", design.check()["reason"])
+
+
 def test_every_design_that_is_written_is_within_the_limits(tmp_path):
     draw = random.Random(3)
     for index in range(24):
@@ -103,9 +123,11 @@ def test_the_reference_is_numpys_too(export):
 
 
 def test_an_export_replaces_its_own_files_but_no_edit(export):
-    export("gemv", "64,64")
+    for kernel in ("gemv", "swiglu"):
+        export(kernel, "64,64")
     design = export("gemv", "1, 64, 128")
     assert design.plan["shape"] == [128, 64]
+    assert not (design.folder / "gate.npy").exists()
     design.edit("DEPTH = 2", "DEPTH = 1")
     status, error = xdna2("export", "--kernel", "gemv", "--shape", "64,64", "--out", design.folder)
     assert status == 2

@@ -42,14 +42,19 @@ struct device_job {
   command_template run{};  ///< In place of the device's own.
 };
 
-/// Takes the files that lie directly in `folder`, with reference.npy as the reference.
-inline result<device_job> job_from_folder(std::string name, const std::filesystem::path& folder) {
+/// Takes reference.npy as the reference, and the other files but those in hidden folders or
+/// `except`.
+inline result<device_job> job_from_folder(std::string name, const std::filesystem::path& folder,
+                                          std::string_view except = {}) {
   constexpr std::size_t limit_mb = 2048;
   auto reference = read_file(folder / "reference.npy", read_npy);
   PLEACH_DETAIL_TRY(reference);
   device_job job{.name = std::move(name), .files = {}, .reference = std::move(*reference)};
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-    const std::string file = entry.path().filename();
+  for (std::filesystem::recursive_directory_iterator at(folder), end; at != end; ++at) {
+    const std::filesystem::directory_entry& entry = *at;
+    const std::string file = entry.path().lexically_relative(folder);
+    if (file == except || entry.path().filename().string().starts_with('.'))
+      at.disable_recursion_pending();
     if (!entry.is_regular_file() || file == "reference.npy") continue;
     auto bytes = read_bytes(entry.path(), limit_mb);
     if (!bytes) return bytes.error().at(entry.path().string());

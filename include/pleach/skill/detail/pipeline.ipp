@@ -68,6 +68,7 @@ class pipeline_runner {
     PLEACH_DETAIL_TRY(stored);
     record_ = std::move(*stored);
     record_.stages.resize(stages_.size());
+    if (!begun) PLEACH_DETAIL_TRY(move_others_files_aside());
     if (!std::filesystem::exists(dir_ / "work"))
       PLEACH_DETAIL_TRY(write_changes(dir_ / "work", {}, options_.workspace));
     const auto work =
@@ -77,6 +78,20 @@ class pipeline_runner {
     const auto learned = read_skills(skills_dir_);
     PLEACH_DETAIL_TRY(learned);
     options_.skills.insert(options_.skills.begin(), learned->begin(), learned->end());
+    return {};
+  }
+
+  /// Where no run has begun, a file with the name of one of the run's is someone else's.
+  result<> move_others_files_aside() const {
+    for (const std::string name : {"plan.md", "issues.md", "performance.md", "lessons.md"}) {
+      const std::filesystem::path aside = dir_ / (name + ".before");
+      if (!std::filesystem::exists(dir_ / name) || std::filesystem::exists(aside)) continue;
+      std::error_code code;
+      std::filesystem::rename(dir_ / name, aside, code);
+      if (code) return error{code.message()}.at(aside.string());
+      options_.say(
+          fmt::format("warning: the run writes {}, so yours is now {}", name, aside.string()));
+    }
     return {};
   }
 

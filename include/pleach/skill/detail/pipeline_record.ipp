@@ -58,6 +58,8 @@ PLEACH_DETAIL_INLINE result<> write_pipeline_files(const std::filesystem::path& 
                         printable(s.name), status_of(s));
     if (!s.evidence) continue;
     std::string figures = join(s.evidence->notes, "\n") + "\n";
+    if (!s.evidence->figures.empty())
+      figures += fmt::format("Figures, {}:\n", name(s.evidence->origin));
     for (const auto& [name, x] : s.evidence->figures)
       figures += fmt::format("{} = {:.6g}\n", name, x);
     performance += "\n## " + printable(s.name) + "\n" + verbatim(figures);

@@ -56,7 +56,11 @@ class port_stages {
     if (!std::filesystem::exists(folder.path() / "reference.npy"))
       throw std::runtime_error(step.name + ": the reference wrote no reference.npy");
     device_job job = or_throw(job_from_folder(step.name, folder.path()));
-    job.files.insert(in.files.begin(), in.files.end());
+    for (const auto& [path, text] : in.files) {
+      if (!job.files.emplace(path, text).second)
+        throw std::runtime_error(fmt::format(
+            "{}: the reference writes {}, which the workspace has too", step.name, path));
+    }
     job.gate = step.gate;
     job.run = step.run;
     return with_settings(std::move(job), overlaid(port_.settings, in.settings));
@@ -71,7 +75,8 @@ class port_stages {
     const double us = or_throw(time_on(port_.device, job_for(step, in, 0), host_));
     return {.pass = true,
             .figures = {{figure_of(step), us}},
-            .notes = {fmt::format("it passes on {}, in {:.1f} us", port_.device.name, us)},
+            .notes = {fmt::format("it passes on {}, in {:.1f} us, {}", port_.device.name, us,
+                                  name(port_.device.origin))},
             .origin = port_.device.origin};
   }
 
@@ -90,9 +95,9 @@ class port_stages {
     if (found.winner) {
       out.settings = step.tries[*found.winner];
       out.speedup = found.speedup;
-      out.notes.push_back(fmt::format("kept {}: {:.1f} us -> {:.1f} us",
-                                      dump(to_json(out.settings)), found.before_us,
-                                      found.after_us));
+      out.notes.push_back(fmt::format("kept {}: {:.1f} us -> {:.1f} us, {}",
+                                      dump(to_json(out.settings)), found.before_us, found.after_us,
+                                      name(out.origin)));
     } else {
       out.warnings.emplace_back("nothing that was tried is faster");
     }
@@ -119,6 +124,15 @@ class port_stages {
   host host_;
 };
 
+/// The run has a copy of its own, so an edit to the original would otherwise pass unnoticed.
+inline void say_if_copy_differs(const std::filesystem::path& work,
+                                const pipeline_options& options) {
+  const auto copy = source_tree::read(work, {"*"});
+  if (copy && copy->original() != options.workspace)
+    options.say(fmt::format("warning: the stages run {}, which differs from the port's workspace",
+                            work.string()));
+}
+
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<pipeline_record> run_port(const std::filesystem::path& file,
@@ -129,6 +143,7 @@ PLEACH_DETAIL_INLINE result<pipeline_record> run_port(const std::filesystem::pat
   options.workspace = port->workspace;
   options.skills.insert(options.skills.end(), port->skills.begin(), port->skills.end());
   if (options.key.hardware.empty()) options.key.hardware = port->device.name;
+  detail::say_if_copy_differs(dir / "work", options);
   const detail::port_stages stages(*port, options.host);
   return run_pipeline(stages.list(), dir, std::move(options));
 }

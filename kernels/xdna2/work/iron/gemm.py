@@ -30,6 +30,13 @@ COLUMNS, ROWS = 8, 4
 MAX_ITERATIONS = 64  # of a shim's descriptor
 OUTPUT = bfloat16 if BF16_OUTPUT else np.float32
 
+assert TILE_K_L1 == 32, "TILE_K_L1 must be the tile_k of matrix_kernels.cpp"
+assert TILE_M % 16 == 0 and TILE_N % 16 == 0, "TILE_M and TILE_N must be multiples of 16"
+assert M % (COLUMNS * TILE_M) == 0, "COLUMNS x TILE_M must divide M"
+assert N % (ROWS * TILE_N) == 0, "ROWS x TILE_N must divide N"
+assert K % TILE_K_L2 == 0, "TILE_K_L2 must divide K"
+assert TILE_K_L2 % TILE_K_L1 == 0, "TILE_K_L1 must divide TILE_K_L2"
+
 
 def flat(size: int, element: Any = bfloat16) -> Any:
     return np.ndarray[(size,), np.dtype[element]]  # type: ignore[misc]

@@ -22,6 +22,9 @@ DEPTH = 2
 
 OUTPUTS = 32  # a vector's worth
 
+assert OUTPUTS % M_INPUT == 0, "M_INPUT must divide OUTPUTS"
+assert M % (COLUMNS * OUTPUTS) == 0, "COLUMNS x OUTPUTS must divide M"
+
 
 def flat(size: int, element: Any = bfloat16) -> Any:
     return np.ndarray[(size,), np.dtype[element]]  # type: ignore[misc]

@@ -38,17 +38,20 @@ def run(arrays: list[NDArray[Any]], runs: int) -> tuple[NDArray[Any], list[float
     context = pyxrt.hw_context(device, binary.get_uuid())
     kernel = pyxrt.kernel(context, "MLIR_AIE")
 
-    def upload(array: NDArray[Any], flags: Any, argument: int) -> Any:
-        buffer = pyxrt.bo(device, array.nbytes, flags, kernel.group_id(argument))
+    def fill(buffer: Any, array: NDArray[Any]) -> Any:
         buffer.write(array.view(np.uint8).ravel(), 0)
         buffer.sync(TO_DEVICE)
         return buffer
+
+    def upload(array: NDArray[Any], flags: Any, argument: int) -> Any:
+        return fill(pyxrt.bo(device, array.nbytes, flags, kernel.group_id(argument)), array)
 
     words = np.fromfile(HERE / "build/insts.bin", np.uint32)
     instructions = upload(words, pyxrt.bo.cacheable, 1)
     buffers = [upload(a, pyxrt.bo.host_only, FIRST_ARRAY + i) for i, a in enumerate(arrays)]
     times = []
     for _ in range(1 + runs):
+        fill(buffers[-1], arrays[-1])  # so that no run passes on the output of the one before
         start = time.perf_counter()
         state = kernel(RUN_INSTRUCTIONS, instructions, words.size, *buffers).wait()
         times.append(1e6 * (time.perf_counter() - start))
