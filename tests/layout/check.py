@@ -63,10 +63,6 @@ def text_of(name):
     return (LIBRARY / name).read_text()
 
 
-def is_forward(name):
-    return re.fullmatch(r"#include <pleach/\S+>  // This header has moved\.\n", text_of(name))
-
-
 @functools.cache
 def includes_of(name):
     """Pleach's own files, and the outside libraries."""
@@ -116,7 +112,7 @@ def layer_problems(name):
     allowed = [] if folder == "score.hpp" else order[: order.index(folder) + 1]
     own, outside = includes_of(name)
     for other in own:
-        if Path(other).parts[0] not in allowed or is_forward(other):
+        if Path(other).parts[0] not in allowed:
             yield f"it may not include {other}"
         elif other.endswith(".ipp") or not name.endswith(".hpp"):
             continue
@@ -143,8 +139,6 @@ def header_problems(name):
 def problems():
     for path in sorted(LIBRARY.rglob("*.[hi]pp")):
         name = path.relative_to(LIBRARY).as_posix()
-        if is_forward(name):
-            continue
         found = [*layer_problems(name), *(header_problems(name) if path.suffix == ".hpp" else [])]
         yield from (f"include/pleach/{name}: {line}" for line in found)
     for folder in ["frontends", "examples"]:

@@ -35,18 +35,16 @@ struct build_only {
 ///
 /// Each target is a slot, such as one GPU. A slot does one check or one whole comparison at a
 /// time. The first target's `build` is called from several threads at once, and what it builds
-/// must serve every slot. Comparisons stop by the campaign's rule, unless `rule` is another than
-/// the default.
+/// must serve every slot.
 ///
 /// With several slots, a job that goes wrong is followed by the baseline in the same slot. If that
 /// fails too, the slot is set aside, and the job is done again in another.
-template <target Target, stopping_rule Rule = sequential_rule>
+template <target Target>
 class local_pool {
  public:
-  local_pool(std::vector<Target> slots, std::size_t workers, host around = {}, Rule rule = {})
+  local_pool(std::vector<Target> slots, std::size_t workers, host around = {})
       : slots_(std::move(slots)),
         host_(std::move(around)),
-        rule_(std::move(rule)),
         turns_(slots_.size()),
         has_worked_(slots_.size()) {
     if (slots_.empty() || workers == 0)
@@ -135,7 +133,7 @@ class local_pool {
   job_result in_slot(std::size_t slot, const job& work) {
     host here = host_;
     here.place = place_of(slot);
-    return perform(slots_[slot], work, here, rule_);
+    return perform(slots_[slot], work, here);
   }
 
   job_result in_a_sound_slot(use what, const job& work) {
@@ -184,7 +182,6 @@ class local_pool {
 
   std::vector<Target> slots_;
   host host_;
-  Rule rule_;
   detail::machine_turns turns_;
   std::vector<std::atomic<bool>> has_worked_;  ///< By slot.
   std::mutex mutex_;

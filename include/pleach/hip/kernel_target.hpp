@@ -17,9 +17,6 @@
 
 namespace pleach::hip {
 
-/// The same as `pleach::weighted_shape`.
-using weighted_shape = pleach::weighted_shape;
-
 /// A kernel to tune: its source, its parameters, how to launch it and what it must compute.
 struct kernel_spec {
   kernel_source source;

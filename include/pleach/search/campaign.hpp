@@ -66,17 +66,12 @@ class campaign_base {
   void record_to(event_sink sink);
 
   /// Calls `observer(body, tree)` after each new event whose body it accepts, such as
-  /// `events::told`. It sees `events::chosen` once for each trial; those with `again` go to a
-  /// member `observer.again(body, tree)`, if there is one.
+  /// `events::told`.
   template <class Observer>
   void observe(Observer observer) {
     static_assert(accepts_any<Observer>(static_cast<decltype(event::body)*>(nullptr)),
                   "an observer must be callable with one of pleach::events and a const tree&");
     add_observer([observer](const event& e, const pleach::tree& t) mutable {
-      if (const auto* chosen = std::get_if<events::chosen>(&e.body); chosen && chosen->again) {
-        if constexpr (requires { observer.again(*chosen, t); }) observer.again(*chosen, t);
-        return;
-      }
       std::visit(
           [&](const auto& body) {
             if constexpr (std::is_invocable_v<Observer&, decltype(body), const pleach::tree&>)

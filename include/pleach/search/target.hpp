@@ -4,8 +4,6 @@
 #include <concepts>
 #include <cstdint>
 #include <optional>
-#include <pleach/detail/finite.hpp>
-#include <pleach/detail/text.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <pleach/measure/profile.hpp>
 #include <pleach/measure/sample.hpp>
@@ -28,22 +26,12 @@ struct check_result {
   check_result() = default;
   check_result(bool pass)
       : gate(gate_report{.pass = pass, .reason = pass ? "" : "the check failed"}) {}
-  /// A number is more likely an error or a status than a verdict, so only 0 and 1 stand for one.
-  template <std::integral Number>
-  check_result(Number verdict) : check_result(from_number(static_cast<double>(verdict))) {}
-  template <std::floating_point Number>
-  [[deprecated("a check that returns its error would pass; return a bool or a gate_report")]]
-  check_result(Number verdict)
-      : check_result(from_number(static_cast<double>(verdict))) {}
+  /// A number is more likely an error or a status than a verdict.
+  template <class Number>
+    requires std::is_arithmetic_v<Number>
+  check_result(Number) = delete;
   check_result(gate_report report) : gate(std::move(report)) {}
   check_result(pleach::failure crash) : failure(std::move(crash)) {}
-
- private:
-  static check_result from_number(double verdict) {
-    if (detail::is_finite(verdict) && (verdict == 0 || verdict == 1)) return verdict == 1;
-    return pleach::failure{.message = "the check returned " + detail::short_text(verdict) +
-                                      ", but must return true, false or a gate_report"};
-  }
 };
 
 /// How long a run or a check may take before the candidate is known to be far too slow. A target

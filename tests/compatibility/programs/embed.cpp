@@ -2,7 +2,7 @@
 #include <cmath>
 #include <filesystem>
 #include <iostream>
-#include <pleach/html/report.hpp>
+#include <pleach/report/html.hpp>
 #include <pleach/pleach.hpp>
 #include <string>
 #include <vector>

@@ -2,7 +2,7 @@
 // study's file. Its arguments are the run's folder and that file.
 #include <filesystem>
 #include <iostream>
-#include <pleach/html/report.hpp>
+#include <pleach/report/html.hpp>
 #include <pleach/study/study_run.hpp>
 #include <string>
 

@@ -1,1 +1,0 @@
-#include <pleach/attribution/regression.hpp>  // This header has moved.

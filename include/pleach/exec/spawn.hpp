@@ -1,1 +1,0 @@
-#include <pleach/exec/process_options.hpp>  // This header has moved.

@@ -1,1 +1,0 @@
-#include <pleach/report/html.hpp>  // This header has moved.

@@ -1,1 +1,0 @@
-#include <pleach/attribution/plots.hpp>  // This header has moved.

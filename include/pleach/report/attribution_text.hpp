@@ -1,1 +1,0 @@
-#include <pleach/attribution/text.hpp>  // This header has moved.

@@ -1,1 +1,0 @@
-#include <pleach/io/settings_header.hpp>  // This header has moved.

@@ -1,1 +1,0 @@
-#include <pleach/spec/command_target.hpp>  // This header has moved.

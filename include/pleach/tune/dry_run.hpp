@@ -1,1 +1,0 @@
-#include <pleach/spec/dry_run.hpp>  // This header has moved.

@@ -1,1 +1,0 @@
-#include <pleach/spec/read_spec.hpp>  // This header has moved.

@@ -1,1 +1,0 @@
-#include <pleach/spec/spec.hpp>  // This header has moved.

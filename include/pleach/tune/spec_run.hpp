@@ -1,1 +1,0 @@
-#include <pleach/spec/spec_run.hpp>  // This header has moved.
