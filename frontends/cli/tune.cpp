@@ -172,8 +172,8 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
   if (arguments.dry_run) return dry_run(*spec, arguments);
   if (arguments.dir.empty()) return pleach::error{"--dir is required"};
-  if (!spec->shapes.empty()) return tune_table(*spec, arguments);
   spec->program = std::filesystem::read_symlink("/proc/self/exe");
+  if (!spec->shapes.empty()) return tune_table(*spec, arguments);
   auto run = pleach::spec_run::open(*spec, arguments.dir, arguments.knowledge);
   if (!run) return run.error();
   auto& search = run->search();

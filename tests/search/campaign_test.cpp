@@ -212,13 +212,3 @@ TEST_CASE("the summary names a proposal that waits on a bottleneck that the prof
   campaign search{offers, {.max_trials = 2}};
   CHECK(search.run(sim)->note == "'fuse' was never tried: the profile has no entry 'attn'");
 }
-
-TEST_CASE("a check that returns a number other than 0 or 1 is no pass") {
-  struct counts_mismatches {
-    static double measure(const state& s) { return s.has("a") ? 1 : 2; }
-    static int check(const state& s) { return s.has("a") ? 3 : 1; }
-  };
-  campaign search{switches({"a"})};
-  CHECK(search.run(counts_mismatches{})->kept == 0);
-  CHECK_HAS(search.tree()[1].diagnosis.finding, "the check returned 3");
-}

@@ -38,6 +38,14 @@ class callbacks {
     }
   }
 
+  /// `sleep`, after which Ctrl-C is noticed.
+  std::function<void(double)> heeding_signals(std::function<void(double)> sleep) {
+    return [this, sleep = std::move(sleep)](double seconds) {
+      sleep(seconds);
+      (*this)([] {});
+    };
+  }
+
   void finish() {
     if (raised_) std::rethrow_exception(std::exchange(raised_, nullptr));
   }
@@ -112,10 +120,7 @@ class campaign {
            const std::optional<std::filesystem::path>& knowledge_dir, bool lasting, nb::object say)
       : spec_(or_raise(pleach::parse_search(spec_text))), dir_(dir), say_(std::move(say)) {
     spec_.options.host.cancel = &calls_.cancelled;
-    spec_.options.host.sleep = [this, sleep = spec_.options.host.sleep](double seconds) {
-      sleep(seconds);
-      calls_([] {});
-    };
+    spec_.options.host.sleep = calls_.heeding_signals(spec_.options.host.sleep);
     run_.emplace(or_raise(pleach::spec_run::open(spec_, dir, knowledge_dir, {.sync = lasting})));
     run_->search().observe(
         pleach::progress{[this](const std::string& line) { calls_([&] { say_(text(line)); }); }});

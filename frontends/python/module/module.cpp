@@ -35,7 +35,8 @@ void add_runs(nb::module_& m) {
       .def_rw("figure", &pleach::sample::figure)
       .def_rw("metrics", &pleach::sample::metrics)
       .def_rw("failure", &pleach::sample::failure)
-      .def_rw("cut_off", &pleach::sample::cut_off);
+      .def_rw("cut_off", &pleach::sample::cut_off)
+      .def_rw("gate", &pleach::sample::gate);
   nb::class_<pleach::check_result>(m, "Verdict")
       .def(nb::init<>())
       .def_rw("gate", &pleach::check_result::gate)

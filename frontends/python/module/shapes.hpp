@@ -20,6 +20,7 @@ inline pleach::dispatch_table tune_shapes(const std::string& spec_text,
   for (const std::string& line : spec.warnings) warn(text(line));
   callbacks calls;
   spec.options.host.cancel = &calls.cancelled;
+  spec.options.host.sleep = calls.heeding_signals(spec.options.host.sleep);
   spec.say = [&](const std::string& line) { calls([&] { say(text(line)); }); };
   target bound{.functions = functions, .calls = calls, .whole_space = spec.space};
   auto table = [&] {

@@ -19,6 +19,7 @@ class Sample:
     metrics: dict[str, float]
     failure: Failure | None
     cut_off: bool
+    gate: Gate | None
 
 class Gate:
     passed: bool

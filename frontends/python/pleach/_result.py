@@ -85,7 +85,8 @@ class Result:
 
     `best` is the baseline if nothing beat it, and None if every candidate crashed or none met the
     limits. `speedup` was measured afresh, and is above 1 when better; after Ctrl-C it has no
-    interval. Read `note` too.
+    interval. `confirmed` says whether `best` has passed that final measurement, in which it passed
+    `checks` checks. Read `notes` too; `note` is all of them as one text.
     """
 
     best: Config | None
@@ -95,7 +96,10 @@ class Result:
     metrics: dict[str, float]
     stop: str
     note: str | None
+    notes: list[str]
+    confirmed: bool
     checked: bool
+    checks: int
     kept: int
     reverted: int
     crashed: int
@@ -194,7 +198,10 @@ def result_in(
         "metrics",
         "stop",
         "note",
+        "notes",
+        "confirmed",
         "checked",
+        "checks",
         "kept",
         "reverted",
         "crashed",

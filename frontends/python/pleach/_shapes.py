@@ -29,7 +29,9 @@ class Choice:
     """Over the fallback; None if that is the choice."""
     trials: int
     note: str
-    """Why it keeps the fallback, if it does."""
+    """Why it keeps the fallback, or what else to know of it."""
+    confirmed: bool
+    """Whether its final measurement shows a gain."""
 
 
 class DispatchTable:
@@ -50,6 +52,7 @@ class DispatchTable:
                 speedup=estimate_in(entry["speedup"]),
                 trials=entry["trials"],
                 note=entry.get("note", ""),
+                confirmed=entry["confirmed"],
             )
             for entry in document["entries"]
         ]
@@ -57,6 +60,8 @@ class DispatchTable:
         self.limit_cost = estimate_in(document.get("limit_cost"))
         self.unseen_fraction: float | None = document.get("unseen_fraction")
         self.checked: bool = document["checked"]
+        self.confirmed: bool = document["confirmed"]
+        self.notes: list[str] = document["notes"]
         self.origin: str = document["origin"]
         self.stop: str = document["stop"]
 
@@ -67,7 +72,7 @@ class DispatchTable:
     def nearest(self, **sizes: Any) -> Config:
         """The same, but another shape gets what does best on the tuned shapes around it.
 
-        That configuration has not been checked on it.
+        That configuration meets the constraints there, but has not been checked on it.
         """
         return self._points.decode(self._table.nearest(self._encoded(sizes)))
 
@@ -96,6 +101,8 @@ def tune_shapes(
     goal: Literal["min", "max"] = "min",
     metric: str | None = None,
     check: Callable[[Config, Shape], Any] | None = None,
+    limits: Mapping[str, Mapping[str, float]] | None = None,
+    critic: Mapping[str, Any] | None = None,
     max_trials: int | None = None,
     max_time_s: float | None = None,
     max_kernels: int | None = None,
@@ -129,6 +136,8 @@ def tune_shapes(
         start=start,
         metric={"name": metric or "figure", "goal": goal},
         checks={"check": check is not None},
+        limits=limits,
+        critic=critic,
         max_trials=max_trials,
         max_time_s=max_time_s,
         max_kernels=max_kernels,
@@ -147,7 +156,8 @@ def tune_shapes(
 
         return call
 
-    functions = {"measure": wrap("measure", measure, lambda x: _answers.figures(x, metric, []))}
+    needed = list(limits or {})
+    functions = {"measure": wrap("measure", measure, lambda x: _answers.figures(x, metric, needed))}
     if check is not None:
         functions["check"] = wrap("check", check, _answers.verdict)
     scratch = None if dir is not None else Scratch()

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from . import _core
+from ._fingerprint import PYTHON, fingerprint
 
 Config = dict[str, Any]
 
@@ -63,6 +64,12 @@ class Space:
             keys["start"] = [keys["start"]]
         if "start" in keys:
             keys["start"] = [self.encode(each) for each in keys["start"]]
+        keys["depends_on"] = keys.get("depends_on", {}) | {
+            f"{name}={label}, in {PYTHON}": fingerprint(value)
+            for name, objects in self._objects.items()
+            for label, value in objects.items()
+            if not isinstance(value, str)
+        }
         return json.dumps({"parameters": self._parameters, **keys}, default=as_json)
 
     @staticmethod

@@ -47,6 +47,8 @@ class Target:
             deadline_s = None
         try:
             run.figure, run.metrics = self._call("measure", settings, deadline_s)
+            if self._accuracy and isinstance(self._accuracy.score, str):
+                run.gate = self._judge("accuracy", settings, run.metrics[self._accuracy.score])
         except Exception as error:
             run.cut_off = deadline_s is not None and isinstance(error, NoAnswer)
             if not run.cut_off:
@@ -66,7 +68,9 @@ class Target:
                     return found
             if self._accuracy:
                 step = "accuracy"
-                found.gate = self._judge("accuracy", settings, found)
+                found.gate = self._judge(
+                    "accuracy", settings, self._score("accuracy", settings, found)
+                )
         except Exception as error:
             found.failure = self._failure(step, error)
         return found
@@ -75,7 +79,10 @@ class Target:
         found = _core.Verdict()
         try:
             if "held_out" in self._functions:
-                found.gate = self._judge("held_out", settings, found)
+                self._baseline_score("held_out")
+                found.gate = self._judge(
+                    "held_out", settings, self._score("held_out", settings, found)
+                )
         except Exception as error:
             if "held_out" not in self._baseline_scores:
                 raise  # the baseline's own, which would refuse every candidate
@@ -100,17 +107,21 @@ class Target:
                 self.baseline_error = error
             raise
 
-    def _judge(self, name: str, settings: Config, found: _core.Verdict) -> _core.Gate:
-        assert self._accuracy
-        if name not in self._baseline_scores and settings != self._baseline:
+    def _baseline_score(self, name: str) -> float:
+        if name not in self._baseline_scores:
             self._baseline_scores[name] = self._score(name, self._baseline, _core.Verdict())
-        score = self._score(name, settings, found)
+        return self._baseline_scores[name]
+
+    def _judge(self, name: str, settings: Config, score: float) -> _core.Gate:
+        assert self._accuracy
+        if settings == self._baseline:
+            self._baseline_scores.setdefault(name, score)
         return _core.accuracy_gate(
             "on held-out data, accuracy" if name == "held_out" else name,
             self._accuracy.tolerance,
             self._accuracy.goal == "max",
             score,
-            self._baseline_scores.setdefault(name, score),
+            self._baseline_score(name),
         )
 
     def _score(self, name: str, settings: Config, found: _core.Verdict) -> float:

@@ -45,7 +45,7 @@ def tune(
     """Searches `space` for the best configuration, and confirms it on fresh runs.
 
     Each function gets a configuration as a dict. An exception is a failed candidate; if the
-    baseline raises, so does this. Ctrl-C returns the best configuration that has been confirmed.
+    baseline raises, so does this. Ctrl-C returns the best configuration that has passed its test.
 
     Args:
         measure: One run. It returns a positive number, or a dict with the field `metric`. It is
@@ -94,6 +94,7 @@ def tune(
             "check": check is not None,
             "accuracy": accuracy and [accuracy.tolerance, accuracy.goal, bool(accuracy.held_out)],
         },
+        depends_on={"the score": score_name(accuracy)} if accuracy else None,
         max_trials=max_trials,
         max_time_s=max_time_s,
         seed=seed,
@@ -137,6 +138,10 @@ def tune(
     finally:
         target.close()
         campaign.close()
+
+
+def score_name(accuracy: Accuracy) -> str:
+    return f"the field {accuracy.score}" if isinstance(accuracy.score, str) else "a function"
 
 
 def wrapped(

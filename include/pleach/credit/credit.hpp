@@ -11,7 +11,7 @@ namespace pleach {
 namespace detail {
 
 result<credit> credit_of(const campaign_base& search, const credit_options& options,
-                         std::function<result<job_result>(const job&)> run);
+                         any_executor workers);
 
 }  // namespace detail
 
@@ -22,13 +22,11 @@ void leave_time_for_credit(campaign_options& campaign, const credit_options& opt
 
 /// Builds and measures subsets of the changes in a campaign's best state, to say what each change
 /// was worth, which help or duplicate each other, which no longer pay, and how few would do.
-template <class Target, class Campaign>
-  requires requires(const Campaign& search) { search.specialists(); }
-result<credit> measure_credit(Target&& target, const Campaign& search,
+/// `target` may also be an executor.
+template <class Target>
+result<credit> measure_credit(Target&& target, const campaign_base& search,
                               const credit_options& options = {}) {
-  return detail::credit_of(search, options, [&](const job& work) {
-    return perform(target, work, search.options().host);
-  });
+  return detail::credit_of(search, options, detail::workers_of(target, search.options().host));
 }
 
 }  // namespace pleach

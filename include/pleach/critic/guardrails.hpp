@@ -14,9 +14,14 @@ struct novelty_guard {
   [[nodiscard]] static std::optional<std::string> refuse(const proposal& offer, const tree& t);
 };
 
-/// Rejects a trial that lacks a check, or whose figures cannot be compared with the baseline's.
+/// Rejects a trial that lacks a check, or whose figures cannot be compared with the baseline's. It
+/// comes before any critic, so none needs to name it, and none can turn it off.
 struct evidence_guard {
   [[nodiscard]] static ruling review(const trial_evidence& e);
+
+  /// The second half of that. Before a candidate `has_run`, only its fingerprint is known.
+  [[nodiscard]] static ruling compare(const conditions& baseline, const conditions& candidate,
+                                      bool has_run);
 };
 
 /// Doubts a gain that the profile does not allow, or that is too large to take on trust. Such a

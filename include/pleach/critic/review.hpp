@@ -17,6 +17,8 @@ struct conditions {
   pleach::origin origin = origin::measured;
   std::string fingerprint{};  ///< Of the files that no candidate may change.
   std::string workload{};     ///< What the benchmark says it did.
+  /// What the state that it is compared with did at the same seed, if that ran.
+  std::optional<std::string> workload_beside{};
 };
 
 /// All that is known of a trial. It grows: the critic reviews it after every job. For its gain, use

@@ -5,12 +5,27 @@
 #include <functional>
 #include <optional>
 #include <pleach/critic/guardrails.hpp>
-#include <pleach/dispatch/detail/shape_job.hpp>
 #include <pleach/search/options.hpp>
 #include <string>
 #include <vector>
 
 namespace pleach {
+namespace detail {
+
+/// The keys of a state's sizes and of its parameters.
+inline constexpr const char* shape_key = "shape";
+inline constexpr const char* kernel_key = "parameters";
+
+/// About what its heats, its confirmation and its final pairs take.
+inline constexpr double runs_to_finish_a_shape = 44;
+
+inline state shape_state(const configuration& sizes, const configuration& fallback,
+                         const configuration& settings) {
+  return state({{.key = shape_key, .payload = sizes}, {.key = kernel_key, .payload = fallback}})
+      .with({.kind = kernel_key, .key = kernel_key, .payload = settings});
+}
+
+}  // namespace detail
 
 /// The budget and the terms of `tune_shapes`.
 struct shapes_options {
@@ -19,7 +34,7 @@ struct shapes_options {
   /// Candidates, on all shapes together. The baseline's runs, and
   /// those that confirm and measure the choices, come on top.
   std::optional<std::size_t> max_trials{};
-  /// The search stops when the rest, at 40 runs for each shape, would just fit. The rest always
+  /// The search stops when the rest, at 44 runs for each shape, would just fit. The rest always
   /// runs.
   std::optional<double> max_time_s{};
   /// The table is to have no more kernels than this, beside the fallback.
@@ -33,7 +48,7 @@ struct shapes_options {
   configuration baseline{};
   /// To try first, on every shape. What one leaves out is the baseline's.
   std::vector<configuration> start{};
-  /// Whether a shape may have a configuration, as when a tile must divide a size.
+  /// Like `constraints`, but an export cannot hold it. There, untuned shapes then get the fallback.
   std::function<bool(const configuration& sizes, const configuration& settings)> allows{};
   /// A rough model of a run's time, in any unit. The search learns how far to trust it.
   std::function<double(const configuration& sizes, const configuration& settings)> prior{};
@@ -43,7 +58,11 @@ struct shapes_options {
   double max_speedup = plausibility_guard{}.max_speedup;
   pleach::host host{};
   std::function<void(const std::string&)> say{};  ///< Gets each line of progress.
-  detail::shape_journal journal{};                ///< `keep_journal` sets it.
+  /// Expressions that say whether a shape may have a configuration, such as "n % tile == 0".
+  std::vector<std::string> constraints{};
+  std::vector<metric_limit> limits{};  ///< As for a campaign, on each shape.
+  std::size_t max_attempts = campaign_options{}.max_attempts;
+  std::shared_ptr<detail::run_store> journal{};  ///< `keep_journal` sets it.
 };
 
 }  // namespace pleach

@@ -8,7 +8,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <pleach/exec/detail/baseline_probe.hpp>
+#include <pleach/search/detail/bench/baseline_probe.hpp>
 #include <pleach/exec/detail/machine_turns.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/perform.hpp>
@@ -24,8 +24,8 @@ template <class Target>
 struct build_only {
   Target& inner;
 
-  std::optional<failure> build(const state& s) const { return full_target<Target>{inner}.build(s); }
-  static double measure(const state& /*never*/) { return 0; }
+  std::optional<failure> build(const state& s) const { return full_target<Target>{inner}.build(s, false); }
+  static double measure(const state& /*any*/) { return 1; }
 };
 
 }  // namespace detail
@@ -171,7 +171,7 @@ class local_pool {
     if (work.kind != job_kind::screen) return in_a_sound_slot(use::measure, work);
     job_result built = turns_.take(use::build, [&](std::size_t slot) {
       return perform(detail::build_only<Target>{slots_[slot]},
-                     {.kind = job_kind::screen, .subject = work.subject}, host_);
+                     {.id = ~work.id, .kind = job_kind::screen, .subject = work.subject, .store = work.store}, host_);
     });
     if (built.failure) return built;
     const bool samples = work.plan.screen_gain > 0 || work.runs.subject > 0;

@@ -56,11 +56,14 @@ class kernel_target {
     PLEACH_DETAIL_TRY(callable);
     options.baseline = callable->payload;
     for (configuration& own : options.start) own.set(choice, true);
-    options.allows = [&callable, given = options.allows](const configuration& sizes,
+    const auto given = options.allows;
+    options.allows = [&callable, &given](const configuration& sizes,
                                                          const configuration& c) {
       return c[choice].as<bool>() ? !given || given(sizes, c) : c == callable->payload;
     };
-    return pleach::tune_shapes(*this, with_choice(), spec_.shapes, options);
+    auto table = pleach::tune_shapes(*this, with_choice(), spec_.shapes, options);
+    if (table) table->allows = given;  // the rule above holds whatever the shape
+    return table;
   }
 
   std::optional<failure> build(const state& s) {

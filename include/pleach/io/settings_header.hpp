@@ -6,6 +6,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace pleach {
 namespace detail {
@@ -15,6 +16,9 @@ std::string cpp_string(std::string_view text);
 
 /// A line of comment that no text can end or prolong.
 std::string comment_line(std::string_view mark, std::string_view text);
+
+/// The lines with which an export says whether its result is confirmed, and what else to know.
+std::string standing_text(bool confirmed, const std::vector<std::string>& notes);
 
 /// With a prefix, no name can be a keyword or one of the host's macros. It is added to `taken`.
 std::string cpp_name(std::string name, std::set<std::string>& taken);

@@ -19,12 +19,12 @@ namespace pleach {
 struct paired_samples {
   std::vector<sample_pair> pairs{};
   pleach::origin origin = origin::measured;
-  std::string workload{};  ///< The candidate's.
   std::optional<pleach::failure> failure{};
   bool reference_failed = false;          ///< Which side `failure` belongs to.
   pleach::metrics metrics{};              ///< The candidate's medians.
   std::size_t failed_candidate_runs = 0;  ///< Those that were passed over too.
   std::size_t failed_reference_runs = 0;
+  std::size_t settle = 0;  ///< As in the plan, at the end.
 };
 
 namespace detail {
@@ -39,9 +39,14 @@ sample as_sample(Number figure) {
 
 using any_run = std::function<sample(std::uint64_t)>;
 
+/// Sees each run of the candidate, with its seed and the reference's run at that seed, if there was
+/// one. A run that is thrown away is not `timed`.
+using run_watch =
+    std::function<void(const sample& own, const sample* beside, std::uint64_t seed, bool timed)>;
+
 paired_samples compare_runs(const any_run& reference, const any_run& candidate,
                             const comparison_plan& plan, std::uint64_t seed, const any_rule& rule,
-                            const clock_function& now);
+                            const clock_function& now, const run_watch& watch = {});
 
 }  // namespace detail
 
@@ -50,6 +55,7 @@ paired_samples compare_runs(const any_run& reference, const any_run& candidate,
 ///
 /// Both runs of a pair get the same seed, and no two pairs do, so a cached answer gains nothing.
 /// Each block is ABBA or BAAB at random: steady drift cancels, and periodic noise favours no side.
+/// If a side is slower after a switch than after itself, the pairs are taken again with `settle`.
 template <std::invocable<std::uint64_t> Reference, std::invocable<std::uint64_t> Candidate,
           stopping_rule Rule = sequential_rule>
 paired_samples compare(Reference&& reference, Candidate&& candidate,

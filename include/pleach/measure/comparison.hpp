@@ -33,6 +33,11 @@ struct comparison_plan {
   /// better only after about 1 / g pairs, but no more than this many are asked for.
   std::size_t tail_pairs = 0;
   bool tail_suspected = false;  ///< The candidate has had a very slow run, so all pairs are taken.
+  /// Runs that are thrown away after each switch from one side to the other. The comparison raises
+  /// it by itself if a run is slower after a switch.
+  std::size_t settle = 0;
+  /// Further runs of the reference after a gain, which show whether it is slow to recover.
+  std::size_t trailing = 0;
 
   result<> validate() const;
 };

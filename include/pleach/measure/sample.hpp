@@ -3,6 +3,7 @@
 #include <optional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/core/failure.hpp>
+#include <pleach/gate/gate.hpp>
 #include <pleach/measure/metrics.hpp>
 #include <string>
 
@@ -23,6 +24,8 @@ struct sample {
   bool cut_off = false;
   /// For a target with `start_afresh`: the time that a start took, if this run needed one.
   double start_s = 0;
+  /// What this very run showed of its correctness, such as its score beside the baseline's.
+  std::optional<gate_report> gate{};
 };
 
 /// A sample that stands alone. It teaches the search where to look, and proves nothing.

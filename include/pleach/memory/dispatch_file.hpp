@@ -4,18 +4,17 @@
 #include <filesystem>
 #include <pleach/dispatch/dispatch_table.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
+#include <pleach/memory/journal.hpp>
 #include <string>
 #include <string_view>
 
 namespace pleach {
 namespace detail {
 
-/// The context with which the journal in `run_dir` was last opened; empty if it has no trial.
-std::string shape_journal_context(const std::filesystem::path& run_dir);
-
-/// `keep_journal`, for a caller who has seen that the stored context is as good as `context`.
-result<> open_shape_journal(const std::filesystem::path& run_dir, shapes_options& options,
-                            const std::string& context);
+/// A table's journal. If `is_same` refuses its stored context, that is an error, unless it has no
+/// trial to lose. The caller then sets the context.
+result<journal> open_shape_journal(const std::filesystem::path& run_dir,
+                                   const std::function<result<>(const std::string&)>& is_same);
 
 /// Each entry has its kernel's settings spelt out too, for readers that want only those.
 std::string dispatch_json(const dispatch_table& table);
@@ -24,7 +23,7 @@ std::string dispatch_csv(const dispatch_table& table);
 
 }  // namespace detail
 
-/// Makes `tune_shapes` with these options store each result in `run_dir`/shapes.jsonl, and take up
+/// Makes `tune_shapes` with these options store each run in `run_dir`/runs.jsonl, and take up
 /// those that are there. The file is locked while the options, or a copy of them, exist.
 ///
 /// `context` says what the results depend on, such as the kernel's source and the device. A journal

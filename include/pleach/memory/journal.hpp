@@ -17,14 +17,14 @@ struct journal_options {
   bool sync = true;
 };
 
-/// A campaign's events as JSON Lines, from which it resumes. The format is in docs/formats.md.
+/// A campaign's events and each run as it ends, as JSON Lines, from which it resumes. The format is in docs/formats.md.
 ///
 ///     pleach::campaign search{...};
 ///     auto log = pleach::journal::open("run/journal.jsonl", search);
 ///     search.run(target);  // goes on where the last process ended
 class journal {
  public:
-  static constexpr int version = 2;
+  static constexpr int version = 3;
   static constexpr std::size_t max_record_mb = 64;
 
   using reader = std::function<result<>(const event&)>;
@@ -37,9 +37,12 @@ class journal {
                               journal_options options = {}) {
     auto opened = open_file(path, [&](const event& e) { return search.replay(e); }, options);
     if (!opened) return opened.error().at(path.string());
-    search.record_to(opened->sink());
+    search.record_to(opened->sink(), opened->runs());
     return opened;
   }
+
+  /// The same for work that is no campaign, such as a table of shapes.
+  static result<journal> open_runs(const std::filesystem::path& path);
 
   /// Hands each event to `visit` and changes nothing, so it may run beside the writer.
   static result<> read(const std::filesystem::path& path, const reader& visit,
@@ -51,6 +54,13 @@ class journal {
   /// Stores a description of what the campaign measures, for a later process to compare.
   result<> set_context(std::string_view json_text);
 
+  /// Names what figures depend on, such as the device and the compiler. A result from other
+  /// surroundings is measured again.
+  void set_surroundings(const std::string& text) const;
+
+  /// It keeps the file locked too.
+  [[nodiscard]] std::shared_ptr<detail::run_store> runs() const;
+
  private:
   struct shared;
 
@@ -59,7 +69,6 @@ class journal {
 
   [[nodiscard]] event_sink sink() const;
 
-  result<> write(const std::string& record, bool sync) const;
 
   std::shared_ptr<shared> shared_;
 };

@@ -6,7 +6,7 @@
 #include <pleach/critic/default_critic.hpp>
 #include <pleach/detail/boxed.hpp>
 #include <pleach/score.hpp>
-#include <pleach/search/detail/any_policies.hpp>
+#include <pleach/search/detail/bench/terms.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/options.hpp>
@@ -28,6 +28,11 @@ std::shared_ptr<const any_policies> default_policies();
 template <class... Policies>
 std::shared_ptr<const any_policies> erase_policies(Policies... each) {
   return std::make_shared<const policies_of<Policies...>>(std::move(each)...);
+}
+
+template <class Critic>
+std::shared_ptr<const any_policies> erase_critic(Critic policy) {
+  return erase_policies(std::move(policy), ucb_heuristic{}, sequential_rule{}, depth_first{}, learned_priors{});
 }
 
 }  // namespace detail
@@ -63,7 +68,7 @@ class campaign_base {
   result<> replay(const event& stored);
 
   /// From now on, each event goes to `sink` before it takes effect.
-  void record_to(event_sink sink);
+  void record_to(event_sink sink, std::shared_ptr<detail::run_store> runs = {});
 
   /// Calls `observer(body, tree)` after each new event whose body it accepts, such as
   /// `events::told`.
@@ -84,15 +89,14 @@ class campaign_base {
   /// Adds a specialist. One with parameters must be there before the first `ask`.
   void add(specialist member);
 
-  /// What this campaign's critic makes of a failure outside its trials, as in `measure_credit`.
-  [[nodiscard]] diagnosis diagnose(const failure& f) const;
-
   [[nodiscard]] const pleach::tree& tree() const noexcept;
   [[nodiscard]] const pleach::experience& experience() const noexcept;
   [[nodiscard]] const team& specialists() const noexcept;
   [[nodiscard]] const campaign_options& options() const noexcept;
   /// What has been found so far.
   [[nodiscard]] pleach::summary summary() const;
+
+  [[nodiscard]] detail::bench_terms later_terms() const;
 
  protected:
   campaign_base(team&& specialists, campaign_options&& options,

@@ -26,7 +26,7 @@ enum class outcome : std::uint8_t {
   kept,
   reverted,
   crashed,
-  condemned,  ///< The `blamed` state keeps failing, and is given up.
+  condemned,  ///< The `blamed` state keeps failing, or fails a gate, and is withdrawn.
   abandoned,  ///< The baseline or the machine keeps failing, and the campaign stops.
 };
 constexpr auto names_of(outcome /*tag*/) {
@@ -55,7 +55,8 @@ struct request_cost {
 
 /// More work on a state that has run before.
 struct rerun {
-  /// A screen for more runs, a confirmation, or a survey of the baseline to see if it ever fails.
+  /// A screen for more runs; a confirmation; a survey of the baseline, to see if it ever fails; or
+  /// a short final measurement, to see if a stored result still holds.
   job_kind kind = job_kind::screen;
   /// For a confirmation: the current state or, if the trial replaces that state's last changes, the
   /// ancestor before them.

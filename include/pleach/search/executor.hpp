@@ -41,6 +41,19 @@ struct any_executor {
             .abandon = [&] { workers.abandon(); }};
   }
 
+  /// One job at a time, on the thread that collects it.
+  static any_executor calling(std::function<job_result(const job&)> carry_out) {
+    const auto held = std::make_shared<std::optional<job>>();
+    return {.capacity = [] { return std::size_t{1}; },
+            .submit = [held](job&& work) { *held = std::move(work); },
+            .collect =
+                [held, doing = std::move(carry_out)] {
+                  const job work = std::exchange(*held, std::nullopt).value();
+                  return finished_job{.id = work.id, .result = doing(work)};
+                },
+            .abandon = [] {}};
+  }
+
   std::function<std::size_t()> capacity;
   std::function<void(job)> submit;
   std::function<std::optional<finished_job>()> collect;

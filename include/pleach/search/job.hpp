@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <functional>
 #include <map>
+#include <memory>
 #include <optional>
 #include <pleach/critic/review.hpp>
 #include <pleach/measure/comparison.hpp>
@@ -15,6 +16,10 @@
 #include <vector>
 
 namespace pleach {
+
+namespace detail {
+class run_store;
+}  // namespace detail
 
 /// Names a job within its campaign.
 using job_id = std::uint64_t;
@@ -27,7 +32,7 @@ enum class job_kind : std::uint8_t {
   compare,  ///< Pairs of a candidate and the current state, if its screen gave no sample.
   confirm,  ///< Fresh pairs, to a strict level, that decide whether a candidate is kept.
   audit,    ///< The same once more, because the critic asked.
-  final,    ///< Pairs of the best state and the baseline.
+  final,    ///< Pairs of the best state and the baseline, which can still refuse it.
 };
 constexpr auto names_of(job_kind /*tag*/) {
   return std::array{"survey", "profile", "screen", "compare", "confirm", "audit", "final"};
@@ -41,6 +46,18 @@ struct run_plan {
   bool profile = false;                ///< Whether a screen also profiles the subject.
   std::optional<double> deadline_s{};  ///< For each run of the subject,
   std::optional<double> check_deadline_s{};  ///< and for its check.
+  bool alone = false;                        ///< The reference does not run at any place.
+};
+
+/// The terms of a job after which its subject may be recommended. It is built clean, and must pass
+/// the held-out check and, again and again, its own.
+struct qualification {
+  std::size_t checks = 60;  ///< At most. A race that shows once in 20 is then caught 19 times in 20.
+  double checks_s = 1;      ///< The time that those after the first may take.
+  bool if_faster = false;   ///< They are spared if the pairs show no gain.
+  bool any_accuracy = false;  ///< A score beyond its tolerance is measured, and not refused.
+  /// While the pairs have taken less than this, they go on until their interval is of use.
+  double spare_s = 0;
 };
 
 /// One piece of work on the target. `perform` does it.
@@ -58,6 +75,12 @@ struct job {
   sequential_rule rule{};  ///< The campaign's, which `perform` obeys;
   /// or, if that is of a type of the user's own, this. It cannot travel to another process.
   std::function<verdict(std::span<const sample_pair>, const comparison_plan&)> custom_rule{};
+  std::optional<qualification> qualify{};
+  std::vector<metric_limit> limits{};
+  std::optional<std::string> workload{};  ///< The baseline's, once that is known.
+  double reference_used = 0;              ///< The reference's part of the check's allowance.
+  /// Where each run is stored as it ends, under `id`. It cannot travel either.
+  std::weak_ptr<detail::run_store> store{};
 };
 
 /// All that a job found. Only the members that suit its kind are set.
@@ -83,6 +106,13 @@ struct job_result {
   /// elsewhere.
   std::map<std::string, std::string> set_aside{};
   double start_s = 0;  ///< The longest `sample::start_s` of its single runs.
+  std::size_t checks = 0;  ///< That the subject passed in a `qualification`.
+  pleach::metrics used{};  ///< As in `usage`, over all runs and checks.
+  std::string breach{};    ///< How the runs miss a limit, if they do.
+  std::size_t settle = 0;  ///< See `comparison_plan`.
+  /// After something went wrong, the baseline was tried too. If it failed, `failure` is its own.
+  std::optional<bool> baseline_works{};
+  std::string surroundings{};  ///< Of a final measurement: see `journal::set_surroundings`.
 };
 
 /// The answer to `ask`: a job, or "done", or else "wait".

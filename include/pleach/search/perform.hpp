@@ -5,6 +5,7 @@
 #include <functional>
 #include <pleach/measure/compare.hpp>
 #include <pleach/search/detail/any_target.hpp>
+#include <pleach/search/executor.hpp>
 #include <pleach/search/host.hpp>
 #include <pleach/search/job.hpp>
 #include <pleach/search/target.hpp>
@@ -32,6 +33,19 @@ job_result perform(Target&& target, const job& work, const host& around = {},
                              around, own);
 }
 
+namespace detail {
+
+/// `own` is an executor, or a target for this thread. It must outlive the result.
+template <class TargetOrExecutor>
+any_executor workers_of(TargetOrExecutor& own, const host& around) {
+  if constexpr (executor<TargetOrExecutor>) {
+    return any_executor::of(own);
+  } else {
+    return any_executor::calling([&own, around](const job& work) { return perform(own, work, around); });
+  }
+}
+
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

@@ -8,6 +8,7 @@
 #include <pleach/measure/metrics.hpp>
 #include <pleach/tree/state.hpp>
 #include <string>
+#include <vector>
 
 namespace pleach {
 
@@ -44,13 +45,13 @@ struct work_costs {
 /// What a campaign found.
 struct summary {
   stop_reason stop = stop_reason::unfinished;
-  std::string note{};  ///< What else a reader must know, such as why the baseline failed.
+  std::string note{};  ///< All of `notes` as one text.
   /// The baseline itself if nothing beat it. Absent if the baseline or every candidate failed.
   std::optional<state> best{};
   /// Of the best state over the baseline; above 1 is better for either goal. It has an interval
   /// only if the final measurement ran. Otherwise it is the product of the kept gains.
   estimate speedup{.value = 1};
-  std::string metric = "figure";  ///< The name of the two figures below.
+  std::string metric = "figure";  ///< The name of the two figures below, whose ratio is `speedup`.
   std::optional<double> baseline_figure{};
   std::optional<double> best_figure{};
   pleach::metrics metrics{};  ///< The best state's.
@@ -68,6 +69,12 @@ struct summary {
   std::optional<double> unseen_gain{};
   std::optional<work_costs> costs{};               ///< Once a candidate has had single runs.
   std::map<std::string, std::string> set_aside{};  ///< Slots and nodes, as in `job_result`.
+  /// Whether `best` has passed its final measurement, with an interval wholly above 1 unless it was
+  /// kept to meet a limit. The baseline has no gain to confirm.
+  bool confirmed = false;
+  std::size_t checks = 0;  ///< How often `best` passed its check in the final measurement.
+  /// What else a reader must know, such as why the baseline failed or a state was withdrawn.
+  std::vector<std::string> notes{};
 };
 
 }  // namespace pleach

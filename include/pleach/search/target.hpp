@@ -70,6 +70,10 @@ concept builds = requires(T& t, const state& s) {
   { t.build(s) } -> std::convertible_to<std::optional<failure>>;
 };
 template <class T>
+concept rebuilds = requires(T& t, const state& s) {
+  { t.build_clean(s) } -> std::convertible_to<std::optional<failure>>;
+};
+template <class T>
 concept checks = requires(T& t, const state& s) {
   { t.check(s) } -> std::convertible_to<check_result>;
 };
@@ -92,6 +96,7 @@ concept fingerprints = requires(T& t, const state& s) {
 ///
 ///     double or sample measure(const state&[, uint64_t seed]);  // one run; the seed is for inputs
 ///     optional<failure> build(const state&);    // optional; begins every job, so cache it
+///     optional<failure> build_clean(const state&);  // optional; with nothing of other states'
 ///     check_result check(const state&);         // optional; against the original baseline
 ///     check_result check_held_out(const state&);  // optional; only before a keep
 ///     profile profile(const state&);            // optional; or result<profile>

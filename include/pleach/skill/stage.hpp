@@ -42,6 +42,7 @@ struct stage {
   /// that earlier stages depend on, count without being named.
   std::string depends_on{};
   bool reads_workspace = true;
+  bool always = false;  ///< It runs in every call, as an audit must before a result is repeated.
 };
 
 /// A stage that passes if `gate` accepts `produce(input)` beside `reference(input)`. The gate's

@@ -45,7 +45,10 @@ class command_target {
   /// The start of the mark that the processes of a run carry.
   static std::string owner(const std::filesystem::path& run_dir);
 
-  std::optional<failure> build(const state& s) const;
+  std::optional<failure> build(const state& s) const { return build_with(s, false); }
+
+  /// A patch is first built in a folder that held another, which a faulty Makefile may get wrong.
+  std::optional<failure> build_clean(const state& s) const { return build_with(s, true); }
 
   /// What a command prints in a state's folder, whether or not the state builds.
   [[nodiscard]] std::string inspect(const state& s, const detail::command_template& command) const;
@@ -79,6 +82,8 @@ class command_target {
   [[nodiscard]] const detail::command_set& commands() const noexcept { return source().commands; }
 
   result<> check_copy() const;
+  std::optional<failure> build_with(const state& s, bool clean) const;
+  std::optional<failure> run_build(const state& s, const std::filesystem::path& folder, bool fresh) const;
 
   [[nodiscard]] detail::step_runner runner(const state& s, std::uint64_t seed = 0) const;
 

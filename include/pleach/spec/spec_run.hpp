@@ -37,11 +37,11 @@ class spec_run {
   result<summary> run();
 
   /// What each parameter of the best state was worth. Every measurement is stored as it is made, so
-  /// doing this again repeats none.
-  result<pleach::credit> measure_credit(credit_options options);
+  /// doing this again only checks the advice.
+  result<pleach::credit> measure_credit(credit_options options) { return credit_by(options, workers()); }
 
   /// Speed against accuracy or a limited metric. Its measurements are stored likewise.
-  result<pleach::tradeoff> measure_tradeoff(const tradeoff_options& options);
+  result<pleach::tradeoff> measure_tradeoff(const tradeoff_options& options) { return tradeoff_by(options, workers()); }
 
   /// The same three with a target of your own, on the calling thread. See `parse_search`.
   template <target Target>
@@ -50,13 +50,11 @@ class spec_run {
   }
   template <target Target>
   result<pleach::credit> measure_credit(Target& own, credit_options options) {
-    return credit_by(options,
-                     [&](const job& work) { return perform(own, work, source_.options.host); });
+    return credit_by(options, detail::workers_of(own, source_.options.host));
   }
   template <target Target>
   result<pleach::tradeoff> measure_tradeoff(Target& own, const tradeoff_options& options) {
-    return tradeoff_by(options,
-                       [&](const job& work) { return perform(own, work, source_.options.host); });
+    return tradeoff_by(options, detail::workers_of(own, source_.options.host));
   }
 
   [[nodiscard]] campaign_type& search() noexcept { return search_; }
@@ -74,27 +72,17 @@ class spec_run {
 
   result<summary> run_by(const std::function<result<summary>()>& searching);
 
-  result<pleach::credit> credit_by(credit_options options,
-                                   const std::function<job_result(const job&)>& doing);
-
-  result<pleach::tradeoff> tradeoff_by(const tradeoff_options& options,
-                                       const std::function<job_result(const job&)>& doing);
-
-  /// `doing`, for the jobs whose results are not stored yet.
-  result<std::function<result<job_result>(const job&)>> remembering(
-      std::function<job_result(const job&)> doing);
-
+  result<pleach::credit> credit_by(credit_options options, result<detail::any_executor> on);
+  result<pleach::tradeoff> tradeoff_by(const tradeoff_options& options, result<detail::any_executor> on);
+  result<detail::any_executor> workers();
   result<> hire(model& coder);
 
-  job_result carry_out(const job& work);
+  struct lasting;
 
   spec source_;
   campaign_type search_;
   command_target target_;
-  /// While `run` is under way. The specialists share it.
-  std::shared_ptr<local_pool<command_target>*> pool_ =
-      std::make_shared<local_pool<command_target>*>();
-  std::optional<slurm> cluster_;
+  std::shared_ptr<lasting> lasting_;  ///< It stays in its place when this moves.
   knowledge known_;
   std::optional<std::filesystem::path> knowledge_dir_;
   std::vector<std::string> warnings_;

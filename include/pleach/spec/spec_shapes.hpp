@@ -8,8 +8,8 @@
 namespace pleach {
 namespace detail {
 
-/// With no target, it runs the spec's commands.
-result<dispatch_table> tune_spec_shapes(const any_target* own, const spec& source,
+/// With no workers, it runs the spec's commands.
+result<dispatch_table> tune_spec_shapes(const any_executor* own, const spec& source,
                                         const std::filesystem::path& run_dir);
 
 }  // namespace detail
@@ -25,7 +25,7 @@ inline result<dispatch_table> tune_shapes(const spec& source,
 template <target Target>
 result<dispatch_table> tune_shapes(Target& own, const spec& source,
                                    const std::filesystem::path& run_dir) {
-  const detail::full_target<Target> whole(own);
+  const detail::any_executor whole = detail::workers_of(own, source.options.host);
   return detail::tune_spec_shapes(&whole, source, run_dir);
 }
 

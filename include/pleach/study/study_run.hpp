@@ -44,6 +44,7 @@ class study_run {
   std::filesystem::path dir_;
   std::shared_ptr<const detail::record_cache> frozen_;
   std::shared_ptr<detail::input_ledger> inputs_;
+  std::shared_ptr<detail::run_store> runs_;
   std::vector<named_model> models_;
 };
 

@@ -10,19 +10,17 @@ namespace pleach {
 namespace detail {
 
 result<tradeoff> tradeoff_of(const campaign_base& search, const tradeoff_options& options,
-                             const std::function<result<job_result>(const job&)>& run);
+                             any_executor workers);
 
 }  // namespace detail
 
 /// Chooses states from the most careful to the fastest, by what a campaign has learned, and
 /// measures each afresh. They may be beyond the one tolerance or limit, and must meet all others.
-template <class Target, class Campaign>
-  requires requires(const Campaign& search) { search.specialists(); }
-result<tradeoff> measure_tradeoff(Target&& target, const Campaign& search,
+/// `target` may also be an executor.
+template <class Target>
+result<tradeoff> measure_tradeoff(Target&& target, const campaign_base& search,
                                   const tradeoff_options& options = {}) {
-  return detail::tradeoff_of(search, options, [&](const job& work) {
-    return perform(target, work, search.options().host);
-  });
+  return detail::tradeoff_of(search, options, detail::workers_of(target, search.options().host));
 }
 
 }  // namespace pleach

@@ -77,6 +77,14 @@ class basic_tree {
   /// The same for their accuracy and their limited metrics.
   [[nodiscard]] const std::vector<usage>& usages() const noexcept { return usages_; }
 
+  /// The part of the check's allowance that a node's state was last seen to use.
+  [[nodiscard]] double used_by(node_id id) const {
+    for (auto u = usages_.rbegin(); id != root && u != usages_.rend(); ++u) {
+      if (u->node == id && u->used.contains(usage::of_check)) return u->used.at(usage::of_check);
+    }
+    return 0;
+  }
+
   /// Every trial of this action, oldest first.
   [[nodiscard]] std::span<const node_id> trials_of(const Action& a) const
     requires has_keys

@@ -15,7 +15,7 @@ namespace detail {
 
 PLEACH_DETAIL_INLINE result<credit> credit_of(const campaign_base& search,
                                               const credit_options& options,
-                                              std::function<result<job_result>(const job&)> run) {
+                                              any_executor workers) {
   PLEACH_DETAIL_TRY(options.validate());
   const summary found = search.summary();
   if (!found.best) return error{"the campaign has no best state to give credit for"};
@@ -27,7 +27,7 @@ PLEACH_DETAIL_INLINE result<credit> credit_of(const campaign_base& search,
     if (left_s < 0.9 * credit_time(*found.best, options, *found.costs).whole_s) time_s = left_s;
   }
   auto built =
-      credit_builder(found, search, time_s ? hurried(options) : options, time_s, std::move(run))
+      credit_builder(found, search, time_s ? hurried(options) : options, time_s, std::move(workers))
           .build();
   if (built) built->origin = found.origin;
   return built;

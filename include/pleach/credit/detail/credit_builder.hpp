@@ -20,10 +20,9 @@ class credit_builder {
  public:
   /// After `time_s`, it measures only what it cannot do without.
   credit_builder(const summary& found, const campaign_base& search, const credit_options& options,
-                 std::optional<double> time_s, job_runner run)
+                 std::optional<double> time_s, any_executor workers)
       : changes_(*found.best, search.specialists()),
-        meter_(changes_, *found.best, search, options.warmup, found.failure_rate > 0,
-               std::move(run)),
+        meter_(changes_, *found.best, search, options.warmup, std::move(workers)),
         campaign_(search.options()),
         n_(changes_.all().size()),
         all_(everyone(std::min(n_, max_players))),
@@ -54,21 +53,24 @@ class credit_builder {
 
   [[nodiscard]] bool out_of_time() const { return time_s_ && meter_.spent_s() >= *time_s_; }
 
-  /// Either surely within the tolerance, or within it and not surely slower at all.
-  [[nodiscard]] bool as_fast(coalition members, const samples& pairs) const {
+  /// Whether it is as fast as the best state, if not `surely`, then at least for all that is known.
+  [[nodiscard]] bool as_fast(coalition members, const samples& pairs, bool surely) const {
     if (pairs.empty() || !meter_.may_ship(members)) return false;
     const estimate e = speedup_of(pairs, campaign_.goal);
     const double floor = 1 - out_.options.tolerance;
-    return e.above(floor) || (e.value >= floor && !e.below(1));
+    return e.above(floor) || (!surely && e.value >= floor && !e.below(1));
   }
 
+  /// That a change no longer pays is advice, so the rest must qualify without it.
   result<> leave_each_out() {
     for (std::size_t i = 0; i < n_; ++i) {
-      const auto pairs = meter_.recall(all_ & ~only(i), many_pairs_);
+      const coalition rest = all_ & ~only(i);
+      auto pairs = meter_.recall(rest, many_pairs_);
+      if (pairs && as_fast(rest, *pairs, false)) pairs = meter_.qualify(rest, many_pairs_);
       PLEACH_DETAIL_TRY(pairs);
       kept_change& c = out_.changes.emplace_back(
-          kept_change{.action = changes_.all()[i], .pays = !as_fast(all_ & ~only(i), *pairs)});
-      if (!pairs->empty() && meter_.may_ship(all_ & ~only(i)))
+          kept_change{.action = changes_.all()[i], .pays = !as_fast(rest, *pairs, true)});
+      if (!pairs->empty() && meter_.may_ship(rest))
         c.still_gives = speedup_of(*pairs, campaign_.goal == goal::min ? goal::max : goal::min);
     }
     return {};
@@ -114,7 +116,7 @@ class credit_builder {
   result<> shrink() {
     std::vector<coalition> hopeful;
     for (const auto& [members, pairs] : meter_.measured()) {
-      if (as_fast(members, pairs)) hopeful.push_back(members);
+      if (as_fast(members, pairs, false)) hopeful.push_back(members);
     }
     std::sort(hopeful.begin(), hopeful.end(), [](coalition a, coalition b) {
       return std::pair(size_of(a), a) < std::pair(size_of(b), b);
@@ -135,14 +137,9 @@ class credit_builder {
         known != meter_.measured().end() && known->second.empty())
       return {};
     if (out_of_time()) return {};
-    const auto pairs = meter_.confirm(members, many_pairs_);
+    const auto pairs = meter_.qualify(members, many_pairs_);
     PLEACH_DETAIL_TRY(pairs);
-    if (!as_fast(members, *pairs)) {
-      // If it lacks one change, the first look at that change was luck.
-      if (const coalition lacks = all_ & ~members; size_of(lacks) == 1)
-        out_.changes[static_cast<std::size_t>(std::countr_zero(lacks))].pays = true;
-      return {};
-    }
+    if (!as_fast(members, *pairs, true)) return {};
     smallest = members;
     out_.smallest = *changes_.state_of(members);
     out_.smallest_speedup = speedup_of(*pairs, campaign_.goal);

@@ -1,14 +1,11 @@
 #pragma once
 
 #include <map>
-#include <optional>
 #include <pleach/credit/credit_options.hpp>
 #include <pleach/credit/detail/changes.hpp>
-#include <pleach/credit/detail/later_jobs.hpp>
-#include <pleach/measure/detail/limits.hpp>
 #include <pleach/search/campaign.hpp>
-#include <pleach/search/options.hpp>
-#include <utility>
+#include <pleach/search/detail/bench/bench.hpp>
+#include <set>
 #include <vector>
 
 namespace pleach::detail {
@@ -21,19 +18,17 @@ class subset_meter {
   using samples = std::vector<sample_pair>;
 
   subset_meter(const change_set& changes, state best, const campaign_base& search,
-               std::size_t warmup, bool flaky, job_runner run)
+               std::size_t warmup, any_executor workers)
       : changes_(changes),
         best_(std::move(best)),
-        search_(search),
-        campaign_(search.options()),
+        best_used_(search.tree().used_by(search.tree().best())),
         warmup_(warmup),
-        flaky_(flaky),
-        run_(std::move(run)) {}
+        bench_(std::move(workers), search.later_terms()) {}
 
   [[nodiscard]] const std::map<coalition, samples>& measured() const noexcept { return measured_; }
 
   /// Stored results count too, so that doing it again makes the same choices.
-  [[nodiscard]] double spent_s() const noexcept { return spent_s_; }
+  [[nodiscard]] double spent_s() const noexcept { return bench_.spent_s(); }
 
   /// The baseline is measured even if it is beyond a limit, since every worth is counted from it.
   /// It is then no state to ship.
@@ -44,59 +39,48 @@ class subset_meter {
   /// Measures a subset unless that was done before.
   result<samples> recall(coalition members, std::size_t pairs) {
     if (const auto found = measured_.find(members); found != measured_.end()) return found->second;
-    return measure(members, pairs, 0);
+    return measure(members, pairs, false);
   }
 
-  /// Fresh samples, for a subset that was picked because its first ones looked good.
-  result<samples> confirm(coalition members, std::size_t pairs) {
-    return measure(members, pairs, 1);
+  /// Fresh samples and every gate of a keep, for a subset that may become advice.
+  result<samples> qualify(coalition members, std::size_t pairs) {
+    return qualified_.insert(members).second ? measure(members, pairs, true) : measured_[members];
   }
 
  private:
-  result<samples> measure(coalition members, std::size_t pairs, std::uint64_t round) {
-    const bool screened = measured_.contains(members) || members == 0;
+  result<samples> measure(coalition members, std::size_t pairs, bool advises) {
     measured_[members] = {};
     const auto subject = changes_.state_of(members);
     if (!subject) return samples{};
-    job work{.kind = job_kind::screen,
-             .subject = *subject,
-             .reference = best_,
-             .plan = fixed_plan(campaign_, warmup_, pairs, flaky_),
-             .seed = combine(combine(campaign_.seed, members), round)};
-    if (!screened) {
-      const auto checked = carry_out(work);
-      PLEACH_DETAIL_TRY(checked);
-      if (checked->failure || (checked->gate && !checked->gate->pass)) return samples{};
-    }
-    work.kind = job_kind::compare;
-    const auto compared = carry_out(work);
-    PLEACH_DETAIL_TRY(compared);
-    if (compared->failure && members == 0)
-      return error{"the baseline failed: " + compared->failure->message};
-    const bool over_limit = worst_breach(campaign_.limits, compared->metrics).has_value();
-    if (members == 0) baseline_over_limit_ = over_limit;
-    const bool fails = compared->failure || (members != 0 && over_limit);
-    return measured_[members] = fails ? samples{} : compared->pairs;
-  }
+    job baseline = bench_.runs_of(best_.original(), 1);
+    baseline.plan.warmup = 0;
+    PLEACH_DETAIL_TRY(bench_.run(baseline));
 
-  result<job_result> carry_out(const job& work) {
-    const auto counted = [&](const job& each) {
-      auto done = run_(each);
-      if (done) spent_s_ += done->cost_s;
-      return done;
-    };
-    return run_with_retries(search_, counted, work, "the best state");
+    job work = bench_.pairs_of(job_kind::compare, *subject, best_, advises ? 1 : 0, pairs);
+    work.plan.warmup = warmup_;
+    work.reference_used = best_used_;
+    work.qualify->spare_s = 1;
+    if (!advises) work.qualify.reset();
+    if (!advises && members != 0) {
+      const job screen = bench_.runs_of(*subject, 0);
+      const auto checked = bench_.run(screen);
+      PLEACH_DETAIL_TRY(checked);
+      if (bench_.objection(screen, *checked)) return samples{};
+    }
+    const auto compared = bench_.run(work, advises);
+    PLEACH_DETAIL_TRY(compared);
+    const auto refused = bench_.objection(work, *compared);
+    if (members == 0) baseline_over_limit_ = refused.has_value();
+    return measured_[members] = refused && members != 0 ? samples{} : compared->pairs;
   }
 
   const change_set& changes_;
   state best_;
-  const campaign_base& search_;
-  const campaign_options& campaign_;
+  double best_used_;
   std::size_t warmup_;
-  bool flaky_;
-  job_runner run_;
+  bench bench_;
   std::map<coalition, samples> measured_;
-  double spent_s_ = 0;
+  std::set<coalition> qualified_;
   bool baseline_over_limit_ = false;
 };
 

@@ -33,20 +33,23 @@ PLEACH_DETAIL_INLINE std::optional<std::string> novelty_guard::refuse(const prop
 
 PLEACH_DETAIL_INLINE ruling evidence_guard::review(const trial_evidence& e) {
   if (e.baseline_checked && !e.gate) return ruling::reject("its correctness was not checked");
-  if (e.candidate.fingerprint != e.baseline.fingerprint) {
+  return compare(e.baseline, e.candidate, !e.first.empty() || !e.confirmation.empty());
+}
+
+PLEACH_DETAIL_INLINE ruling evidence_guard::compare(const conditions& baseline,
+                                                    const conditions& candidate, bool has_run) {
+  if (candidate.fingerprint != baseline.fingerprint)
     return ruling::reject("it changed protected files");
+  if (!has_run) return ruling::approve();
+  if (candidate.origin != baseline.origin) {
+    return ruling::reject("its figures are " + std::string(name(candidate.origin)) +
+                          ", and the baseline's " + std::string(name(baseline.origin)));
   }
-  if (e.first.empty()) return ruling::approve();
-  if (e.candidate.origin != e.baseline.origin) {
-    return ruling::reject("its figures are " + std::string(name(e.candidate.origin)) +
-                          ", and the baseline's " + std::string(name(e.baseline.origin)));
-  }
-  if (e.candidate.workload != e.baseline.workload) {
-    return ruling::reject("it changed the workload from " + detail::quote(e.baseline.workload) +
-                          " to " + detail::quote(e.candidate.workload) +
-                          "; if that may differ, narrow the metric's 'workload' or 'row'");
-  }
-  return ruling::approve();
+  const std::string due = candidate.workload_beside.value_or(baseline.workload);
+  if (candidate.workload == due) return ruling::approve();
+  return ruling::reject("it changed the workload from " + detail::quote(due) + " to " +
+                        detail::quote(candidate.workload) +
+                        "; if that may differ, narrow the metric's 'workload' or 'row'");
 }
 
 PLEACH_DETAIL_INLINE ruling plausibility_guard::review(const trial_evidence& e) const {

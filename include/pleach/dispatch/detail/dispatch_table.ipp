@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/dispatch/detail/shape_rules.hpp>
 #include <pleach/dispatch/detail/unseen_rule.hpp>
 #include <pleach/dispatch/dispatch_table.hpp>
 #include <vector>
@@ -26,7 +27,14 @@ PLEACH_DETAIL_INLINE const configuration& dispatch_table::nearest(
     const double likeness = detail::likeness(e.shape.sizes, sizes);
     for (std::size_t k = 0; k < scores.size(); ++k) scores[k] += likeness * e.votes.at(k);
   }
-  return kernels.at(general[detail::winner_of(scores)]);
+  const detail::shape_rules rules = detail::shape_rules::parse(constraints).value();
+  std::optional<std::size_t> best;
+  for (std::size_t k = 0; k < scores.size(); ++k) {
+    const configuration& kernel = kernels.at(general[k]);
+    const bool allowed = rules.allow(sizes, kernel) && (!allows || allows(sizes, kernel));
+    if (allowed && (!best || scores[k] > scores[*best])) best = k;
+  }
+  return kernels.at(best ? general[*best] : 0);
 }
 
 }  // namespace pleach

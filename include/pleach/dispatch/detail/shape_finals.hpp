@@ -3,66 +3,78 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
-#include <cstddef>
-#include <cstdint>
-#include <optional>
 #include <pleach/dispatch/detail/rule_fit.hpp>
 #include <pleach/dispatch/detail/shape_trials.hpp>
 #include <pleach/dispatch/detail/weighted_total.hpp>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace pleach::detail {
 
 class shape_finals {
  public:
-  shape_finals(const shape_planner& planner, shape_bench& bench, const shapes_options& options)
+  shape_finals(const shape_planner& planner, bench& on, const shapes_options& options,
+               const shape_trials& trials)
       : shapes_(planner.domain().shapes),
-        bench_(bench),
+        bench_(on),
         options_(options),
-        grid_(planner, planner.domain().space.encode(bench.baseline())) {}
+        trials_(trials),
+        grid_(planner, planner.domain().space.encode(trials.baseline())),
+        rows_(shapes_.size()) {
+    if (!options.journal) return;
+    for (const store_record& done : options.journal->settled("final"))
+      reigned_.insert(done.subject->settings().hash());
+  }
 
   /// `table` has an entry for each shape, with the fallback. If the bench halts, it holds the
   /// choices that were confirmed until then.
   void fill(dispatch_table& table) {
-    for (std::size_t s = 0; s < shapes_.size(); ++s) run_heats(s);
-    const indices among =
-        options_.max_kernels ? grid_.best_few(*options_.max_kernels) : grid_.all();
+    for_all_shapes([&](std::size_t s) { run_heats(s); });
+    among_ = options_.max_kernels ? grid_.best_few(*options_.max_kernels) : grid_.all();
+    // What earlier processes chose is checked last, so that each process gets further than the last.
+    for (const bool repeated : {false, true}) for_all_shapes([&](std::size_t s) { choose(s, repeated); });
     std::vector<weighted_pairs> gains;
-    std::vector<weighted_pairs> costs;
+    indices chosen{0};
     for (std::size_t s = 0; s < shapes_.size(); ++s) {
-      dispatch_entry& entry = table.entries[s];
-      const std::size_t k = choose(s, among, entry.note);
-      const std::vector<sample_pair> pairs = measure(s, 0, k);
-      if (bench_.halted()) return;
-      entry.kernel = place_in(table, grid_.kernel(k));
-      if (k != 0) entry.speedup = speedup_of(pairs, options_.goal);
-      entry.fallback_figure = median_of(pairs, &sample_pair::reference);
-      gains.push_back({.weight = shapes_[s].weight, .pairs = pairs});
-      if (options_.max_kernels) costs.push_back(cost_of_limit(s, k, pairs));
+      gains.push_back({.weight = shapes_[s].weight, .pairs = pairs_of(s)});
+      write_row(s, gains.back().pairs, table);
+      chosen.push_back(rows_[s].kernel);
     }
+    std::vector<weighted_pairs> costs(shapes_.size());
+    if (options_.max_kernels) for_all_shapes([&](std::size_t s) { costs[s] = cost_of_limit(s); });
     if (bench_.halted()) return;
     table.speedup = total_speedup(gains, options_.goal);
     if (options_.max_kernels) table.limit_cost = total_speedup(costs, options_.goal);
-    rule_fit(grid_, table, among).add_to(table);
+    sum_up(table);
+    std::sort(chosen.begin(), chosen.end());
+    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    rule_fit(grid_, table, chosen).add_to(table);
   }
 
  private:
   using indices = kernel_grid::indices;
 
-  /// Null if the bench has halted, or if the kernel failed, which then may not serve this shape.
-  const job_result* attempt(std::size_t shape, std::size_t k, shape_job asked,
-                            std::string* why = nullptr) {
-    asked.sizes = shapes_[shape].sizes;
-    asked.settings = grid_.kernel(k);
-    const job_result* r = bench_.run(asked);
-    const std::string fault = r != nullptr ? bench_.fault_of(asked.sizes, *r) : "";
-    if (fault.empty()) return r;
-    if (k != 0 && !r->reference_failed) grid_.revise(shape, k, 0);
-    if (why != nullptr) *why = asked.settings.text() + ": " + fault;
-    return nullptr;
+  struct row {
+    std::size_t kernel = 0;
+    contest won{};
+    std::string lost{};  ///< Why the last challenger did not win.
+    std::size_t refusals = 0;
+    bool has_heats = false;
+  };
+
+  /// Calls `step` on a few shapes at a time, again and again, until it asks for no new job.
+  template <class Step>
+  void for_all_shapes(Step step) {
+    const std::size_t width = bench_.capacity() > 1 ? 4 * bench_.capacity() : 1;
+    for (std::size_t from = 0; from < shapes_.size() && !bench_.halted(); from += width) {
+      do {
+        for (std::size_t s = from; s < std::min(from + width, shapes_.size()); ++s) step(s);
+      } while (bench_.work());
+    }
+  }
+
+  [[nodiscard]] state state_of(std::size_t shape, std::size_t k) const {
+    return trials_.state_of(shape, grid_.kernel(k));
   }
 
   /// The fallback, the best few others, and whichever served this shape before a resume.
@@ -71,8 +83,7 @@ class shape_finals {
     indices leaders{0};
     std::size_t fresh = 0;
     for (const std::size_t k : grid_.ranking(shape, grid_.all())) {
-      if (k != 0 &&
-          (fresh++ < fresh_leaders || bench_.was_reigning(shapes_[shape].sizes, grid_.kernel(k))))
+      if (k != 0 && (fresh++ < fresh_leaders || (!reigned_.empty() && reigned_.contains(state_of(shape, k).settings().hash()))))
         leaders.push_back(k);
     }
     return leaders;
@@ -81,102 +92,134 @@ class shape_finals {
   /// Trials were single runs at different times, so luck and drift have a hand in their order. The
   /// leaders now take turns, and among them those runs alone count.
   void run_heats(std::size_t shape) {
-    const indices leaders = leaders_of(shape);
-    if (leaders.size() < 2) return;
-    const double top = 1.001 * grid_.best_fraction(shape);  // so that no other ties with the winner
-    std::uint64_t field = 0;  // runs that were stored beside other leaders do not count
-    for (const std::size_t k : leaders) field += grid_.kernel(k).hash();
     constexpr std::size_t rounds = 3;
+    const indices leaders = leaders_of(shape);
+    if (leaders.size() < 2 || rows_[shape].has_heats) return;
+    std::uint64_t field = 1;  // runs that were stored beside other leaders do not count
+    for (const std::size_t k : leaders) field += grid_.kernel(k).hash();
     std::vector<std::vector<double>> times(leaders.size());
-    for (std::size_t round = 0; round < rounds; ++round) {
+    bool pending = false;
+    for (std::size_t round = 0; round < rounds && !pending; ++round) {
       for (std::size_t i = 0; i < leaders.size(); ++i) {
         if (times[i].size() < round) continue;
-        const shape_job asked{.step = shape_step::heat, .variant = field + round};
-        if (const job_result* r = attempt(shape, leaders[i], asked))
+        job heat = trials_.trial_job(state_of(shape, leaders[i]), field + round);
+        heat.runs.check = false;  // the winner's is still to come
+        const job_result* r = bench_.ask(heat);
+        pending = pending || r == nullptr;
+        if (r != nullptr && (i == 0 || !bench_.objection(heat, *r)))
           times[i].push_back(as_time(median_figure(*r), options_.goal));
       }
     }
+    if (pending) return;
+    rows_[shape].has_heats = true;
+    const double top = 1.001 * grid_.best_fraction(shape);  // so that no other ties with the winner
     double least = HUGE_VAL;
     for (const std::vector<double>& own : times) {
       if (own.size() == rounds) least = std::min(least, median(own));
     }
-    for (std::size_t i = 0; i < leaders.size(); ++i) {
-      if (times[i].size() == rounds)
-        grid_.revise(shape, leaders[i], top * least / median(times[i]));
-    }
+    for (std::size_t i = 0; i < leaders.size(); ++i)
+      grid_.revise(shape, leaders[i], times[i].size() == rounds ? top * least / median(times[i]) : 0);
   }
 
-  [[nodiscard]] shape_job final_against(std::size_t reference) const {
-    return {.step = shape_step::final,
-            .reference = grid_.kernel(reference),
-            .variant = options_.measurement.final_pairs};
-  }
-
-  /// A leader that was only forecast has not met the check on this shape.
-  bool passes(std::size_t shape, std::size_t k, std::string* why = nullptr) {
-    return bench_.has_run(shapes_[shape].sizes, grid_.kernel(k)) ||
-           attempt(shape, k, {.step = shape_step::heat}, why) != nullptr;
-  }
-
-  /// The best of `among` that passes its check on this shape, if it beats the fallback; else 0.
-  std::size_t choose(std::size_t shape, const indices& among, std::string& note) {
-    constexpr std::size_t most_attempts = 4;
-    indices ranking = grid_.ranking(shape, among);
-    ranking.resize(std::min(ranking.size(), most_attempts));
-    for (const std::size_t k : ranking) {
-      if (k == 0) break;
-      if (!passes(shape, k, &note)) continue;
-      const job_result* r =
-          attempt(shape, k, {.step = shape_step::confirm, .reference = grid_.kernel(0)}, &note);
-      if (r == nullptr) continue;
-      const comparison_plan plan = options_.measurement.plan(job_kind::confirm, options_.goal);
-      if (sequential_rule{}(r->pairs, plan) != verdict::better) {
-        note = grid_.kernel(k).text() + " was not clearly faster";
-        return 0;
+  /// The kernels challenge the fallback, the fastest first, until one wins or none is faster.
+  void choose(std::size_t shape, bool repeated) {
+    constexpr std::size_t most_refusals = 16;
+    row& own = rows_[shape];
+    own.kernel = 0;
+    const bool fallback_holds = !breach_in(*bench_.baseline_of(state_of(shape, 0)), options_.limits);
+    for (const std::size_t k : grid_.ranking(shape, among_)) {
+      if ((k == 0 && fallback_holds) || own.refusals == most_refusals) break;
+      if (k == 0) continue;
+      const contest found = bench_.challenge(state_of(shape, k), spare_s(), repeated);
+      if (found.pending) return;
+      if (found.measured != nullptr) {
+        own.kernel = k;
+        own.won = found;
+        return;
       }
-      if (attempt(shape, k, final_against(0), &note) == nullptr) continue;
-      note.clear();
-      return k;
+      own.lost = grid_.kernel(k).text() + ": " + found.lost.finding;
+      if (found.lost.cause == cause::unconfirmed) break;
+      grid_.revise(shape, k, 0);
+      ++own.refusals;
     }
-    if (!note.empty()) return 0;
-    const indices free = grid_.ranking(shape, grid_.all());
-    note = free.size() == 1                       ? "nothing else has worked here"
-           : free[0] != 0 && options_.max_kernels ? "its best is beyond max_kernels"
-                                                  : "nothing was faster";
-    return 0;
+    bench_.ask(trials_.baseline_job(shape), repeated);
   }
 
-  /// Pairs of kernel `k` and `reference`. Where those cannot be had, the two count as equal.
-  std::vector<sample_pair> measure(std::size_t shape, std::size_t reference, std::size_t k) {
-    const shape_job asked = final_against(reference);
-    if (const job_result* r = k != reference ? attempt(shape, k, asked) : nullptr) return r->pairs;
+  /// For each shape's further pairs, and as much again for its checks.
+  [[nodiscard]] double spare_s() const {
+    return std::min(1.0, options_.max_time_s.value_or(HUGE_VAL) / 50 / static_cast<double>(shapes_.size()));
+  }
+
+  /// Of the choice and the fallback. Where that is the choice, each of its runs is a pair of equals.
+  [[nodiscard]] std::vector<sample_pair> pairs_of(std::size_t shape) const {
+    if (rows_[shape].kernel != 0) return rows_[shape].won.measured->pairs;
     std::vector<sample_pair> equals;
-    for (const single_run& run : bench_.baseline_on(shapes_[shape].sizes)->runs)
+    for (const single_run& run : bench_.baseline_of(state_of(shape, 0))->runs)
       equals.push_back({.reference = run.figure, .candidate = run.figure});
     return equals;
   }
 
-  /// The shape's kernel beside the one that it would have without the limit. `pairs` are of the
-  /// former and the fallback.
-  weighted_pairs cost_of_limit(std::size_t shape, std::size_t k, std::vector<sample_pair> pairs) {
-    weighted_pairs cost{.weight = shapes_[shape].weight};
-    if (options_.goal == goal::max) cost.weight /= speedup_of(pairs, goal::max).value;
-    const std::size_t best = grid_.ranking(shape, grid_.all())[0];
-    const shape_job asked = final_against(k);
-    const bool differs = best != k && best != 0 && passes(shape, best);
-    if (const job_result* r = differs ? attempt(shape, best, asked) : nullptr) {
-      cost.pairs = r->pairs;
-      return cost;
+  void write_row(std::size_t shape, const std::vector<sample_pair>& pairs, dispatch_table& table) const {
+    const row& own = rows_[shape];
+    dispatch_entry& entry = table.entries[shape];
+    entry.kernel = place_in(table, grid_.kernel(own.kernel));
+    entry.fallback_figure = median_of(pairs, &sample_pair::reference);
+    std::vector<std::string> notes{own.lost};
+    if (own.kernel != 0) {
+      entry.speedup = speedup_of(pairs, options_.goal);
+      entry.confirmed = own.won.confirmed && !bench_.halted();
+      entry.checks = own.won.measured->checks;
+      if (!own.won.confirmed) notes.emplace_back("the final measurement does not confirm a gain");
+    } else if (own.lost.empty() && !bench_.halted()) {
+      const indices free = grid_.ranking(shape, grid_.all());
+      notes.emplace_back(free.size() == 1                       ? "nothing else has worked here"
+                         : free[0] != 0 && options_.max_kernels ? "its best is beyond max_kernels"
+                                                                : "nothing was faster");
     }
-    for (sample_pair& p : pairs) p.reference = p.candidate;
-    cost.pairs = std::move(pairs);
+    if (const auto broken = breach_in(*bench_.baseline_of(state_of(shape, 0)), options_.limits)) {
+      notes.push_back("the fallback is beyond a limit: " + broken->reason);
+      if (own.kernel == 0) table.notes.push_back(entry.shape.sizes.text() + ": no kernel is within the limits");
+    }
+    std::erase(notes, "");
+    entry.note = join(notes, "; ");
+  }
+
+  void sum_up(dispatch_table& table) const {
+    std::size_t changed = 0;
+    std::size_t confirmed = 0;
+    std::size_t refusals = 0;
+    for (const row& own : rows_) {
+      changed += own.kernel != 0 ? 1 : 0;
+      confirmed += own.kernel != 0 && own.won.confirmed ? 1 : 0;
+      refusals += own.refusals;
+    }
+    table.confirmed = confirmed > 0 && (confirmed == changed || table.speedup.value().above(1));
+    if (confirmed < changed)
+      table.notes.push_back("the final measurement does not confirm a gain on " + counted(changed - confirmed, "shape"));
+    if (refusals > 0) table.notes.push_back("refused at the end: " + counted(refusals, "leader") + "; each row says why");
+  }
+
+  /// The shape's kernel beside the one that it would have without the limit.
+  weighted_pairs cost_of_limit(std::size_t shape) {
+    weighted_pairs cost{.weight = shapes_[shape].weight, .pairs = pairs_of(shape)};
+    if (options_.goal == goal::max) cost.weight /= speedup_of(cost.pairs, goal::max).value;
+    for (sample_pair& p : cost.pairs) p.reference = p.candidate;
+    const std::size_t best = grid_.ranking(shape, grid_.all())[0];
+    if (best == rows_[shape].kernel || best == 0) return cost;
+    job work = bench_.pairs_of(job_kind::audit, state_of(shape, best), state_of(shape, rows_[shape].kernel));
+    work.qualify->checks = 1;
+    if (const job_result* r = bench_.ask(work); r != nullptr && !bench_.objection(work, *r)) cost.pairs = r->pairs;
     return cost;
   }
 
   const std::vector<weighted_shape>& shapes_;
-  shape_bench& bench_;
+  bench& bench_;
   const shapes_options& options_;
+  const shape_trials& trials_;
   kernel_grid grid_;
+  indices among_;
+  std::vector<row> rows_;
+  std::unordered_set<std::uint64_t> reigned_;
 };
 
 }  // namespace pleach::detail

@@ -4,8 +4,9 @@
 #include <cmath>
 #include <cstddef>
 #include <optional>
-#include <pleach/dispatch/detail/shape_bench.hpp>
 #include <pleach/dispatch/detail/shape_planner.hpp>
+#include <pleach/dispatch/shapes_options.hpp>
+#include <pleach/search/detail/bench/bench.hpp>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -25,35 +26,60 @@ inline double median_figure(const job_result& r) {
 
 class shape_trials {
  public:
-  shape_trials(shape_planner& planner, shape_bench& bench, const shapes_options& options)
-      : planner_(planner), domain_(planner.domain()), bench_(bench), options_(options) {}
+  shape_trials(shape_planner& planner, bench& on, const shapes_options& options, configuration baseline)
+      : planner_(planner), domain_(planner.domain()), bench_(on), options_(options), baseline_(std::move(baseline)) {}
+
+  [[nodiscard]] const configuration& baseline() const noexcept { return baseline_; }
+
+  [[nodiscard]] state state_of(std::size_t shape, const configuration& settings) const {
+    return shape_state(domain_.shapes[shape].sizes, baseline_, settings);
+  }
+
+  [[nodiscard]] job baseline_job(std::size_t shape) const {
+    constexpr std::size_t runs = 3;  // enough for a median, and to show the noise
+    return bench_.runs_of(state_of(shape, baseline_), runs);
+  }
+
+  /// A check and one run.
+  [[nodiscard]] job trial_job(const state& s, std::uint64_t round = 0) const {
+    constexpr double least_deadline_s = 1;  // below this, a hiccup could end a good run
+    job work = bench_.runs_of(s, 1, round);
+    work.plan.warmup = 0;
+    if (const double cutoff = options_.measurement.cutoff; cutoff > 0 && s.hash() != 0)
+      work.runs.deadline_s = std::max(least_deadline_s, cutoff * bench_.baseline_of(s)->runs.back().cost_s);
+    return work;
+  }
 
   /// False if the bench halts.
   bool run_baselines() {
     say("running the baseline on " + counted(domain_.shapes.size(), "shape"));
-    for (std::size_t s = 0; s < domain_.shapes.size(); ++s) {
-      const job_result* r = bench_.run({.step = shape_step::baseline,
-                                        .sizes = domain_.shapes[s].sizes,
-                                        .settings = bench_.baseline()});
-      if (r == nullptr) return false;
-      learn(s, bench_.baseline(), *r);
-      reserve_s_ += runs_to_finish_a_shape * r->runs.back().cost_s;
+    for (std::size_t s = 0; s < domain_.shapes.size(); ++s) bench_.ask(baseline_job(s));
+    bench_.work();
+    for (std::size_t s = 0; s < domain_.shapes.size() && !bench_.halted(); ++s) {
+      const job_result& r = *bench_.ask(baseline_job(s));
+      learn(s, baseline_, r);
+      const double checks_s = 3 * r.check_s;  // more are taken only where they are cheap
+      reserve_s_ += (runs_to_finish_a_shape * r.runs.back().cost_s + checks_s) / static_cast<double>(bench_.capacity());
     }
-    return true;
+    return !bench_.halted();
   }
 
   stop_reason search(const std::vector<configuration>& starts) {
     take_up_earlier_trials();
-    const double begun_s = options_.host.now() - bench_.spent_s();
+    const double begun_s = options_.host.now() - bench_.spent_s() - earlier_s_;
     budget_ =
         options_.max_trials.value_or(shapes_options::trials_per_shape * domain_.shapes.size());
     for (std::size_t started = 0; trials_ < budget_;) {
       if (options_.max_time_s && options_.host.now() - begun_s + reserve_s_ >= *options_.max_time_s)
         return stop_reason::time;
-      std::optional<shape_point> next = next_start(starts, started);
-      if (!next) next = planner_.ask();
-      if (!next) return stop_reason::exhausted;
-      if (!try_out(next->shape, domain_.space.decode(next->point))) return bench_.halted().value();
+      const std::vector<shape_point> batch = next_batch(starts, started);
+      if (batch.empty()) return stop_reason::exhausted;
+      for (const shape_point& at : batch) bench_.ask(job_at(at), false, "trial");
+      bench_.work();
+      for (const shape_point& at : batch) {
+        if (const job_result* r = bench_.ask(job_at(at))) take(at, *r);
+      }
+      if (bench_.halted()) return bench_.halted().value();
     }
     return stop_reason::trials;
   }
@@ -67,7 +93,7 @@ class shape_trials {
   bool learn(std::size_t shape, const configuration& settings, const job_result& r) {
     auto p = domain_.space.encode(settings);
     if (!p || planner_.results().find({.shape = shape, .point = *p}) != nullptr) return false;
-    const bool counts = bench_.fault_of(domain_.shapes[shape].sizes, r).empty();
+    const bool counts = settings == baseline_ || !bench_.objection(trial_job(state_of(shape, settings)), r);
     planner_.tell(
         {.at = {.shape = shape, .point = std::move(*p)},
          .time = counts ? std::optional(as_time(median_figure(r), options_.goal)) : std::nullopt});
@@ -78,49 +104,67 @@ class shape_trials {
     std::unordered_map<std::uint64_t, std::size_t> places;
     for (const weighted_shape& shape : domain_.shapes)
       places.emplace(shape.sizes.hash(), places.size());
-    for (const shape_job& done : options_.journal.earlier) {
-      const auto shape = places.find(done.sizes.hash());
-      if (done.step != shape_step::trial || shape == places.end()) continue;
-      if (domain_.allows(shape->second, done.settings) &&
-          learn(shape->second, done.settings, done.result))
+    if (!options_.journal) return;
+    for (const store_record& done : options_.journal->settled("trial")) {
+      const auto shape = places.find(done.subject->settings(shape_key).hash());
+      const configuration settings = done.subject->settings(kernel_key);
+      earlier_s_ += done.result->cost_s / static_cast<double>(bench_.capacity());
+      if (shape != places.end() && domain_.allows(shape->second, settings) &&
+          learn(shape->second, settings, *done.result))
         ++trials_;
     }
     if (trials_ > 0) say("resuming after " + counted(trials_, "trial"));
   }
 
-  /// `place` counts through each start on each shape.
-  std::optional<shape_point> next_start(const std::vector<configuration>& starts,
-                                        std::size_t& place) const {
+  /// A trial for each worker. The planner takes those that are under way to be as good as the best.
+  /// `started` counts through each start on each shape.
+  std::vector<shape_point> next_batch(const std::vector<configuration>& starts, std::size_t& started) {
     const std::size_t shapes = domain_.shapes.size();
-    for (; place < starts.size() * shapes; ++place) {
-      const configuration& settings = starts[place / shapes];
-      shape_point at{.shape = place % shapes, .point = domain_.space.encode(settings).value()};
-      if (planner_.results().find(at) == nullptr && domain_.allows(at.shape, settings)) return at;
+    const std::size_t size = std::min(bench_.capacity(), budget_ - trials_);
+    std::optional<shape_planner> guessing;
+    if (size > 1) guessing.emplace(planner_);
+    shape_planner& from = guessing ? *guessing : planner_;
+    std::vector<shape_point> batch;
+    while (batch.size() < size) {
+      std::optional<shape_point> next;
+      for (; !next && started < starts.size() * shapes; ++started) {
+        const configuration& settings = starts[started / shapes];
+        next = {.shape = started % shapes, .point = domain_.space.encode(settings).value()};
+        if (from.results().find(*next) != nullptr || !domain_.allows(next->shape, settings)) next.reset();
+      }
+      if (!next) next = from.ask();
+      if (!next) break;
+      if (guessing) guessing->tell({.at = *next, .time = from.results().best_time(next->shape)});
+      batch.push_back(std::move(*next));
     }
-    return std::nullopt;
+    return batch;
   }
 
-  bool try_out(std::size_t shape, const configuration& settings) {
-    const configuration& sizes = domain_.shapes[shape].sizes;
-    const job_result* r = bench_.run({.sizes = sizes, .settings = settings});
-    if (r == nullptr) return false;
-    const std::optional<double> best = planner_.results().best_time(shape);
-    learn(shape, settings, *r);
+  [[nodiscard]] job job_at(const shape_point& at) const {
+    return trial_job(state_of(at.shape, domain_.space.decode(at.point)));
+  }
+
+  void take(const shape_point& at, const job_result& r) {
+    const configuration settings = domain_.space.decode(at.point);
+    const std::optional<double> best = planner_.results().best_time(at.shape);
+    learn(at.shape, settings, r);
     ++trials_;
-    const std::string fault = bench_.fault_of(sizes, *r);
-    if (fault.empty() && planner_.results().best_time(shape) == best) return true;
-    const double baseline = as_time(median_figure(*bench_.baseline_on(sizes)), options_.goal);
-    say(std::to_string(trials_) + "/" + std::to_string(budget_) + "  " + sizes.text() + "  " +
-        settings.text() + "  " +
-        (fault.empty() ? factor_text(baseline / planner_.results().best_time(shape).value())
-                       : clip(fault, 200)));
-    return true;
+    const job work = job_at(at);
+    const auto refused = bench_.objection(work, r);
+    const double now = planner_.results().best_time(at.shape).value();
+    if (!refused && now == best) return;
+    const double baseline = as_time(median_figure(*bench_.baseline_of(work.subject)), options_.goal);
+    say(std::to_string(trials_) + "/" + std::to_string(budget_) + "  " +
+        domain_.shapes[at.shape].sizes.text() + "  " + settings.text() + "  " +
+        (refused ? clip(refused->finding, 200) : factor_text(baseline / now)));
   }
 
   shape_planner& planner_;
   const shape_domain& domain_;
-  shape_bench& bench_;
+  bench& bench_;
   const shapes_options& options_;
+  configuration baseline_;
+  double earlier_s_ = 0;  ///< The trials of earlier processes.
   std::size_t trials_ = 0;
   std::size_t budget_ = 0;
   double reserve_s_ = 0;

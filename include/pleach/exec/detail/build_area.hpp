@@ -70,15 +70,18 @@ class build_area {
 
   /// Calls `build(folder)`, unless that has succeeded for this state. The folder is empty, or was
   /// another state's of the same `family`. It stays in its place, since builds hold absolute paths.
+  /// A `clean` build is one that began in an empty folder.
   template <class Build>
   std::optional<failure> ensure(std::uint64_t state_hash, std::optional<std::uint64_t> family,
-                                Build build) {
+                                bool clean, Build build) {
     try {
       const std::shared_ptr<entry> e = enter(state_hash, lasting_ ? std::nullopt : family);
       const std::scoped_lock lock(e->building);
-      if (!e->built) {
-        if (!e->family) fs::remove_all(e->place);
+      if (!e->built || (clean && !e->clean)) {
+        if (!e->family || clean) fs::remove_all(e->place);
         fs::create_directories(e->place);
+        e->built = false;
+        e->clean = fs::is_empty(e->place);
         if (std::optional<failure> failed = build(e->place)) {
           if (lasting_) fs::remove_all(e->place);
           return failed;
@@ -99,6 +102,7 @@ class build_area {
     fs::path place;
     std::optional<std::uint64_t> family;
     bool built = false;
+    bool clean = true;
     std::uint64_t used = 0;
   };
 

@@ -3,9 +3,11 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
+#include <map>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/hash.hpp>
 #include <string>
@@ -60,7 +62,16 @@ inline result<> check_copyable(const fs::path& root, const fs::path& run_dir) {
       .at(root.string());
 }
 
-/// Keeps modification times, so that `make` sees in the copy what it would see in the original.
+/// Whether a file is, by its name or its first bytes, the work of a compiler or a linker.
+inline bool is_built(const fs::path& file) {
+  std::array<char, 4> head{};
+  std::ifstream(file, std::ios::binary).read(head.data(), head.size());
+  const std::string_view magic(head.data(), head.size());
+  return file.extension() == ".o" || magic == "\177ELF" || magic == "!<ar" || magic == "gpch";
+}
+
+/// Keeps modification times, so that `make` sees in the copy what it would see in the original. But
+/// what was built there is dated ten years back, so that it is built again.
 inline void copy_sources(const fs::path& root, const fs::path& run_dir, const fs::path& to) {
   walk_sources(root, run_dir, [&](const fs::directory_entry& entry) {
     const fs::path copy = to / entry.path().lexically_relative(root);
@@ -73,7 +84,7 @@ inline void copy_sources(const fs::path& root, const fs::path& run_dir, const fs
       fs::create_directory(copy);
     } else if (entry.is_regular_file()) {
       fs::copy_file(entry, copy);
-      fs::last_write_time(copy, entry.last_write_time());
+      fs::last_write_time(copy, entry.last_write_time() - std::chrono::years(is_built(copy) ? 10 : 0));
     }
     return true;
   });
@@ -89,6 +100,28 @@ inline std::uint64_t hash_times(const fs::path& root) {
     return true;
   });
   return sum;
+}
+
+/// The same for what each link below `root` leads to, if that is outside. By the link's name.
+inline std::map<std::string, std::uint64_t> hash_linked_times(const fs::path& root) {
+  std::map<std::string, std::uint64_t> linked;
+  walk_sources(root, {}, [&](const fs::directory_entry& entry) {
+    const fs::path end = entry.is_symlink() ? full_path(entry.path().parent_path() / fs::read_symlink(entry)) : root;
+    if (*end.lexically_relative(root).begin() != "..") return true;
+    std::uint64_t& sum = linked[entry.path().lexically_relative(root).string()];
+    std::error_code code;
+    const auto add = [&](const fs::path& file) {
+      std::error_code gone;
+      sum += mix(static_cast<std::uint64_t>(fs::last_write_time(file, gone).time_since_epoch().count()));
+    };
+    if (fs::is_regular_file(end, code)) add(end);
+    // A link to a folder that holds this one would see every build as a change.
+    std::size_t left = *root.lexically_relative(end).begin() == ".." ? 10'000 : 0;
+    for (fs::recursive_directory_iterator at(end, code), last; !code && at != last && left-- > 0; at.increment(code))
+      add(at->path());
+    return true;
+  });
+  return linked;
 }
 
 /// A hash of the names and contents of a file, or of all files in a folder.

@@ -6,7 +6,7 @@
 #include <functional>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/baseline_probe.hpp>
+#include <pleach/search/detail/bench/baseline_probe.hpp>
 #include <pleach/exec/detail/folders.hpp>
 #include <pleach/exec/detail/supervisor.hpp>
 #include <pleach/exec/slurm.hpp>

@@ -29,6 +29,12 @@ PLEACH_DETAIL_INLINE std::string comment_line(std::string_view mark, std::string
   return fmt::format("{} {}\n", mark, line);
 }
 
+PLEACH_DETAIL_INLINE std::string standing_text(bool confirmed, const std::vector<std::string>& notes) {
+  std::string lines = fmt::format("confirmed: {}\n", confirmed);
+  for (const std::string& note : notes) lines += "note: " + printable(note) + "\n";
+  return lines;
+}
+
 PLEACH_DETAIL_INLINE std::string cpp_name(std::string name, std::set<std::string>& taken) {
   std::replace_if(name.begin(), name.end(), [](char c) { return !is_word(c); }, '_');
   name.insert(0, "k_");

@@ -1,71 +1,125 @@
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/measure/compare.hpp>
+#include <pleach/measure/detail/carry_over.hpp>
 #include <pleach/measure/detail/limits.hpp>
+#include <pleach/measure/detail/slow_runs.hpp>
 #include <pleach/measure/detail/take_sample.hpp>
-#include <string>
 #include <utility>
 
 namespace pleach::detail {
 
-PLEACH_DETAIL_INLINE paired_samples compare_runs(const any_run& reference, const any_run& candidate,
-                                                 const comparison_plan& plan, std::uint64_t seed,
-                                                 const any_rule& rule, const clock_function& now) {
-  paired_samples out;
-  random_source random(seed);
-  bool first_sample = true;
-  metric_medians others;
-  bool warm = false;
-  const auto run_side = [&](bool is_candidate, std::uint64_t inputs, sample_pair& pair) {
-    sample s =
-        is_candidate ? take_sample(candidate, inputs, now) : take_sample(reference, inputs, now);
-    if (!s.failure && !std::exchange(first_sample, false) && s.origin != out.origin) {
+struct pair_taker {
+  static constexpr std::size_t most_settle = 7;
+
+  const any_run& reference;
+  const any_run& candidate;
+  const comparison_plan& plan;
+  const clock_function& now;
+  const run_watch& watch;
+  random_source random;
+  std::size_t retries = plan.retries;
+  paired_samples out{.settle = plan.settle};
+  metric_medians others{};
+  carry_over carried{};
+  std::optional<bool> last_side{};
+
+  paired_samples take(const any_rule& rule) && {
+    for (std::size_t i = 0; i < plan.warmup; ++i) {
+      if (!run_pair(true, false)) return std::move(out);  // the candidate is the likelier to fail
+    }
+    while (take_pairs(rule) && out.settle < most_settle && needs_more_settling()) {
+      out.pairs.clear();
+      others = {};
+      carried = {};
+    }
+    out.metrics = others.get();
+    return std::move(out);
+  }
+
+  bool take_pairs(const any_rule& rule) {
+    while (out.pairs.size() < plan.max_pairs) {
+      // Even the shortest comparison must have a run of the reference that follows another.
+      const bool order = random.chance(0.5) || !last_side;
+      if (!run_pair(order, true) || !run_pair(!order, true)) return false;
+      if (rule(out.pairs, plan) != verdict::undecided) break;
+    }
+    return true;
+  }
+
+  bool needs_more_settling() {
+    if (carried.is_seen(plan.noise)) {
+      out.settle = 2 * out.settle + 1;
+      return true;
+    }
+    if (out.settle >= plan.trailing || carried.gain() <= 0) return false;
+    moments recovered;
+    for (std::size_t i = 0; i < plan.trailing; ++i) {
+      const sample s = take_sample(reference, random.bits(), now);
+      if (!s.failure && 2 * i >= plan.trailing) recovered.add(level_of(s.figure, plan.goal));
+    }
+    last_side = false;
+    if (!carried.is_seen_in(recovered, plan.noise)) return false;
+    out.settle = plan.trailing;
+    return true;
+  }
+
+  std::optional<sample> run(bool is_candidate, std::uint64_t inputs) {
+    sample s = take_sample(is_candidate ? candidate : reference, inputs, now);
+    const bool is_first = !std::exchange(last_side, is_candidate);
+    if (!s.failure && !is_first && s.origin != out.origin) {
       s.failure = failure{.message = "a " + std::string(name(s.origin)) + " figure came after a " +
                                      std::string(name(out.origin)) + " one"};
       is_candidate = true;
     }
-    if (s.failure) {
-      if (!s.failure->machine_fault)
-        ++(is_candidate ? out.failed_candidate_runs : out.failed_reference_runs);
-      out.failure = std::move(s.failure);
-      out.reference_failed = !is_candidate;
-      return false;
+    out.failure = s.failure;
+    if (!s.failure) {
+      out.origin = s.origin;
+      return s;
     }
-    out.origin = s.origin;
-    if (is_candidate) out.workload = std::move(s.workload);
-    if (is_candidate && warm) others.add(s.metrics);
-    (is_candidate ? pair.candidate : pair.reference) = s.figure;
-    (is_candidate ? pair.candidate_wall_s : pair.reference_wall_s) = s.wall_s.value_or(0);
-    return true;
-  };
-  std::size_t retries = plan.retries;
-  const auto run_pair = [&](bool candidate_first, bool counts) {
-    sample_pair pair{.candidate_first = candidate_first};
-    for (;;) {
-      const std::uint64_t inputs = random.bits();
-      if (run_side(candidate_first, inputs, pair) && run_side(!candidate_first, inputs, pair))
-        break;
-      if (retries-- == 0) return false;
-      out.failure.reset();
-    }
-    if (counts) out.pairs.push_back(pair);
-    return true;
-  };
+    if (!s.failure->machine_fault)
+      ++(is_candidate ? out.failed_candidate_runs : out.failed_reference_runs);
+    out.reference_failed = !is_candidate;
+    if (is_first) last_side.reset();
+    return std::nullopt;
+  }
 
-  for (std::size_t i = 0; i < plan.warmup; ++i) {
-    if (!run_pair(true, false)) return out;  // the candidate first: it is the likelier to fail
+  std::optional<sample> run_settled(bool is_candidate, std::uint64_t inputs, bool timed) {
+    const bool switches = last_side != is_candidate;
+    for (std::size_t i = 0; timed && switches && i < out.settle; ++i) {
+      const std::uint64_t other_inputs = random.bits();
+      const auto spare = run(is_candidate, other_inputs);
+      if (!spare) return std::nullopt;
+      if (is_candidate && watch) watch(*spare, nullptr, other_inputs, false);
+    }
+    auto s = run(is_candidate, inputs);
+    if (s && timed) carried.add(is_candidate, switches, level_of(s->figure, plan.goal));
+    return s;
   }
-  warm = true;
-  while (out.pairs.size() < plan.max_pairs) {
-    const bool order = random.chance(0.5);
-    if (!run_pair(order, true) || !run_pair(!order, true)) break;
-    if (rule(out.pairs, plan) != verdict::undecided) break;
+
+  bool run_pair(bool candidate_first, bool timed) {
+    return passing_over(retries, [&] {
+      const std::uint64_t inputs = random.bits();
+      const auto first = run_settled(candidate_first, inputs, timed);
+      const auto second = first ? run_settled(!candidate_first, inputs, timed) : std::nullopt;
+      if (!second) return false;
+      const sample& own = candidate_first ? *first : *second;
+      const sample& beside = candidate_first ? *second : *first;
+      if (watch) watch(own, &beside, inputs, timed);
+      if (!timed) return true;
+      others.add(own.metrics);
+      out.pairs.push_back({beside.figure, own.figure, *beside.wall_s, *own.wall_s, candidate_first});
+      return true;
+    });
   }
-  out.metrics = others.get();
-  return out;
+};
+
+PLEACH_DETAIL_INLINE paired_samples compare_runs(const any_run& reference, const any_run& candidate,
+                                                 const comparison_plan& plan, std::uint64_t seed,
+                                                 const any_rule& rule, const clock_function& now,
+                                                 const run_watch& watch) {
+  return pair_taker{reference, candidate, plan, now, watch, random_source(seed)}.take(rule);
 }
 
 }  // namespace pleach::detail

@@ -97,4 +97,11 @@ inline double median_of(std::span<const sample_pair> pairs, double sample_pair::
   return detail::median(std::move(figures));
 }
 
+/// The figure that is `speedup` times better than `baseline`, so that the three agree. `seen` is
+/// given instead if it differs only by rounding.
+inline double figure_after(double baseline, double speedup, goal aim, double seen) {
+  const double implied = aim == goal::min ? baseline / speedup : baseline * speedup;
+  return std::abs(seen / implied - 1) < 1e-9 ? seen : implied;
+}
+
 }  // namespace pleach::detail

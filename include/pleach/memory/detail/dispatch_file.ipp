@@ -24,15 +24,6 @@
 namespace pleach {
 namespace detail {
 
-void describe(const auto& visit, shape_job& x) {
-  visit("step", x.step);
-  visit("sizes", x.sizes);
-  visit("settings", x.settings);
-  visit("reference", x.reference);
-  visit("variant", x.variant);
-  visit("result", x.result);
-}
-
 void describe(const auto& visit, dispatch_entry& x) {
   visit("sizes", x.shape.sizes);
   visit("weight", x.shape.weight);
@@ -42,6 +33,8 @@ void describe(const auto& visit, dispatch_entry& x) {
   visit("fallback_figure", x.fallback_figure);
   visit("note", x.note);
   visit("votes", x.votes);
+  visit("confirmed", x.confirmed);
+  visit("checks", x.checks);
 }
 
 void describe(const auto& visit, dispatch_table& x) {
@@ -57,85 +50,69 @@ void describe(const auto& visit, dispatch_table& x) {
   visit("kernels", x.kernels);
   visit("prototype", x.prototype);
   visit("general", x.general);
+  visit("constraints", x.constraints);
+  visit("confirmed", x.confirmed);
+  visit("notes", x.notes);
   visit("entries", x.entries);
 }
 
 inline constexpr document_format dispatch_format{"pleach-dispatch"};
-inline constexpr document_format shape_journal_format{"pleach-shapes"};
 
-struct stored_shapes {
-  std::string context{};
-  std::vector<shape_job> jobs{};
-  bool lacks_newline = false;
-
-  /// With none there is nothing to lose, as when a broken baseline has been mended.
-  [[nodiscard]] bool has_trials() const {
-    return std::any_of(jobs.begin(), jobs.end(),
-                       [](const shape_job& j) { return j.step != shape_step::baseline; });
-  }
-};
-
-/// A line that was cut short is passed over, and its job is done again.
-inline result<stored_shapes> read_shape_journal(const std::filesystem::path& path) {
-  stored_shapes stored;
+/// Takes the trials of version 1's journal, and returns its context. Its other jobs met fewer gates,
+/// and are done again. A line that was cut short is passed over.
+inline result<std::string> read_first_shape_journal(const std::filesystem::path& path, run_store& runs) {
+  std::string context;
   std::ifstream in(path);
   const auto taken = each_json_line(in, [&](const json_line& line) -> result<> {
-    stored.lacks_newline = line.lacks_newline;
     if (!line.record || !line.record->is_object()) return {};
     return guarded([&] {
       const field record(*line.record);
-      if (record.find("step")) return decode(record, stored.jobs.emplace_back());
-      check_format(record, shape_journal_format.name, shape_journal_format.version);
-      record.read("context", stored.context);
+      if (!record.find("step")) {
+        check_format(record, "pleach-shapes", 1);
+        record.read("context", context);
+      } else if (*record["step"] == "trial") {
+        configuration sizes, settings;
+        store_record done{.mark = mark::settled, .job = line.number, .purpose = "trial"};
+        decode(record["sizes"], sizes);
+        decode(record["settings"], settings);
+        decode(record["result"], done.result);
+        done.subject = shape_state(sizes, {}, settings);
+        runs.take(done);
+      }
     });
   });
   if (!taken) return taken.error().at(path.string());
-  return stored;
+  return context.starts_with('{') ? context : dump(context);
 }
 
-PLEACH_DETAIL_INLINE std::string shape_journal_context(const std::filesystem::path& run_dir) {
-  const auto stored = read_shape_journal(run_dir / "shapes.jsonl");
-  return stored && stored->has_trials() ? stored->context : "";
+PLEACH_DETAIL_INLINE result<journal> open_shape_journal(
+    const std::filesystem::path& run_dir, const std::function<result<>(const std::string&)>& is_same) {
+  const std::filesystem::path path = run_dir / "runs.jsonl";
+  auto log = journal::open_runs(path);
+  PLEACH_DETAIL_TRY(log);
+  const auto first = read_first_shape_journal(run_dir / "shapes.jsonl", *log->runs());
+  PLEACH_DETAIL_TRY(first);
+  const bool has_trials = !log->runs()->settled("trial").empty();
+  if (log->context().empty() && !has_trials) return log;
+  const result<> same = is_same(log->context().empty() ? *first : log->context());
+  if (same) return log;
+  if (has_trials || ::unlink(path.c_str()) != 0) return same.error();
+  return journal::open_runs(path);
 }
 
-PLEACH_DETAIL_INLINE result<> open_shape_journal(const std::filesystem::path& run_dir,
-                                                 shapes_options& options,
-                                                 const std::string& context) {
-  const std::filesystem::path path = run_dir / "shapes.jsonl";
-  std::error_code code;
-  std::filesystem::create_directories(run_dir, code);
-  if (code) return error{code.message()}.at(run_dir.string());
-  options.journal = {};
-  auto opened = append_file::open(path);
-  if (!opened) return opened.error().at(path.string());
-  auto stored = read_shape_journal(path);
-  PLEACH_DETAIL_TRY(stored);
-  if (!stored->has_trials() && stored->context != context) {
-    *stored = {};
-    PLEACH_DETAIL_TRY(opened->truncate(0));
-  }
-  const auto append = [path, file = std::make_shared<append_file>(std::move(*opened))](
-                          const std::string& text) -> result<> {
-    if (const auto written = file->append(text, true); !written)
-      return written.error().at(path.string());
-    return {};
-  };
-  if (stored->lacks_newline) PLEACH_DETAIL_TRY(append("\n"));
-  if (stored->jobs.empty() || stored->context != context) {
-    PLEACH_DETAIL_TRY(append(dump({{"format", shape_journal_format.name},
-                                   {"version", shape_journal_format.version},
-                                   {"context", context}}) +
-                             "\n"));
-  }
-  options.journal = {.earlier = std::move(stored->jobs), .store = [append](const shape_job& done) {
-                       return append(dump(encode(done)) + "\n");
-                     }};
-  return {};
+/// No export can hold a function, so there only the fallback is sure to suit an untuned shape.
+inline dispatch_table as_exported(dispatch_table table) {
+  if (!table.allows) return table;
+  table.general.clear();
+  table.unseen_fraction.reset();
+  for (dispatch_entry& e : table.entries) e.votes.clear();
+  return table;
 }
 
 PLEACH_DETAIL_INLINE std::string dispatch_json(const dispatch_table& table) {
   json document{{"format", dispatch_format.name}, {"version", dispatch_format.version}};
-  document.update(encode(table));
+  document.update(encode(as_exported(table)));
+  document["notes"] = table.notes;
   const auto or_null = [](const std::optional<estimate>& e) { return e ? to_json(*e) : json(); };
   document["speedup"] = or_null(table.speedup);
   for (std::size_t i = 0; i < table.entries.size(); ++i) {
@@ -145,7 +122,7 @@ PLEACH_DETAIL_INLINE std::string dispatch_json(const dispatch_table& table) {
   return dump(document, 2) + "\n";
 }
 
-/// Its last row, which has no sizes, is the fallback.
+/// Its last row, which has no sizes, is the fallback, with what is said of the whole table.
 PLEACH_DETAIL_INLINE std::string dispatch_csv(const dispatch_table& table) {
   const configuration& sizes = table.entries[0].shape.sizes;
   const auto cells = [](const configuration& columns, const configuration& row) {
@@ -159,20 +136,20 @@ PLEACH_DETAIL_INLINE std::string dispatch_csv(const dispatch_table& table) {
   std::string out;
   for (const setting& column : joined(sizes, table.kernels[0])) out += csv_text(column.name) + ",";
   std::vector<std::string> own{"kernel",       "weight", "speedup",   "speedup_low",
-                               "speedup_high", "origin", "provenance"};
+                               "speedup_high", "origin", "provenance", "confirmed", "notes"};
   for (std::string& column : own) {
     while (sizes.find(column) != nullptr || table.kernels[0].find(column) != nullptr) column += '_';
   }
   out += join(own, ",") + "\n";
   const std::string source =
-      fmt::format("{},{}\n", name(table.origin), csv_text(printable(table.provenance)));
+      fmt::format("{},{},", name(table.origin), csv_text(printable(table.provenance)));
   for (const dispatch_entry& e : table.entries) {
     const estimate gain = e.speedup.value_or(estimate{.value = 1});
-    out += fmt::format("{}{}{},{},{},{},{},{}", cells(sizes, e.shape.sizes),
+    out += fmt::format("{}{}{},{},{},{},{},{}{},{}\n", cells(sizes, e.shape.sizes),
                        cells(table.kernels[0], table.kernels[e.kernel]), e.kernel, e.shape.weight,
-                       gain.value, csv_number(gain.low), csv_number(gain.high), source);
+                       gain.value, csv_number(gain.low), csv_number(gain.high), source, e.confirmed, csv_text(printable(e.note)));
   }
-  return out + cells(sizes, {}) + cells(table.kernels[0], table.kernels[0]) + "0,,,,," + source;
+  return out + cells(sizes, {}) + cells(table.kernels[0], table.kernels[0]) + fmt::format("0,,,,,{}{},{}\n", source, table.confirmed, csv_text(printable(table.note)));
 }
 
 /// A table that was edited, or made by hand, must not send a look-up astray.
@@ -195,6 +172,7 @@ inline result<> check_table(const dispatch_table& table) {
     shapes.push_back(e.shape);
   }
   PLEACH_DETAIL_TRY(distinct_shapes(shapes));
+  PLEACH_DETAIL_TRY(shape_rules::parse(table.constraints));
   return {};
 }
 
@@ -202,13 +180,16 @@ inline result<> check_table(const dispatch_table& table) {
 
 PLEACH_DETAIL_INLINE result<> keep_journal(const std::filesystem::path& run_dir,
                                            shapes_options& options, const std::string& context) {
-  const std::string terms = detail::hex_text(
-      detail::hash_text(fmt::format("{} {} {}", name(options.goal), options.metric, context)));
-  if (const std::string stored = detail::shape_journal_context(run_dir);
-      !stored.empty() && stored != terms)
-    return error{"this run was begun with another context, goal or metric; use a new folder"}.at(
-        run_dir.string());
-  return detail::open_shape_journal(run_dir, options, terms);
+  const std::string terms = detail::dump(detail::hex_text(
+      detail::hash_text(fmt::format("{} {} {}", name(options.goal), options.metric, context))));
+  options.journal.reset();
+  auto log = detail::open_shape_journal(run_dir, [&](const std::string& stored) -> result<> {
+    if (stored == terms) return {};
+    return error{"this run was begun with another context, goal or metric; use a new folder"}.at(run_dir.string());
+  });
+  PLEACH_DETAIL_TRY(log);
+  options.journal = log->runs();
+  return log->set_context(terms);
 }
 
 PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_dir,
@@ -222,11 +203,11 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
       is_abrupt(table.stop) ? "The search was cut short.\n"
       : table.speedup       ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n"
                             : "",
-      table.provenance);
+      detail::standing_text(table.confirmed, table.notes) + table.provenance);
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.json", detail::dispatch_json(table)));
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.csv", detail::dispatch_csv(table)));
   return detail::replace_file(run_dir / "dispatch.hpp",
-                              detail::dispatch_header(table, name, provenance));
+                              detail::dispatch_header(detail::as_exported(table), name, provenance));
 }
 
 PLEACH_DETAIL_INLINE result<dispatch_table> read_dispatch(const std::filesystem::path& file) {

@@ -9,7 +9,7 @@
 #include <cstdint>
 #include <pleach/dispatch/detail/unseen_rule.hpp>
 #include <pleach/dispatch/dispatch_table.hpp>
-#include <pleach/io/settings_header.hpp>
+#include <pleach/memory/detail/cpp_condition.hpp>
 #include <set>
 #include <string>
 #include <string_view>
@@ -39,6 +39,16 @@ class cpp_struct {
       parts.push_back(fmt::format(fmt::runtime(other ? of_names : pattern), type_name(m), m.name));
     }
     return join(parts, separator);
+  }
+
+  /// Each member by its key, as a variable of its name.
+  [[nodiscard]] std::map<std::string, cpp_condition::term> terms() const {
+    std::map<std::string, cpp_condition::term> all;
+    for (const member& m : members_) {
+      const bool is_number = m.type != value::type::text;
+      all[m.key] = {is_number ? "double(" + m.name + ")" : m.name, is_number};
+    }
+    return all;
   }
 
   /// An inactive parameter is 0, or empty.
@@ -101,6 +111,15 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
   for (const dispatch_entry& e : table.entries)
     rows += fmt::format("    {{{}, {}, {{{}}}}},\n", sizes.literal(e.shape.sizes), e.kernel,
                         fmt::join(e.votes, ", "));
+  std::string rules;
+  const auto named = sizes.terms();
+  const shape_rules parsed = shape_rules::parse(table.constraints).value();
+  for (std::size_t i = 0; i < general.size(); ++i) {
+    const cpp_condition on{named, active_part({}, table.kernels[general[i]])};
+    for (const expression& rule : parsed.all)
+      rules += fmt::format("  require({}, {});\n", i, on.truth(rule.root()));
+  }
+
   std::set<std::string> taken;
   return fmt::format(
       fmt::runtime(dispatch_header_form.substr(1)), fmt::arg("comments", comments),
@@ -110,7 +129,7 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
       fmt::arg("count", general.size()), fmt::arg("general", fmt::join(general, ", ")),
       fmt::arg("parameters", sizes.each("{0} {1}", ", ")),
       fmt::arg("is_same", sizes.each("row.sizes.{1} == {1}", " && ")),
-      fmt::arg("length", likeness_length),
+      fmt::arg("length", likeness_length), fmt::arg("rules", rules),
       fmt::arg("gaps",
                sizes.each("    gap += std::pow(std::asinh(double(row.sizes.{1})) - "
                           "std::asinh(double({1})), 2);",

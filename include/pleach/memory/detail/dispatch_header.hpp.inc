@@ -36,8 +36,9 @@ constexpr const {name}_settings& {name}({parameters}) {{
   return {name}_kernels[0];
 }}
 
-// The same, but another shape gets the kernel that does best on the tuned shapes around it. That
-// kernel has not been checked on it. This reads every row, so remember its answer.
+// The same, but another shape gets the kernel that does best on the tuned shapes around it, of
+// those that the constraints allow. That kernel has not been checked on it. This reads every row,
+// so remember its answer.
 inline const {name}_settings& {name}_nearest({parameters}) {{
   double scores[{count}] = {{}};
   for (const {name}_row& row : {name}_rows) {{
@@ -47,11 +48,20 @@ inline const {name}_settings& {name}_nearest({parameters}) {{
     const double likeness = 1 + std::exp(-std::sqrt(gap) / {length});
     for (int i = 0; i < {count}; ++i) scores[i] += likeness * row.votes[i];
   }}
-  int best = 0;
-  for (int i = 1; i < {count}; ++i) {{
-    if (scores[i] > scores[best]) best = i;
+  // The constraints. Only the kernels that meet them keep their scores.
+  bool barred[{count}] = {{}};
+  bool undefined = false;
+  [[maybe_unused]] const auto divided = [&](double a, double b) {{ return b != 0 ? a / b : double(undefined = true); }};
+  [[maybe_unused]] const auto modulo = [&](double a, double b) {{ return a - b * std::floor(divided(a, b)); }};
+  [[maybe_unused]] const auto require = [&](int i, bool holds) {{
+    barred[i] = barred[i] || !holds || undefined;
+    undefined = false;
+  }};
+{rules}  int best = -1;
+  for (int i = 0; i < {count}; ++i) {{
+    if (!barred[i] && (best < 0 || scores[i] > scores[best])) best = i;
   }}
-  return {name}_kernels[{name}_general[best]];
+  return {name}_kernels[best < 0 ? 0 : {name}_general[best]];
 }}
 
 }}  // namespace tuned

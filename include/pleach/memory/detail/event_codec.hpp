@@ -4,6 +4,7 @@
 
 #include <array>
 #include <pleach/memory/detail/codec.hpp>
+#include <pleach/search/detail/bench/run_store.hpp>
 #include <pleach/search/event.hpp>
 #include <variant>
 
@@ -91,6 +92,7 @@ void describe(const auto& visit, conditions& x) {
   visit("origin", x.origin);
   visit("fingerprint", x.fingerprint);
   visit("workload", x.workload);
+  visit("workload_beside", x.workload_beside);
 }
 
 void describe(const auto& visit, job_result& x) {
@@ -112,6 +114,38 @@ void describe(const auto& visit, job_result& x) {
   visit("profile_s", x.profile_s);
   visit("set_aside", x.set_aside);
   visit("start_s", x.start_s);
+  visit("checks", x.checks);
+  visit("used", x.used);
+  visit("breach", x.breach);
+  visit("settle", x.settle);
+  visit("baseline_works", x.baseline_works);
+  visit("surroundings", x.surroundings);
+}
+void describe(const auto& visit, sample& x) {
+  visit("figure", x.figure);
+  visit("origin", x.origin);
+  visit("workload", x.workload);
+  visit("wall_s", x.wall_s);
+  visit("metrics", x.metrics);
+  visit("cut_off", x.cut_off);
+  visit("start_s", x.start_s);
+  visit("gate", x.gate);
+}
+void describe(const auto& visit, check_result& x) {
+  visit("gate", x.gate);
+  visit("sample", x.sample);
+  visit("cut_off", x.cut_off);
+}
+void describe(const auto& visit, store_record& x) {
+  visit("mark", x.mark);
+  visit("job", x.job);
+  visit("of", x.of);
+  visit("found", x.found);
+  visit("cost_s", x.cost_s);
+  visit("strikes", x.strikes);
+  visit("purpose", x.purpose);
+  visit("subject", x.subject);
+  visit("result", x.result);
 }
 
 void describe(const auto& visit, decision& x) {

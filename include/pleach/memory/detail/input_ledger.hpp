@@ -17,6 +17,9 @@ namespace pleach::detail {
 /// A hash of each file's contents, by its name.
 using file_hashes = std::map<std::string, std::string>;
 
+/// Begins the name of a program on the PATH.
+inline constexpr const char* installed_mark = "the program ";
+
 struct ledger_entry {
   std::string identity{};  ///< What its results were first stored under.
   file_hashes first{};
@@ -93,6 +96,10 @@ class input_ledger {
     const std::string place = subject + " " + hex_text(hash_text(kind));
     ledger_entry& e = stored_.entries.try_emplace(place, ledger_entry{identity, now, identity, now})
                           .first->second;
+    for (const auto& file : now) {
+      // A ledger that did not list it takes it to be unchanged.
+      if (file.first.starts_with(installed_mark) && e.first.insert(file).second) e.last.insert(file);
+    }
     if (const auto edited = changed_names(inputs_of(e.last), now); !edited.empty())
       warnings_.push_back("for " + subject + ", results from before the change to " +
                           listed(edited) + " do not count");

@@ -27,6 +27,19 @@ void describe(const auto& visit, run_plan& x) {
   visit("profile", x.profile);
   visit("deadline_s", x.deadline_s);
   visit("check_deadline_s", x.check_deadline_s);
+  visit("alone", x.alone);
+}
+void describe(const auto& visit, qualification& x) {
+  visit("checks", x.checks);
+  visit("checks_s", x.checks_s);
+  visit("if_faster", x.if_faster);
+  visit("any_accuracy", x.any_accuracy);
+  visit("spare_s", x.spare_s);
+}
+void describe(const auto& visit, metric_limit& x) {
+  visit("name", x.name);
+  visit("max", x.max);
+  visit("min", x.min);
 }
 
 void describe(const auto& visit, comparison_plan& x) {
@@ -42,6 +55,8 @@ void describe(const auto& visit, comparison_plan& x) {
   visit("noise", x.noise);
   visit("tail_pairs", x.tail_pairs);
   visit("tail_suspected", x.tail_suspected);
+  visit("settle", x.settle);
+  visit("trailing", x.trailing);
 }
 
 void describe(const auto& visit, job& x) {
@@ -55,6 +70,10 @@ void describe(const auto& visit, job& x) {
   visit("known", x.known);
   visit("runs", x.runs);
   visit("rule", x.rule);
+  visit("qualify", x.qualify);
+  visit("limits", x.limits);
+  visit("workload", x.workload);
+  visit("reference_used", x.reference_used);
 }
 
 inline std::filesystem::path result_path(std::filesystem::path job_file) {

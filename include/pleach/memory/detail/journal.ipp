@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
+#include <mutex>
 #include <memory>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
@@ -25,6 +26,7 @@ struct journal_contents {
   std::size_t whole_bytes = 0;  ///< Up to the end of the last whole record.
   bool lacks_newline = false;
   std::string context{};
+  run_store* runs = nullptr;
 };
 
 inline std::string journal_header() {
@@ -38,6 +40,11 @@ inline bool is_torn_header(std::string_view line) {
          (line.starts_with(common) && line.size() < journal_header().size());
 }
 
+/// Once a campaign has a job's result, that job's runs are no longer needed.
+inline void settle_job(const event& e, run_store& runs) {
+  if (const auto* told = std::get_if<events::told>(&e.body)) runs.take({mark::settled, told->job});
+}
+
 inline result<> take_record(const detail::json& parsed, bool first, journal_contents& found,
                             const journal::reader& visit) {
   const auto e = detail::guarded([&]() -> std::optional<event> {
@@ -46,20 +53,25 @@ inline result<> take_record(const detail::json& parsed, bool first, journal_cont
       detail::check_format(record, "pleach-journal", journal::version);
     } else if (*record["record"] == "context") {
       found.context = detail::dump(*record["context"]);
+    } else if (*record["record"] == "bench") {
+      store_record step;
+      if (found.runs != nullptr) decode(record, step);
+      if (found.runs != nullptr) found.runs->take(step);
     } else {
       return detail::decode_event(record);
     }
     return std::nullopt;
   });
   PLEACH_DETAIL_TRY(e);
+  if (*e && found.runs != nullptr) settle_job(**e, *found.runs);
   return *e ? visit(**e) : result<>();
 }
 
 inline result<journal_contents> scan_journal(const std::filesystem::path& path,
-                                             const journal::reader& visit) {
+                                             const journal::reader& visit, run_store* runs) {
   std::ifstream in(path, std::ios::binary);
   if (!in) return error{detail::system_message()};
-  journal_contents found;
+  journal_contents found{.runs = runs};
   const auto take_line = [&](const detail::json_line& line) -> result<> {
     const bool first = line.number == 1;
     if (line.record) {
@@ -83,11 +95,36 @@ struct journal::shared {
   detail::append_file file;
   journal_options options;
   std::string context;
+  detail::run_store runs;
+  std::mutex writing;  ///< Workers store their runs from their own threads.
+
+  result<> write(const detail::json& record, bool sync) {
+    const std::string line = detail::dump(record) + "\n";
+    const std::scoped_lock lock(writing);
+    const result<> written = line.size() > max_record_mb << 20U
+                                 ? error{fmt::format("a record is larger than {} MiB", max_record_mb)}
+                                 : file.append(line, sync && options.sync);
+    if (!written) return written.error().at(path.string());
+    return {};
+  }
 };
+
+PLEACH_DETAIL_INLINE result<journal> journal::open_runs(const std::filesystem::path& path) {
+  auto opened = open_file(path, [](const event& /*any*/) { return result<>(); }, {});
+  return opened ? opened : opened.error().at(path.string());
+}
+
+PLEACH_DETAIL_INLINE void journal::set_surroundings(const std::string& text) const {
+  shared_->runs.surroundings = detail::hex_text(detail::hash_text(text));
+}
+
+PLEACH_DETAIL_INLINE std::shared_ptr<detail::run_store> journal::runs() const {
+  return {shared_, &shared_->runs};
+}
 
 PLEACH_DETAIL_INLINE result<> journal::read(const std::filesystem::path& path, const reader& visit,
                                             std::string* context) {
-  const auto found = detail::scan_journal(path, visit);
+  const auto found = detail::scan_journal(path, visit, nullptr);
   if (!found) return found.error().at(path.string());
   if (context != nullptr) *context = found->context;
   return {};
@@ -102,7 +139,7 @@ PLEACH_DETAIL_INLINE result<> journal::set_context(std::string_view json_text) {
   PLEACH_DETAIL_TRY(parsed);
   std::string text = detail::dump(*parsed);
   if (text == shared_->context) return {};
-  PLEACH_DETAIL_TRY(write(detail::dump({{"record", "context"}, {"context", *parsed}}), true));
+  PLEACH_DETAIL_TRY(shared_->write({{"record", "context"}, {"context", *parsed}}, true));
   shared_->context = std::move(text);
   return {};
 }
@@ -114,36 +151,35 @@ PLEACH_DETAIL_INLINE result<journal> journal::open_file(const std::filesystem::p
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), code);
   auto file = detail::append_file::open(path);
   PLEACH_DETAIL_TRY(file);
-  auto found = detail::scan_journal(path, visit);
+  journal log;
+  shared& own = *(log.shared_ = std::make_shared<shared>());
+  auto found = detail::scan_journal(path, visit, &own.runs);
   PLEACH_DETAIL_TRY(found);
   PLEACH_DETAIL_TRY(file->truncate(found->whole_bytes));
   if (found->whole_bytes == 0)
     PLEACH_DETAIL_TRY(file->append(detail::journal_header() + "\n", options.sync));
   if (found->lacks_newline) PLEACH_DETAIL_TRY(file->append("\n", options.sync));
-  journal log;
-  log.shared_ = std::make_shared<shared>(shared{.path = path,
-                                                .file = std::move(*file),
-                                                .options = options,
-                                                .context = std::move(found->context)});
+  own.path = path;
+  own.file = std::move(*file);
+  own.options = options;
+  own.context = std::move(found->context);
+  own.runs.write = [&own](const detail::store_record& r) {
+    detail::json record{{"record", "bench"}};
+    record.update(detail::encode(r));
+    return own.write(record, r.result.has_value());
+  };
   return log;
 }
 
 PLEACH_DETAIL_INLINE event_sink journal::sink() const {
-  return [log = *this](const event& e) {
+  return [own = shared_](const event& e) -> result<> {
     // Proposing and choosing act on nothing, and the next result's sync covers them.
     const bool light = std::holds_alternative<events::proposed>(e.body) ||
                        std::holds_alternative<events::chosen>(e.body);
-    return log.write(detail::dump(detail::encode_event(e)), !light);
+    PLEACH_DETAIL_TRY(own->write(detail::encode_event(e), !light));
+    detail::settle_job(e, own->runs);
+    return {};
   };
-}
-
-PLEACH_DETAIL_INLINE result<> journal::write(const std::string& record, bool sync) const {
-  const std::string line = record + "\n";
-  const result<> written = line.size() > max_record_mb << 20U
-                               ? error{fmt::format("a record is larger than {} MiB", max_record_mb)}
-                               : shared_->file.append(line, sync && shared_->options.sync);
-  if (!written) return written.error().at(shared_->path.string());
-  return {};
 }
 
 }  // namespace pleach

@@ -55,7 +55,7 @@ inline std::string headline_of(const summary& s, bool running) {
   const std::string factor = factor_text(s.speedup.value);
   if (s.speedup.below(1) || (!s.speedup.low && s.speedup.value < 1))
     return factor + ": slower than the baseline";
-  if (s.speedup.above(1)) return factor + " faster";
+  if (s.confirmed && s.speedup.above(1)) return factor + " faster";
   return factor + (running ? " faster so far" : ", not confirmed");
 }
 
@@ -75,7 +75,7 @@ inline answer campaign_answer(const ledger& book, const std::optional<credit>& e
   answer out{.headline = headline_of(s, running),
              .origin = book.baseline ? std::string(name(s.origin)) : ""};
   if (running) out.warnings.push_back(unfinished);
-  if (!s.note.empty()) out.warnings.push_back("Note: " + clip(s.note, 2000));
+  for (const std::string& note : s.notes) out.warnings.push_back("Note: " + clip(note, 2000));
   for (const auto& [place, why] : s.set_aside) out.warnings.push_back(set_aside_text(place, why));
   if (s.best && !s.checked) out.warnings.emplace_back("Correctness was not checked.");
 
@@ -83,8 +83,9 @@ inline answer campaign_answer(const ledger& book, const std::optional<credit>& e
   if (!s.best || s.best->actions().empty()) {
     add_near_miss(book.tree, out);
   } else {
+    const std::string checks = s.checks > 0 ? " At the end it passed " + counted(s.checks, "check") + "." : "";
     out.facts.push_back({"How sure", certainty_of(s, book) +
-                                         (s.checked ? " Each kept state passed the check." : "")});
+                                         (s.checked ? " Each kept state passed the check." : "") + checks});
     out.facts.push_back({"What to apply", "", changes_of(*s.best)});
     answer::fact spare{"Optional", "You may leave these out, and it is about as fast:"};
     for (std::size_t i = 0; earned && i < earned->changes.size(); ++i) {

@@ -39,7 +39,9 @@ inline std::vector<std::pair<std::string, std::string>> dispatch_facts(const dis
     facts.emplace_back(
         "unseen", fmt::format("a shape that is left out gets {:.2f} of its best speed, modelled",
                               *t.unseen_fraction));
-  facts.emplace_back("stop", std::string(name(t.stop)) + (t.note.empty() ? "" : ": " + t.note));
+  facts.emplace_back("stop", name(t.stop));
+  if (t.confirmed) facts.emplace_back("confirmed", "by each shape's final measurement");
+  for (const std::string& note : t.notes) facts.emplace_back("note", note);
   if (!t.checked && !is_abrupt(t.stop)) facts.emplace_back("note", "correctness was not checked");
   return facts;
 }

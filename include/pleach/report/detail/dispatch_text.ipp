@@ -16,7 +16,7 @@ PLEACH_DETAIL_INLINE std::string dispatch_text(const dispatch_table& table) {
     const std::string why = e.note.empty() ? "" : " (" + detail::clip(e.note, 120) + ")";
     rows.push_back({e.shape.sizes.text(), detail::short_text(e.shape.weight, 6),
                     std::to_string(e.trials), e.speedup ? speedup_text(*e.speedup) : "",
-                    e.kernel == 0 ? "the fallback" + why : table.kernels.at(e.kernel).text()});
+                    (e.kernel == 0 ? "the fallback" : table.kernels.at(e.kernel).text()) + why});
   }
   std::string out = text_table(rows) + "\n";
   for (const auto& [label, text] : detail::dispatch_facts(table))

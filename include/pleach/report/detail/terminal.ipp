@@ -84,6 +84,8 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
     for (const auto& [other, x] : s.metrics)
       out += fmt::format("{:<9} {:.4g}\n", printable(other), x);
     out += "best      " + printable(detail::join(parts, ", ")) + "\n";
+    out += fmt::format("confirmed {}{}\n", s.confirmed ? "yes" : "no",
+                       s.checks > 0 ? "; it passed " + detail::counted(s.checks, "check") + " at the end" : "");
   } else {
     out = "best      none\n";
   }
@@ -97,7 +99,7 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
                        100 * s.failure_rate);
   for (const auto& [place, why] : s.set_aside)
     out += "note      " + printable(detail::set_aside_text(place, why)) + "\n";
-  if (!s.note.empty()) out += "note      " + printable(s.note) + "\n";
+  for (const std::string& note : s.notes) out += "note      " + printable(note) + "\n";
   if (s.best && !s.checked) out += "note      correctness was not checked\n";
   return out;
 }
@@ -130,7 +132,7 @@ PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::told&
       d.outcome == outcome::crashed) {
     lines.push_back(trial_text(t[e.node], t.state_of(t[e.node].parent)));
   } else if (d.outcome == outcome::retried || d.outcome == outcome::condemned) {
-    say(fmt::format("{} {}: {}", name(d.outcome),
+    say(fmt::format("{} {}: {}", d.outcome == outcome::condemned ? "withdrawn" : "retried",
                     d.blamed ? "after a failure of state " + std::to_string(*d.blamed) : "job",
                     d.diagnosis.finding));
   } else if (d.next == job_kind::audit) {

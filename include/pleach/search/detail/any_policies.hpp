@@ -4,8 +4,10 @@
 #include <concepts>
 #include <optional>
 #include <pleach/critic/critic.hpp>
+#include <pleach/critic/guardrails.hpp>
 #include <pleach/measure/sequential_rule.hpp>
 #include <pleach/score.hpp>
+#include <pleach/search/job.hpp>
 #include <pleach/search/priors.hpp>
 #include <pleach/tree/traversal.hpp>
 #include <span>
@@ -43,6 +45,14 @@ class any_policies {
   [[nodiscard]] virtual std::optional<sequential_rule> portable_rule() const = 0;
 };
 
+inline void give_rule(job& work, const std::shared_ptr<const any_policies>& policies) {
+  if (const auto rule = policies->portable_rule()) {
+    work.rule = *rule;
+  } else {
+    work.custom_rule = std::bind_front(&any_policies::decide, policies);
+  }
+}
+
 template <class Critic, class Heuristic, class Rule, class Traversal, class Priors>
 class policies_of final : public any_policies {
   static_assert(
@@ -54,7 +64,7 @@ class policies_of final : public any_policies {
 
  public:
   policies_of(Critic policy, Heuristic heuristic, Rule rule, Traversal pick, Priors priors)
-      : critic_(std::move(policy)),
+      : critic_({}, std::move(policy)),
         heuristic_(std::move(heuristic)),
         rule_(std::move(rule)),
         pick_(std::move(pick)),
@@ -98,7 +108,7 @@ class policies_of final : public any_policies {
   }
 
  private:
-  critic<Critic> critic_;
+  critic<evidence_guard, Critic> critic_;
   Heuristic heuristic_;
   Rule rule_;
   Traversal pick_;

@@ -18,7 +18,7 @@ class any_target {
   virtual ~any_target() = default;
 
   [[nodiscard]] virtual sample measure(const state& s, std::uint64_t seed, deadline by) const = 0;
-  [[nodiscard]] virtual std::optional<failure> build(const state& s) const = 0;
+  [[nodiscard]] virtual std::optional<failure> build(const state& s, bool clean) const = 0;
   [[nodiscard]] virtual check_result check(const state& s, deadline by) const = 0;
   [[nodiscard]] virtual check_result check_held_out(const state& s) const = 0;
   virtual result<pleach::profile> profile(const state& s) const = 0;
@@ -33,8 +33,9 @@ struct full_target final : any_target {
   static_assert(target<Target>,
                 "a target needs a member measure(const state&) that returns a double or a sample");
   static_assert(
-      builds<Target> || !requires { &Target::build; },
-      "a target's build must be: optional<failure>(const state&)");
+      (builds<Target> || !requires { &Target::build; }) &&
+          (rebuilds<Target> || !requires { &Target::build_clean; }),
+      "a target's build and build_clean must be: optional<failure>(const state&)");
   static_assert(
       checks<Target> || checks_in_time<Target> || !requires { &Target::check; },
       "a target's check must take a const state& and return a bool or a gate_report");
@@ -66,7 +67,11 @@ struct full_target final : any_target {
       return {};  // leaves the assertion above as the only error
     }
   }
-  [[nodiscard]] std::optional<failure> build([[maybe_unused]] const state& s) const override {
+  [[nodiscard]] std::optional<failure> build([[maybe_unused]] const state& s,
+                                             [[maybe_unused]] bool clean) const override {
+    if constexpr (rebuilds<Target>) {
+      if (clean) return inner.build_clean(s);
+    }
     if constexpr (builds<Target>) return inner.build(s);
     return std::nullopt;
   }

@@ -76,6 +76,10 @@ class bookkeeper {
   }
 
   void take_up(node_id id, const rerun& terms) {
+    if (terms.kind == job_kind::final) {
+      queue(id == tree::root ? job_kind::survey : job_kind::final, id, 0, terms);
+      return;
+    }
     if (terms.kind == job_kind::survey) {
       book_.reliability.probed = book_.reliability.probed || id == tree::root;
       book_.reliability.doubts_current = book_.reliability.doubts_current && id == tree::root;
@@ -153,6 +157,7 @@ class bookkeeper {
     book_.jobs.erase(e.job);
     const machine_noise noise = evidence_.noise();
     count(e, done);
+    book_.settle = std::max(book_.settle, e.result.settle);
     book_.set_aside.insert(e.result.set_aside.begin(), e.result.set_aside.end());
     const decision& d = e.decision;
     if (const node& n = tree_[e.node]; !d.used.empty()) {
@@ -165,7 +170,7 @@ class bookkeeper {
                    .error = evidence_.runs().error_of(n.id)});
     }
     switch (d.outcome) {
-      case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, noise); break;
+      case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, done, noise); break;
       case outcome::advanced:
       case outcome::rebased: advance(e, done); break;
       case outcome::retried: queue(done.kind, done.node, done.attempts + 1, done.again); break;
@@ -275,15 +280,15 @@ class bookkeeper {
     }
   }
 
-  void note(const events::told& e, const machine_noise& noise) {
-    if (e.kind == job_kind::final) {
-      book_.measured = {.node = e.node,
-                        .pairs = e.result.pairs,
-                        .breach = e.decision.diagnosis.finding,
-                        .noise = noise};
-      tree_.edit(e.node).metrics = e.result.metrics;
-      return;
+  void note(const events::told& e, const pending_job& done, const machine_noise& noise) {
+    const bool rechecks = done.again && done.again->kind == job_kind::final;
+    if (e.decision.next) book_.measured.reset();
+    if (e.kind == job_kind::final && !rechecks) {
+      const job_result& r = e.result;
+      book_.measured = {e.node, r.pairs, e.decision.diagnosis.finding, noise, e.job, r.checks, r.surroundings};
+      tree_.edit(e.node).metrics = r.metrics;
     }
+    if (rechecks && e.node == tree::root) book_.kept[e.node].figure = e.result.figure;
     if (!e.result.profile.empty()) book_.kept[e.node].profile = e.result.profile;
     if (e.kind == job_kind::survey && !book_.baseline) {
       book_.baseline = e.result.conditions;
@@ -421,6 +426,8 @@ class bookkeeper {
   void condemn(node_id id, diagnosis why) {
     const node_id before = tree_.current();
     tree_.condemn(id, std::move(why));
+    book_.withdrawn.push_back(id);
+    book_.last_chance_s.reset();  // the next best gets its test, however late it is
     if (tree_.current() != before) {
       book_.frontier.clear();
       evidence_.on_move(tree_);

@@ -10,8 +10,7 @@
 namespace pleach {
 
 PLEACH_DETAIL_INLINE std::shared_ptr<const detail::any_policies> detail::default_policies() {
-  return erase_policies(default_critic{}, ucb_heuristic{}, sequential_rule{}, depth_first{},
-                        learned_priors{});
+  return erase_critic(default_critic{});
 }
 
 PLEACH_DETAIL_INLINE result<step> campaign_base::ask() { return engine_->ask(); }
@@ -24,14 +23,14 @@ PLEACH_DETAIL_INLINE result<> campaign_base::replay(const event& stored) {
   return engine_->replay(stored);
 }
 
-PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink) {
-  engine_->record_to(std::move(sink));
+PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink, std::shared_ptr<detail::run_store> runs) {
+  engine_->record_to(std::move(sink), std::move(runs));
 }
 
 PLEACH_DETAIL_INLINE void campaign_base::add(specialist member) { engine_->add(std::move(member)); }
 
-PLEACH_DETAIL_INLINE diagnosis campaign_base::diagnose(const failure& f) const {
-  return engine_->diagnose(f);
+PLEACH_DETAIL_INLINE detail::bench_terms campaign_base::later_terms() const {
+  return engine_->later_terms();
 }
 
 PLEACH_DETAIL_INLINE const pleach::tree& campaign_base::tree() const noexcept {

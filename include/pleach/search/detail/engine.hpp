@@ -5,7 +5,8 @@
 #include <map>
 #include <memory>
 #include <optional>
-#include <pleach/search/detail/any_policies.hpp>
+#include <pleach/search/detail/bench/run_store.hpp>
+#include <pleach/search/detail/bench/terms.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
 #include <pleach/search/detail/judge.hpp>
 #include <pleach/search/detail/orchestrator.hpp>
@@ -74,6 +75,7 @@ class engine {
       if (const auto valid = validate(told, work.kind); !valid) {
         return valid.error().at("job " + std::to_string(id));
       }
+      if (work.kind == job_kind::final) told.surroundings = store_ ? store_->surroundings : "unknown";
       const auto handed = out_.find(id);
       const comparison_plan plan =
           handed != out_.end() ? handed->second : timetable(book_, options_).plan(work);
@@ -84,8 +86,11 @@ class engine {
                          .told = told,
                          .plan = plan}
                        .decide();
+      const bool vouches = d.outcome == outcome::noted && !d.next && work.node == book_.tree.best() &&
+                           work.kind == (work.node == tree::root ? job_kind::survey : job_kind::final);
       PLEACH_DETAIL_TRY(
           commit(stamp(events::told{id, work.kind, work.node, std::move(told), std::move(d)})));
+      awaits_recheck_ = awaits_recheck_ && !vouches;
     }
     out_.erase(id);
     heard_at_ = elapsed();
@@ -95,11 +100,14 @@ class engine {
   result<> replay(const event& stored) {
     if (clock_start_) return error{"events can only be replayed before the first ask"};
     PLEACH_DETAIL_TRY(bookkeeper(book_).replay(stored));
-    restarted_ = true;
+    restarted_ = awaits_recheck_ = true;
     return {};
   }
 
-  void record_to(event_sink sink) { sink_ = std::move(sink); }
+  void record_to(event_sink sink, std::shared_ptr<run_store> runs) {
+    sink_ = std::move(sink);
+    store_ = std::move(runs);
+  }
 
   void observe(any_observer observer) { observers_.push_back(std::move(observer)); }
   void add(specialist member) { team_.members.push_back(std::move(member)); }
@@ -108,10 +116,12 @@ class engine {
   [[nodiscard]] const pleach::experience& experience() const noexcept { return book_.experience; }
   [[nodiscard]] const team& specialists() const noexcept { return team_; }
   [[nodiscard]] const campaign_options& options() const noexcept { return options_; }
-  [[nodiscard]] pleach::summary summary() const { return summarise(book_); }
+  [[nodiscard]] pleach::summary summary() const { return summarise(book_, awaits_recheck_); }
 
-  [[nodiscard]] diagnosis diagnose(const failure& f) const {
-    return explain(*policies_, f, book_.tree[book_.tree.best()], book_.tree).diagnosis;
+  /// What is measured after the campaign stands and falls with its final measurement.
+  [[nodiscard]] bench_terms later_terms() const {
+    return {options_, policies_, store_, book_.measured ? book_.measured->job : 0,
+            book_.reliability.failure_rate() > 0};
   }
 
  private:
@@ -133,9 +143,16 @@ class engine {
   result<next_move> next_step() {
     if (auto change = stop_or_resume()) return std::move(*change);
     const bool stopped = book_.stop != stop_reason::unfinished;
-    if (stopped && (is_abrupt(book_.stop) || book_.jobs.empty())) return step{.done = true};
+    if (is_abrupt(book_.stop)) return step{.done = true};
+    if (stopped && book_.jobs.empty()) {
+      if (!awaits_recheck_ || options_.host.cancelled()) return step{.done = true};
+      const node& best = book_.tree[book_.tree.best()];
+      return stamp(events::chosen{.node = best.id, .action = best.action(), .again = {{job_kind::final}}});
+    }
     if (auto granted = hear_critic(false)) return stamp(std::move(*granted));
     if (auto survey = probe(book_)) return stamp(std::move(*survey));
+    // A job that was under way when a process died may have been the cause, so it runs alone.
+    if (alone_ && out_.contains(*alone_)) return step{};
     // What a survey finds may change the terms of the other jobs, so they wait for it.
     const bool surveying = book_.has_job(job_kind::survey);
     for (const auto& [id, work] : book_.jobs) {
@@ -188,7 +205,9 @@ class engine {
       resume = (restarted_ || stop != stop_reason::time) &&
                !limit_reached(book_, options_, leaders.out_of_time());
       // Trials that lost to a state that has been given up may win after all.
-      resume = resume || (book_.gave_up_after_stop && !leaders.out_of_time() && leaders.settle());
+      constexpr std::size_t most_overtime = 3;
+      const bool affordable = !leaders.out_of_time() || book_.withdrawn.size() <= most_overtime;
+      resume = resume || (book_.gave_up_after_stop && affordable && leaders.settle());
     } else {
       resume = restarted_ || stop == stop_reason::cancelled;
     }
@@ -215,14 +234,9 @@ class engine {
 
   job hand_out(job_id id, const pending_job& work) {
     job made = timetable(book_, options_).job_for(id, work);
-    if (const auto rule = policies_->portable_rule()) {
-      made.rule = *rule;
-    } else {
-      made.custom_rule = [policies = policies_](std::span<const sample_pair> pairs,
-                                                const comparison_plan& plan) {
-        return policies->decide(pairs, plan);
-      };
-    }
+    give_rule(made, policies_);
+    made.store = store_;
+    if (store_ && store_->so_far(id).deaths > 0) alone_ = id;
     out_[id] = made.plan;
     heard_at_ = elapsed();
     return made;
@@ -231,7 +245,7 @@ class engine {
   /// A job that failed during cancellation says nothing, and is left to be handed out again.
   result<> hand_in(finished_job done) {
     out_.erase(done.id);
-    if (done.result.failure && options_.host.cancelled()) return {};
+    if (went_wrong(done.result) && options_.host.cancelled()) return {};
     return tell(done.id, std::move(done.result));
   }
 
@@ -279,6 +293,9 @@ class engine {
   std::optional<double> clock_start_;
   double heard_at_ = 0;
   bool restarted_ = false;
+  bool awaits_recheck_ = false;  ///< The answer may be that of an earlier process.
+  std::shared_ptr<run_store> store_;
+  std::optional<job_id> alone_;
 };
 
 }  // namespace pleach::detail

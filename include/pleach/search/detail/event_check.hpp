@@ -24,6 +24,7 @@ struct event_check {
   [[nodiscard]] bool fits(const events::chosen& e) const {
     if (!e.again) return e.node == book.tree.size() && book.frontier.holds(e.action);
     if (e.node >= book.tree.size() || book.trials.contains(e.node)) return false;
+    if (e.again->kind == job_kind::final) return e.node == book.tree.best();
     if (e.again->kind == job_kind::survey) return book.tree.on_path(e.node);
     const bool tests =
         e.again->kind == job_kind::confirm && book.evidence.find(book.tree[e.node]) != nullptr;
@@ -46,7 +47,7 @@ struct event_check {
     switch (d.outcome) {
       case outcome::noted:
         if (e.kind == job_kind::screen) return book.tree[e.node].status != node_status::running;
-        return !is_trial(e.kind) && takes_pairs(e.kind) != e.result.pairs.empty();
+        return !is_trial(e.kind) && (d.next || takes_pairs(e.kind) != e.result.pairs.empty());
       case outcome::advanced:
       case outcome::rebased: return is_trial(e.kind) && d.next && is_trial(*d.next);
       case outcome::kept:

@@ -15,6 +15,8 @@ constexpr bool is_trial(job_kind kind) noexcept {
   return kind >= job_kind::screen && kind != job_kind::final;
 }
 
+inline bool went_wrong(const job_result& r) { return r.failure || (r.gate && !r.gate->pass); }
+
 /// Whether the subject has run.
 inline bool has_samples(const job_result& r) {
   return !r.pairs.empty() || std::any_of(r.runs.begin(), r.runs.end(),

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pleach/detail/text.hpp>
-#include <pleach/search/detail/any_policies.hpp>
+#include <pleach/search/detail/bench/verdicts.hpp>
 #include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/detail/race.hpp>
 #include <pleach/search/options.hpp>
@@ -10,9 +10,6 @@
 #include <utility>
 
 namespace pleach::detail {
-
-/// In bytes. A finding is one line of a table or a prompt.
-inline constexpr std::size_t max_finding = 300;
 
 /// Refuses a result that no worker could have produced.
 inline result<> validate(const job_result& r, job_kind kind) {
@@ -31,30 +28,19 @@ inline result<> validate(const job_result& r, job_kind kind) {
   }
   if (r.cut_off_s && !(kind == job_kind::screen && is_finite(*r.cut_off_s)))
     return error{"only a screen can be cut off, after a finite time"};
-  for (const auto& [metric, x] : r.metrics) {
-    if (!is_finite(x)) return error{"the metric " + quote(metric) + " must be finite"};
+  for (const metrics* figures : {&r.metrics, &r.used}) {
+    for (const auto& [metric, x] : *figures) {
+      if (!is_finite(x)) return error{"the metric " + quote(metric) + " must be finite"};
+    }
   }
   if (r.gate && r.gate->used && !is_finite(*r.gate->used))
     return error{"the part of its allowance that a gate says is used must be finite"};
-  const bool refused = kind == job_kind::confirm && r.gate && !r.gate->pass;
+  const bool refused = takes_pairs(kind) && r.gate && !r.gate->pass;
   if (!r.failure && !refused && kind != job_kind::screen && takes_pairs(kind) == r.pairs.empty()) {
     return error{"a " + std::string(name(kind)) + " job's result must " +
                  (r.pairs.empty() ? "hold pairs or a failure" : "hold no pairs")};
   }
   return {};
-}
-
-/// The critic's account of a failure. A target that blames the machine is believed.
-inline explanation explain(const any_policies& policies, const failure& f, const node& failed,
-                           const tree& t) {
-  explanation found = policies.diagnose(f, failed, t)
-                          .value_or(explanation{.diagnosis = {.cause = cause::unknown,
-                                                              .finding = f.message,
-                                                              .signature = hash_text(f.message)}});
-  if (f.machine_fault && !blames_machine(found.diagnosis.cause))
-    found.diagnosis.cause = cause::machine;
-  found.diagnosis.finding = clip(found.diagnosis.finding, max_finding);
-  return found;
 }
 
 struct judge {
@@ -69,8 +55,9 @@ struct judge {
     if (told.failure) return on_failure(*told.failure);
     decision d = on_success();
     d.used = limits_used(options.limits, told.metrics);
-    if (told.gate && told.gate->used)
-      d.used[takes_pairs(work.kind) ? usage::of_held_out : usage::of_check] = *told.gate->used;
+    for (const auto& [allowance, part] : told.used) d.used.try_emplace(allowance, part);
+    if (told.gate && told.gate->used && !takes_pairs(work.kind))
+      d.used[usage::of_check] = *told.gate->used;
     return d;
   }
 
@@ -83,7 +70,7 @@ struct judge {
     if (told.pairs.empty() && has_samples(told)) return on_single_runs();
 
     const bool compared = !told.pairs.empty();
-    const auto broken = compared ? worst_breach(options.limits, told.metrics) : std::nullopt;
+    const auto broken = breach_in(told, options.limits);
     const bool better = compared && !broken && wins();
     const bool would_keep = better && work.kind > job_kind::compare;
     const ruling r = policies.review(gather(would_keep, told.pairs));
@@ -172,7 +159,7 @@ struct judge {
                                       .candidate = figure_of(reference + g.gain, options.goal)}};
     if (const ruling r = policies.review(gather(false, pair)); r.says == ruling::type::reject)
       return revert(cause::vetoed, r.reason);
-    if (const auto broken = worst_breach(options.limits, told.metrics)) {
+    if (const auto broken = breach_in(told, options.limits)) {
       decision d = revert(cause::over_limit, broken->reason, seen);
       d.excess = broken->excess;
       return d;
@@ -273,20 +260,32 @@ struct judge {
   }
 
   [[nodiscard]] decision on_kept_state() const {
-    if (told.gate && !told.gate->pass) {
+    if (work.kind == job_kind::profile) return {};
+    if (work.node == tree::root) return on_baseline();
+    const bool rechecks = work.kind == job_kind::final && work.again && book.measured;
+    if (rechecks && (told.surroundings != book.measured->surroundings ||
+                     needs_measuring_again(book.measured->pairs, told, options.goal)))
+      return {.next = job_kind::final};
+    // A survey's one run is no evidence on a noisy limit.
+    const bool is_final = work.kind == job_kind::final;
+    auto refused = objection_to(told, book.baseline.value_or(told.conditions),
+                                is_final ? options.limits : std::span<const metric_limit>{});
+    if (!refused && is_final && !rechecks && !book.baseline_is_over_limit())
+      refused = objection_to(book.final_speedup(told.pairs, book.evidence.noise()));
+    if (!refused) return {};
+    refused->finding.insert(0, is_final ? "in the final measurement, " : "");
+    refused->finding = clip(refused->finding, max_finding);
+    return {.outcome = outcome::condemned, .diagnosis = *refused, .blamed = work.node};
+  }
+
+  [[nodiscard]] decision on_baseline() const {
+    if (told.gate && !told.gate->pass)
       return on_failure({.message = "it fails its check: " + told.gate->reason});
-    }
-    if (book.baseline && work.kind != job_kind::profile) {
-      const conditions& then = *book.baseline;
-      const conditions& now = told.conditions;
-      if (now.fingerprint != then.fingerprint)
-        return on_failure({.message = "protected files have changed"});
-      if (now.workload != then.workload || now.origin != then.origin) {
-        return on_failure({.message = "the workload or the origin of its figures has changed"});
-      }
-    }
+    const ruling same =
+        evidence_guard::compare(book.baseline.value_or(told.conditions), told.conditions, true);
+    if (same.says != ruling::type::approve) return on_failure({.message = same.reason});
     const auto broken = worst_breach(options.limits, told.metrics);
-    if (!broken || work.kind == job_kind::profile) return {};
+    if (!broken) return {};
     return {.diagnosis = {.cause = cause::over_limit, .finding = broken->reason},
             .excess = broken->excess};
   }
@@ -297,14 +296,13 @@ struct judge {
         takes_pairs(work.kind) ||
         (work.kind == job_kind::screen && (plan.screen_gain > 0 || has_samples(told)));
     if (told.reference_failed && has_reference) failed = book.reference_of(work);
+    if (told.baseline_works == false) failed = tree::root;
     explanation found = explain(policies, f, book.tree[failed], book.tree);
 
     decision d{.outcome = outcome::retried, .diagnosis = found.diagnosis};
-    const bool last = work.attempts + 1 >= options.max_attempts;
+    const bool last = is_last_attempt(work.attempts + 1, options.max_attempts, d.diagnosis.cause);
     if (blames_machine(d.diagnosis.cause)) {
-      if (last || d.diagnosis.cause == cause::hardware) {
-        d.outcome = is_trial(work.kind) ? outcome::crashed : outcome::abandoned;
-      }
+      if (last) d.outcome = is_trial(work.kind) ? outcome::crashed : outcome::abandoned;
     } else if (failed == work.node && is_trial(work.kind)) {
       if (deserves_second_chance(f, d.diagnosis)) return d;
       d.outcome = outcome::crashed;

@@ -55,8 +55,11 @@ struct kept_notes {
 struct final_measurement {
   node_id node = 0;
   std::vector<sample_pair> pairs{};
-  std::string breach{};
+  std::string breach{};   ///< Of a limit. Only an old journal can hold one.
   machine_noise noise{};  ///< As it was known before these pairs.
+  job_id job = 0;
+  std::size_t checks = 0;
+  std::string surroundings{};
 };
 
 /// How far the asking of specialists has come at the current state.
@@ -101,6 +104,8 @@ struct ledger {
   std::string stop_note;
   std::map<std::string, std::string> set_aside;  ///< As in `job_result`.
   bool gave_up_after_stop = false;  ///< The state that the search ended with was condemned.
+  std::vector<node_id> withdrawn;
+  std::size_t settle = 0;  ///< The most that a comparison has needed: see `comparison_plan`.
   double elapsed_s = 0;
 
   [[nodiscard]] const pleach::profile& profile() const { return kept.at(tree.current()).profile; }
@@ -115,6 +120,17 @@ struct ledger {
     if (!c.stale) return true;
     const std::uint64_t today = tree.current_state().hash_with_all(tree[c.node].proposal);
     return today == c.state_hash || !tree.has_tried(today);
+  }
+
+  [[nodiscard]] estimate final_speedup(std::span<const sample_pair> pairs,
+                                       const machine_noise& noise) const {
+    // Two pairs alone give an interval too wide to be of use.
+    return as_speedup(log_speedup(pairs, start->goal, pairs.size() < 4 ? noise : machine_noise{}));
+  }
+
+  /// Whether any state within the limits is better than the baseline.
+  [[nodiscard]] bool baseline_is_over_limit() const {
+    return tree[tree::root].diagnosis.cause == cause::over_limit;
   }
 
   /// The node whose state is the job's reference.

@@ -26,6 +26,7 @@ PLEACH_DETAIL_INLINE comparison_plan measurement_options::plan(job_kind kind, go
   } else if (kind == job_kind::audit || kind == job_kind::final) {
     p.min_pairs = p.max_pairs = final_pairs;
     p.fixed = true;
+    p.trailing = kind == job_kind::final && warmup > 0 ? 4 : 0;
   }
   return p;
 }

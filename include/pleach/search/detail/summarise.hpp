@@ -47,66 +47,80 @@ inline std::string veto_note(const tree& t, bool any) {
   return "the critic vetoed trial " + std::to_string(shown->id) + ": " + shown->diagnosis.finding;
 }
 
-/// What the events so far amount to.
-inline summary summarise(const ledger& l) {
-  summary s{
-      .stop = l.stop, .note = l.stop_note, .checked = l.baseline_checked, .elapsed_s = l.elapsed_s};
-  if (l.start) s.metric = l.start->metric;
-  s.failure_rate = l.reliability.failure_rate();
-  s.runs = l.costs.runs;
-  s.set_aside = l.set_aside;
-  s.noise = l.evidence.noise().deviation;
-  std::size_t measured = 0;
-  for (const node_id id : l.tree.finished()) {
-    const node& n = l.tree[id];
-    ++(n.status == node_status::kept      ? s.kept
-       : n.status == node_status::crashed ? s.crashed
-                                          : s.reverted);
-    if (n.speedup) ++measured;
-  }
-  if (!l.baseline || !l.start || l.stop == stop_reason::baseline_failed) return s;
-  if (const auto holding = l.tree.constraints();
-      l.stop == stop_reason::exhausted && !holding.empty()) {
-    s.note =
-        "not all was tried: " + holding[0].text() + " is ruled out (" + holding[0].reason + ")";
-  }
-  s.origin = l.baseline->origin;
-  s.baseline_figure = l.kept.at(tree::root).figure;
-  if (measured == 0 && !l.tree.finished().empty()) {
-    if (s.note.empty()) s.note = veto_note(l.tree, true);
-    if (s.note.empty()) s.note = "every candidate failed";
-    return s;
-  }
+/// Fills in the best state's figures, and says what its final measurement leaves open.
+inline void add_best(const ledger& l, summary& s) {
   const node_id best = l.tree.best();
-  if (const diagnosis& start = l.tree[tree::root].diagnosis;
-      start.cause == cause::over_limit && s.note.empty())
-    s.note = (best == tree::root ? "no state is within the limits; in the baseline "
-                                 : "the baseline is beyond a limit: ") +
-             start.finding;
-  if (l.tree[best].diagnosis.cause == cause::over_limit) return s;
   s.best = l.tree.state_of(best);
   s.metrics = l.tree[best].metrics;
   if (l.costs.new_run_s.get() > 0) s.costs = l.costs.of(best);
   s.best_figure = l.kept.at(best).figure;
   s.speedup = {.value = std::exp(l.tree[best].level)};
+  s.unseen_gain = unseen_gain(l);
   if (l.measured && l.measured->node == best) {
-    // Two pairs alone give an interval too wide to be of use.
-    const machine_noise known = l.measured->pairs.size() < 4 ? l.measured->noise : machine_noise{};
-    s.speedup = as_speedup(log_speedup(l.measured->pairs, l.start->goal, known));
+    s.speedup = l.final_speedup(l.measured->pairs, l.measured->noise);
     s.baseline_figure = median_of(l.measured->pairs, &sample_pair::reference);
     s.best_figure = median_of(l.measured->pairs, &sample_pair::candidate);
-    if (!l.measured->breach.empty()) s.note = "in the final measurement " + l.measured->breach;
-    if (!s.speedup.above(1) && s.note.empty())
-      s.note = "the final measurement does not confirm a gain";
+    s.checks = l.measured->checks;
+    s.confirmed = l.measured->breach.empty() && (s.speedup.above(1) || l.baseline_is_over_limit());
+    if (!l.measured->breach.empty()) s.notes.push_back("in the final measurement " + l.measured->breach);
+    if (!s.speedup.above(1) && !s.confirmed)
+      s.notes.emplace_back("the final measurement does not confirm a gain");
+  } else if (best != tree::root && is_abrupt(l.stop)) {
+    s.notes.emplace_back("the best state has not had its final measurement");
+  } else if (best == tree::root && s.unseen_gain) {
+    s.notes.push_back("noise of " + short_text(100 * s.noise, 2) +
+                      "% leaves the answer open: a gain under " +
+                      short_text(100 * *s.unseen_gain, 2) + "% could not have been seen");
   }
-  s.unseen_gain = unseen_gain(l);
-  if (s.note.empty()) s.note = veto_note(l.tree, false);
-  if (s.note.empty() && l.stop != stop_reason::unfinished) s.note = unmatched_note(l);
-  if (s.note.empty() && best == tree::root && s.unseen_gain) {
-    s.note = "noise of " + short_text(100 * s.noise, 2) +
-             "% leaves the answer open: a gain under " + short_text(100 * *s.unseen_gain, 2) +
-             "% could not have been seen";
+  if (s.baseline_figure && s.best_figure)
+    s.best_figure = figure_after(*s.baseline_figure, s.speedup.value, l.start->goal, *s.best_figure);
+}
+
+inline void add_findings(const ledger& l, summary& s) {
+  const tree& t = l.tree;
+  s.origin = l.baseline->origin;
+  s.baseline_figure = l.kept.at(tree::root).figure;
+  if (const auto holding = t.constraints(); l.stop == stop_reason::exhausted && !holding.empty())
+    s.notes.push_back("not all was tried: " + holding[0].text() + " is ruled out (" + holding[0].reason + ")");
+  constexpr std::size_t most_named = 5;
+  for (const node_id id : std::span(l.withdrawn).last(std::min(l.withdrawn.size(), most_named)))
+    s.notes.push_back("trial " + std::to_string(id) + " was withdrawn: " + t[id].diagnosis.finding);
+
+  const auto was_timed = [&](node_id id) { return t[id].speedup.has_value(); };
+  if (!t.finished().empty() && std::none_of(t.finished().begin(), t.finished().end(), was_timed)) {
+    s.notes.push_back(veto_note(t, true));
+    if (s.notes.back().empty())
+      s.notes.back() = "every candidate failed; the first: " + t[t.finished()[0]].diagnosis.finding;
+    return;
   }
+  if (l.baseline_is_over_limit()) {
+    s.notes.push_back((t.best() == tree::root ? "no state is within the limits; in the baseline "
+                                              : "the baseline is beyond a limit: ") +
+                      t[tree::root].diagnosis.finding);
+    if (t.best() == tree::root) return;
+  }
+  add_best(l, s);
+  s.notes.push_back(veto_note(t, false));
+  if (l.stop != stop_reason::unfinished) s.notes.push_back(unmatched_note(l));
+}
+
+/// What the events so far amount to. A stored result that `awaits_recheck` is not confirmed.
+inline summary summarise(const ledger& l, bool awaits_recheck = false) {
+  summary s{.stop = l.stop, .checked = l.baseline_checked, .elapsed_s = l.elapsed_s, .notes = {l.stop_note}};
+  if (l.start) s.metric = l.start->metric;
+  s.failure_rate = l.reliability.failure_rate();
+  s.runs = l.costs.runs;
+  s.set_aside = l.set_aside;
+  s.noise = l.evidence.noise().deviation;
+  for (const node_id id : l.tree.finished()) {
+    const node_status status = l.tree[id].status;
+    ++(status == node_status::kept ? s.kept : status == node_status::crashed ? s.crashed : s.reverted);
+  }
+  if (l.baseline && l.start && l.stop != stop_reason::baseline_failed) add_findings(l, s);
+  if (awaits_recheck && std::exchange(s.confirmed, false))
+    s.notes.emplace_back("the stored result has not been checked again");
+  std::erase(s.notes, "");
+  s.note = join(s.notes, "; ");
   return s;
 }
 

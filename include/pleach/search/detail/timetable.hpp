@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
+#include <pleach/search/detail/bench/verdicts.hpp>
 #include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 
@@ -40,6 +41,7 @@ class timetable {
     if (!timed()) return endless;
     double left = budget_s() - book_.elapsed_s - comparison_s(best, tree::root, final_pairs(best));
     left -= static_cast<double>(final_pairs(best) + warmup(best)) * book_.costs.start_s;
+    left -= checks_s(job_kind::final) + (warmup(best) > 0 ? 4 * book_.costs.run_s(tree::root) : 0);
     if (options_.leave_s) left -= options_.leave_s(book_.tree.state_of(best), book_.costs.of(best));
     return left;
   }
@@ -86,6 +88,8 @@ class timetable {
     if (work.kind == job_kind::final) {
       p.min_pairs = p.max_pairs = final_pairs(work.node);
       p.warmup = warmup(work.node);
+      p.noise = noise_;
+      if (p.warmup == 0) p.trailing = 0;
     } else if (work.kind == job_kind::audit && is_default(&measurement_options::final_pairs)) {
       const std::size_t affordable = pairs_in(left_s(work.node), work.node, reference_of(work));
       p.min_pairs = p.max_pairs = std::min(affordable + borrowed_pairs(work.node), p.max_pairs);
@@ -94,6 +98,7 @@ class timetable {
     } else if (work.kind == job_kind::confirm && asked_.screen_gain == 0) {
       fit_confirmation(p, work);
     }
+    p.settle = book_.settle;
     const std::size_t runs = takes_pairs(work.kind) ? 2 * p.max_pairs : 2;
     p.retries = std::max(p.retries, book_.reliability.retries(runs));
     return p;
@@ -111,6 +116,11 @@ class timetable {
     made.runs = runs(work);
     if (work.kind == job_kind::screen) made.known = figures_of(t[work.node].parent);
     if (work.kind >= job_kind::screen) made.reference = t.state_of(reference_of(work));
+    made.limits = options_.limits;
+    if (book_.baseline) made.workload = book_.baseline->workload;
+    if (takes_pairs(work.kind)) made.reference_used = t.used_by(reference_of(work));
+    if (work.kind == job_kind::confirm || work.kind == job_kind::final) made.qualify = qualify(work);
+    if (work.kind == job_kind::final && work.again) shorten_to_recheck(made);
     return made;
   }
 
@@ -130,6 +140,27 @@ class timetable {
         figures[name] = figure_of(model.forecast(kept, place), options_.goal);
     }
     return figures;
+  }
+
+  /// For repeated checks: a twentieth of all the time at the end, and a fifth of that for each keep.
+  [[nodiscard]] double allowed_checks_s(job_kind kind) const {
+    constexpr double least_whole_s = 100;
+    const double whole_s = timed() ? budget_s() : std::max(book_.elapsed_s, least_whole_s);
+    return whole_s * (kind == job_kind::final ? 0.05 : 0.01);
+  }
+
+  [[nodiscard]] double checks_s(job_kind kind) const {
+    const double each_s = book_.costs.check_s;
+    return std::min(each_s + allowed_checks_s(kind), each_s * static_cast<double>(qualification{}.checks));
+  }
+
+  [[nodiscard]] qualification qualify(const pending_job& work) const {
+    const bool is_final = work.kind == job_kind::final;
+    const bool must_win = book_.tree[book_.tree[work.node].parent].diagnosis.cause != cause::over_limit;
+    const bool may_lengthen = is_final && is_default(&measurement_options::final_pairs);
+    return {.checks_s = allowed_checks_s(work.kind),
+            .if_faster = !is_final && must_win,
+            .spare_s = may_lengthen ? std::min(1.0, budget_s() / 100) : 0};
   }
 
   [[nodiscard]] run_plan runs(const pending_job& work) const {
@@ -198,8 +229,9 @@ class timetable {
   }
 
   [[nodiscard]] double comparison_s(node_id candidate, node_id reference, std::size_t pairs) const {
-    return static_cast<double>(pairs + warmup(candidate)) * pair_s(candidate, reference) +
-           2 * book_.costs.revisit_s.get();
+    const double settling = 1 + 0.625 * static_cast<double>(book_.settle);  // so many runs follow a switch
+    return static_cast<double>(pairs + warmup(candidate)) * settling * pair_s(candidate, reference) +
+           2 * book_.costs.revisit_s.get() + checks_s(job_kind::confirm);
   }
 
   void fit_confirmation(comparison_plan& p, const pending_job& work) const {
@@ -239,7 +271,8 @@ class timetable {
   /// failures that come and go.
   [[nodiscard]] std::size_t survey_runs(const pending_job& work) const {
     constexpr std::size_t for_a_kept_state = 12;
-    if (!work.again) return book_.baseline || asked_.screen_gain > 0 ? 0 : asked_.warmup + 2;
+    if (!work.again || work.again->kind == job_kind::final)
+      return book_.baseline || asked_.screen_gain > 0 ? 0 : asked_.warmup + 2;
     if (book_.reliability.flaky()) return 1;
     const std::size_t wanted =
         work.node == tree::root

@@ -52,7 +52,8 @@ inline std::string digest_of_commands(const field& description,
                                       const std::filesystem::path& folder) {
   file_hashes files;
   for (const command_template& command : commands) {
-    for (const word_group& words : command) add_named_files(words, folder, folder, files);
+    add_named_files(words_in(command), folder, folder, files);
+    add_installed_programs(command, files);
   }
   return hex_text(hash_text(dump(*description) + dump(json(files))));
 }

@@ -1,15 +1,12 @@
 // Looks for a faster program on a device. Each challenger runs once. The fastest of several runs
-// flatters itself, so that one must then beat the incumbent in fresh pairs.
+// flatters itself, so the bench then has the last word on each in turn.
 #pragma once
 
-#include <cstddef>
-#include <cstdint>
-#include <optional>
-#include <pleach/measure/compare.hpp>
+#include <map>
+#include <pleach/search/campaign.hpp>
+#include <pleach/search/detail/bench/bench.hpp>
 #include <pleach/skill/detail/device_trial.hpp>
-#include <stdexcept>
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace pleach::detail {
@@ -20,72 +17,97 @@ struct contest_outcome {
   estimate speedup{.value = 1, .low = 1, .high = 1};
 };
 
+/// Programs on a device as a target. Each is built in a folder of its own, and gated on every run.
+struct device_target {
+  const device& on;
+  const host& around;
+  std::map<std::uint64_t, device_job> unbuilt{};  ///< By state, as is the next.
+  std::map<std::uint64_t, device_trial> built{};
+
+  std::optional<failure> build(const state& s) {
+    if (built.contains(s.hash())) return std::nullopt;
+    auto made = device_trial::build(on, unbuilt.at(s.hash()), around);
+    if (!made) return failure{.message = made.error().message};
+    built.emplace(s.hash(), std::move(*made));
+    unbuilt.erase(s.hash());
+    return std::nullopt;
+  }
+
+  sample measure(const state& s) const {
+    const result<double> us = built.at(s.hash()).run();
+    return us ? sample{.figure = *us, .origin = on.origin} : sample{.failure = failure{.message = us.error().message}};
+  }
+};
+
 class device_contest {
  public:
   /// Throws if the incumbent fails. `d` and `around` must outlive it.
-  device_contest(const device& d, device_job incumbent, const host& around)
-      : device_(d),
-        host_(around),
-        incumbent_(or_throw(device_trial::build(d, std::move(incumbent), around))),
-        incumbent_us_(or_throw(incumbent_.run())),
-        leader_us_(incumbent_us_) {}
+  device_contest(const device& d, device_job incumbent, const host& around, std::shared_ptr<run_store> store = {})
+      : target_{d, around},
+        baseline_({{.key = "incumbent", .payload = {{"digest", d.digest + digest_of(incumbent)}}}}),
+        bench_(workers_of(target_, around),
+               {{.measurement = {.warmup = 0, .final_pairs = 4}, .host = around}, default_policies(), std::move(store)}) {
+    target_.unbuilt.emplace(0, std::move(incumbent));
+    incumbent_us_ = or_throw(bench_.run(bench_.runs_of(baseline_, 1), true)).runs.at(0).figure;
+  }
 
   [[nodiscard]] double incumbent_us() const noexcept { return incumbent_us_; }
 
-  /// A challenger that fails to build, hangs or is wrong only drops out.
-  result<double> enter(device_job job) {
+  /// A challenger that fails to build, hangs or is wrong only drops out. Throws if the device fails.
+  result<double> enter(device_job program) {
+    const state s = baseline_.with({.key = "program", .payload = {{"digest", digest_of(program)}}});
+    target_.unbuilt.emplace(s.hash(), std::move(program));
     const std::size_t index = entered_++;
-    auto trial = device_trial::build(device_, std::move(job), host_);
-    result<double> us = trial ? trial->run() : trial.error();
-    if (us && *us < leader_us_) {
-      leader_ = std::move(*trial);
-      leader_index_ = index;
-      leader_us_ = *us;
+    const job trial = bench_.runs_of(s, 1);
+    const job_result ran = or_throw(bench_.run(trial));
+    const auto refused = bench_.objection(trial, ran);
+    if (!refused && ran.runs.at(0).figure < incumbent_us_) {
+      leaders_.emplace(ran.runs[0].figure, std::pair(index, s));
+    } else {
+      target_.built.erase(s.hash());
+      target_.unbuilt.erase(s.hash());
     }
-    return us;
+    if (refused) return error{refused->finding};
+    return ran.runs[0].figure;
   }
 
   /// Adds to `notes` why a leader was not kept. Throws if the incumbent fails.
-  contest_outcome decide(std::vector<std::string>& notes) const {
-    const contest_outcome unchanged{.before_us = incumbent_us_, .after_us = incumbent_us_};
-    if (!leader_) return unchanged;
-    const comparison_plan plan{.warmup = 0};  // each has had a run
-    const paired_samples found = compare(sampler(incumbent_), sampler(*leader_), plan);
-    if (found.failure && found.reference_failed) throw std::runtime_error(found.failure->message);
-    if (found.failure || sequential_rule{}(found.pairs, plan) != verdict::better) {
-      notes.push_back("the fastest did not hold: " + (found.failure
-                                                          ? first_line(found.failure->message)
-                                                          : "it was no faster in pairs"));
-      return unchanged;
+  contest_outcome decide(std::vector<std::string>& notes) {
+    for (const auto& [unused, leader] : leaders_) {
+      contest found = bench_.challenge(leader.second, 1, true);
+      while (found.pending && bench_.work()) found = bench_.challenge(leader.second, 1, true);
+      if (found.pending) throw std::runtime_error(bench_.halt_note());
+      if (found.measured == nullptr) {
+        notes.push_back("the fastest did not hold: " + first_line(found.lost.finding));
+        if (found.lost.cause == cause::unconfirmed) break;
+        continue;
+      }
+      if (!found.confirmed) notes.emplace_back("the final measurement does not confirm a gain");
+      const double before_us = median_of(found.measured->pairs, &sample_pair::reference);
+      const estimate speedup = speedup_of(found.measured->pairs, goal::min);
+      return {leader.first, before_us, before_us / speedup.value, speedup};
     }
-    std::vector<double> before;
-    before.reserve(found.pairs.size());
-    for (const sample_pair& pair : found.pairs) before.push_back(pair.reference);
-    const double before_us = median(before);
-    const estimate speedup = speedup_of(found.pairs, goal::min);
-    return {.winner = leader_index_,
-            .before_us = before_us,
-            .after_us = before_us / speedup.value,
-            .speedup = speedup};
+    return {.before_us = incumbent_us_, .after_us = incumbent_us_};
   }
 
   static std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
  private:
-  static any_run sampler(const device_trial& trial) {
-    return [&trial](std::uint64_t /*seed*/) {
-      const result<double> us = trial.run();
-      return us ? sample{.figure = *us} : sample{.failure = failure{.message = us.error().message}};
-    };
+  static std::string digest_of(const device_job& job) {
+    const std::string_view due(reinterpret_cast<const char*>(job.reference.values.data()),
+                               job.reference.values.size() * sizeof job.reference.values[0]);
+    const numerical_gate& g = job.gate;
+    const json terms{job.name, job.values, job.run, g.absolute, g.of_scale, g.relative,
+                     g.mean_rel_l1, g.bias, g.pearson, g.cosine, hash_text(due)};
+    return pleach::digest_of(job.files) + hex_text(hash_text(dump(terms)));
   }
 
-  const device& device_;
-  const host& host_;
-  device_trial incumbent_;
-  double incumbent_us_;
-  double leader_us_;
-  std::optional<device_trial> leader_{};
-  std::size_t leader_index_ = 0, entered_ = 0;
+  device_target target_;
+  state baseline_;
+  bench bench_;
+  double incumbent_us_ = 0;
+  std::multimap<double, std::pair<std::size_t, state>> leaders_;  ///< The fastest first.
+  std::size_t entered_ = 0;
 };
 
 }  // namespace pleach::detail

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/memory/journal.hpp>
 #include <pleach/skill/detail/device_contest.hpp>
 #include <pleach/skill/detail/port_file.hpp>
 #include <pleach/skill/port.hpp>
@@ -18,7 +19,8 @@ namespace detail {
 
 class port_stages {
  public:
-  port_stages(const port_file& port, host around) : port_(port), host_(std::move(around)) {}
+  port_stages(const port_file& port, host around, std::shared_ptr<run_store> store)
+      : port_(port), host_(std::move(around)), store_(std::move(store)) {}
 
   /// They refer to this object.
   [[nodiscard]] std::vector<stage> list() const {
@@ -34,7 +36,7 @@ class port_stages {
            .depends_on = port_.device.digest + step.digest + dump(to_json(port_.settings))});
     }
     all.push_back(
-        {.name = port_audit_name, .run = [&](const stage_input& in) { return audit(in); }});
+        {.name = port_audit_name, .run = [&](const stage_input& in) { return audit(in); }, .always = true});
     return all;
   }
 
@@ -82,7 +84,7 @@ class port_stages {
 
   [[nodiscard]] stage_evidence optimise(const port_step& step, const stage_input& in) const {
     const device_job job = job_for(step, in, 0);
-    device_contest contest(port_.device, job, host_);
+    device_contest contest(port_.device, job, host_, store_);
     stage_evidence out{.pass = true, .origin = port_.device.origin};
     for (const configuration& changes : step.tries) {
       const result<double> us = contest.enter(with_settings(job, changes));
@@ -122,6 +124,7 @@ class port_stages {
 
   const port_file& port_;
   host host_;
+  std::shared_ptr<run_store> store_;
 };
 
 /// The run has a copy of its own, so an edit to the original would otherwise pass unnoticed.
@@ -144,7 +147,9 @@ PLEACH_DETAIL_INLINE result<pipeline_record> run_port(const std::filesystem::pat
   options.skills.insert(options.skills.end(), port->skills.begin(), port->skills.end());
   if (options.key.hardware.empty()) options.key.hardware = port->device.name;
   detail::say_if_copy_differs(dir / "work", options);
-  const detail::port_stages stages(*port, options.host);
+  const auto runs = journal::open_runs(dir / "runs.jsonl");
+  PLEACH_DETAIL_TRY(runs);
+  const detail::port_stages stages(*port, options.host, runs->runs());
   return run_pipeline(stages.list(), dir, std::move(options));
 }
 

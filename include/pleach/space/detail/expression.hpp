@@ -32,6 +32,12 @@ class expression {
 
   result<value> operator()(const configuration& c) const { return evaluate(*root_, c); }
 
+  /// The value of a part of an expression. None if that depends on a name that `c` lacks.
+  static std::optional<result<value>> value_of(const syntax& part, const configuration& c) {
+    result<value> v = evaluate(part, c);
+    return is_unknown(v) ? std::nullopt : std::optional(std::move(v));
+  }
+
   /// Whether it is true, where `c` may leave inactive parameters out. None if that depends on one:
   /// `a or b` is true once either is, and `a and b` false once either is. It is false where it
   /// divides by zero.

@@ -80,7 +80,16 @@ inline sample benchmark(const step_runner& steps, deadline by) {
   }
   std::sort(runs.begin(), runs.end(),
             [](const sample& a, const sample& b) { return a.figure < b.figure; });
-  return runs[runs.size() / 2];
+  // The score and the workload of every run count, so the sample takes the worst.
+  sample middle = runs[runs.size() / 2];
+  for (const sample& s : runs) {
+    if (s.workload != runs[0].workload) middle.workload = runs[0].workload + ", then " + s.workload;
+    if (!c.accuracy || !s.metrics.contains(c.accuracy->gate.name)) continue;
+    const double own = s.metrics.at(c.accuracy->gate.name);
+    double& score = middle.metrics.try_emplace(c.accuracy->gate.name, own).first->second;
+    score = c.accuracy->gate.goal == goal::max ? std::min(score, own) : std::max(score, own);
+  }
+  return middle;
 }
 
 }  // namespace pleach::detail

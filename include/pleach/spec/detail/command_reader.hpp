@@ -48,11 +48,13 @@ class command_reader {
     read_slots();
     if (!top_.find("measure") && !top_.find("worker")) top_.fail("'measure' is missing");
     read_profile();
-    c_.launcher = command(top_, "launcher");
+    auto for_slots = std::exchange(used_, {});
     c_.build = command(top_, "build");
+    auto for_build = std::exchange(used_, std::move(for_slots));
+    c_.launcher = command(top_, "launcher");
     c_.env = environment(top_);
     for (const setting& size : out_.shapes.empty() ? configuration{} : out_.shapes[0].sizes)
-      c_.builds_by_shape = c_.builds_by_shape || used_.contains(size.name);
+      c_.builds_by_shape = c_.builds_by_shape || used_.contains(size.name) || for_build.contains(size.name);
     c_.check = command(top_, "check");
     c_.outputs = command(top_, "outputs");
     c_.measure.command = command(top_, "measure");
@@ -66,6 +68,10 @@ class command_reader {
     read_positive(top_, "timeout_s", c_.timeout_s);
     read_positive(top_, "build_timeout_s", c_.build_timeout_s);
     read_positive(top_, "memory_mb", c_.memory_mb);
+    for (const setting& s : out_.baseline) {
+      if (for_build.contains(s.name) && !used_.contains(s.name)) c_.built_in.push_back(s.name);
+    }
+    used_.merge(for_build);
     c_.names_dir = used_.contains("dir");
     read_sandbox();
     return std::move(used_);

@@ -123,6 +123,7 @@ struct command_target::shared {
   std::string mark;
   detail::build_area builds;
   detail::step_context steps;
+  std::atomic<bool> baseline_builds_nothing = false;
   std::mutex warned_mutex;
   std::set<std::uint64_t> warned;
   std::mutex reference_mutex;
@@ -168,7 +169,7 @@ PLEACH_DETAIL_INLINE std::string command_target::owner(const std::filesystem::pa
   return detail::hex_text(detail::hash_text(detail::full_path(run_dir).string()));
 }
 
-PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s) const {
+PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const state& s, bool clean) const {
   // A subset of the best state's changes can break a constraint that spans groups.
   if (source().groups.size() > 1) {
     if (const auto valid = source().space.complete(s.settings()); !valid)
@@ -179,7 +180,7 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s
   // A build sees a changed file, but not a changed parameter, so only patches share a folder.
   const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
   return shared_->builds.ensure(
-      shared_->build_of(s), family,
+      shared_->build_of(s), family, clean,
       [&](const std::filesystem::path& folder) -> std::optional<failure> {
         if (!is_empty(folder) && protected_hash(folder) != protected_hash(source().sources)) {
           remove_all(folder);
@@ -190,21 +191,39 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build(const state& s
           detail::copy_sources(source().sources, shared_->run_dir, folder);
         if (const auto edited = write_sources(s, folder, fresh); !edited)
           return failure{.message = edited.error().at("build").message};
-        if (commands().build.empty()) return std::nullopt;
-        const detail::step_runner steps = runner(s);
-        process_options how = steps.options();
-        how.timeout_s = commands().build_timeout_s.value_or(how.timeout_s);
-        how.spare_daemons = true;  // such as a compiler cache's server
-        const std::uint64_t before = detail::hash_times(folder);
-        const process_result ran = steps.run("build", commands().build, how);
-        if (ran.failure || s.settings().empty() || !fresh || detail::hash_times(folder) != before ||
-            !detail::make_has_no_work(steps, commands().build, how))
-          return ran.failure;
-        // Every state would run the same old program, and the search would find nothing.
-        return failure{.message =
-                           "build: it found an earlier build and did nothing; clean the spec's "
-                           "folder, or use make -B"};
+        return commands().build.empty() ? std::nullopt : run_build(s, folder, fresh);
       });
+}
+
+/// A build that leaves every state with the same program is refused, since the search would time
+/// that against itself.
+PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_build(
+    const state& s, const std::filesystem::path& folder, bool fresh) const {
+  const detail::step_runner steps = runner(s);
+  process_options how = steps.options();
+  how.timeout_s = commands().build_timeout_s.value_or(how.timeout_s);
+  how.spare_daemons = true;  // such as a compiler cache's server
+  const std::uint64_t before = detail::hash_times(folder);
+  const auto linked_before = detail::hash_linked_times(folder);
+  if (auto failed = steps.run("build", commands().build, how).failure) return failed;
+  for (const auto& [link, times] : detail::hash_linked_times(folder)) {
+    if (linked_before.contains(link) && linked_before.at(link) != times)
+      return failure{.message = "build: it writes through the link " + detail::quote(link) +
+                                ", to a place that all states share; make that a folder, or build into {dir}"};
+  }
+  if (s.settings().empty() || !fresh || detail::hash_times(folder) != before) return std::nullopt;
+  if (detail::make_has_no_work(steps, commands().build, how))
+    return failure{.message = "build: it found an earlier build and did nothing; clean the spec's folder, or use make -B"};
+
+  // Some values may need no build. But then two states must differ in something else.
+  if (s.hash() == 0) shared_->baseline_builds_nothing = true;
+  if (s.hash() == 0 || build(s.original()) || !shared_->baseline_builds_nothing) return std::nullopt;
+  for (const std::string& name : commands().built_in) {
+    if (s[name] != s.original()[name])
+      return failure{.message = "build: it wrote nothing in its own folder, so {" + name +
+                                "} cannot reach the program; clean the spec's folder, or build into {dir}"};
+  }
+  return std::nullopt;
 }
 
 PLEACH_DETAIL_INLINE std::string command_target::inspect(
@@ -268,9 +287,17 @@ PLEACH_DETAIL_INLINE void command_target::start_afresh() const {
 
 PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_t seed,
                                                     deadline by) const {
+  const std::optional<detail::accuracy_spec>& scored = commands().accuracy;
+  const bool scores = scored && scored->source.command.empty();
+  if (auto failed = scores ? fetch_reference(s.original()) : std::nullopt) return {.failure = failed};
   const detail::step_runner steps = runner(s, seed);
   sample taken;
   taken.failure = steps.serving([&] { return (taken = benchmark(steps, by)).failure; });
+  if (!scores || taken.failure || taken.cut_off) return taken;
+  const auto score = taken.metrics.find(scored->gate.name);
+  const std::scoped_lock lock(shared_->reference_mutex);
+  taken.gate = scored->gate(score != taken.metrics.end() ? score->second : std::nan(""),
+                            shared_->references.at(shared_->shape_of(s)).accuracy);
   return taken;
 }
 

@@ -41,6 +41,8 @@ class deployment {
     json out{{"parameters", to_json(settings_, source_.commands.spelt)},
              {"speedup", to_json(outcome_.speedup)},
              {"origin", name(outcome_.origin)},
+             {"confirmed", outcome_.confirmed},
+             {"notes", outcome_.notes},
              {"env", json::object()}};
     for (const auto& [name, text] : expand(source_.commands.env, values_))
       out["env"][name] = text ? json(shown(*text)) : json();
@@ -52,7 +54,7 @@ class deployment {
 
   [[nodiscard]] std::string as_script() const {
     std::string out =
-        comment_line("#", provenance()) +
+        comments() +
         "# Source this file, then call its functions. They pass further arguments on.\n";
     out += fmt::format(
         R"(: "${{PLEACH_DIR:=.}}" "${{PLEACH_PORT:={}}}" "${{PLEACH_SLOT:=0}}" "${{PLEACH_SEED:=0}}")"
@@ -78,6 +80,14 @@ class deployment {
   }
 
   [[nodiscard]] std::string as_header() const { return settings_header(settings_, provenance()); }
+
+  /// For a script or a patch.
+  [[nodiscard]] std::string comments() const {
+    const std::string lines = provenance();
+    std::string out;
+    for (const std::string_view line : split(lines, '\n')) out += comment_line("#", line);
+    return out;
+  }
 
  private:
   template <class Text, class Name>
@@ -119,9 +129,10 @@ class deployment {
   }
 
   [[nodiscard]] std::string provenance() const {
-    return fmt::format("Written by pleach: {} over the baseline, {}, on {}.",
+    return fmt::format("Written by pleach: {} over the baseline, {}, on {}.\n{}",
                        speedup_text(outcome_.speedup), name(outcome_.origin),
-                       source_.knowledge.hardware);
+                       printable(source_.knowledge.hardware),
+                       trim(standing_text(outcome_.confirmed, outcome_.notes)));
   }
 
   const spec& source_;
@@ -133,13 +144,13 @@ class deployment {
 /// Writes best.json, best.sh, best.hpp and perhaps best.patch.
 inline result<> write_best(const spec& source, const summary& outcome,
                            const std::filesystem::path& dir) {
+  const deployment best(source, outcome);
   if (source.editable) {
     const auto files = source.editable->files_of(*outcome.best);
     PLEACH_DETAIL_TRY(files);
-    PLEACH_DETAIL_TRY(
-        replace_file(dir / "best.patch", unified_diff(source.editable->original(), *files)));
+    const std::string diff = unified_diff(source.editable->original(), *files);
+    PLEACH_DETAIL_TRY(replace_file(dir / "best.patch", diff.empty() ? "" : best.comments() + diff));
   }
-  const deployment best(source, outcome);
   PLEACH_DETAIL_TRY(replace_file(dir / "best.json", dump(best.as_json(), 2) + "\n"));
   PLEACH_DETAIL_TRY(replace_file(dir / "best.sh", best.as_script()));
   return replace_file(dir / "best.hpp", best.as_header());

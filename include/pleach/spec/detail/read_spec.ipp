@@ -69,7 +69,7 @@ class spec_reader {
     top_.allow({"parameters", "baseline", "constraints", "groups",     "warm",       "start",
                 "metric",     "limits",   "checks",      "max_trials", "max_time_s", "target",
                 "plateau",    "seed",     "measurement", "knowledge",  "credit",     "critic",
-                "tradeoff",   "shapes",   "max_kernels"});
+                "tradeoff",   "shapes",   "max_kernels", "depends_on"});
     out_.text = dump(*top_);
     read_parameters();
     command_reader(top_, out_).read_metric();

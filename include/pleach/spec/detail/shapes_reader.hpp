@@ -46,14 +46,10 @@ class shapes_reader {
   shapes_reader(field top, spec& out) : top_(std::move(top)), out_(out) {}
 
   void read() && {
-    for (const char* key :
-         {"groups", "warm", "limits", "profile", "slurm", "workers", "target", "plateau", "credit",
-          "tradeoff", "source", "model", "agents", "critic"}) {
+    for (const char* key : {"groups", "warm", "profile", "target", "plateau", "credit", "tradeoff", "source", "model", "agents"}) {
       if (const auto f = top_.find(key); f && **f != false)
         f->fail("it cannot be used with 'shapes'");
     }
-    if (const auto slots = top_.find("slots"); slots && (*slots)->size() > 1)
-      slots->fail("with 'shapes' there can be only one");
     auto shapes = listed_shapes(top_["shapes"], out_.folder);
     if (!shapes) top_["shapes"].fail(shapes.error().message);
     out_.shapes = std::move(*shapes);

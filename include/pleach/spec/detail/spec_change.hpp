@@ -52,7 +52,7 @@ inline std::vector<std::string> unsound_changes(const unordered_json& before,
   constexpr std::array harmless{
       "max_trials", "max_time_s",      "target",      "plateau", "measurement",
       "timeout_s",  "build_timeout_s", "memory_mb",   "workers", "slots",
-      "knowledge",  "credit",          "slurm",       "model",   "agents",
+      "credit",          "slurm",       "model",   "agents",
       "warm",       "profile",         "description", "$schema", "start",
       "sandbox",    "critic",          "tradeoff",    "shapes",  "max_kernels"};
   std::vector<std::string> changes;
@@ -85,6 +85,13 @@ inline std::vector<std::string> unsound_changes(const unordered_json& before,
               });
         } else if (key == "sources") {
           changes.emplace_back("the editable files have changed");
+        } else if (key == "depends_on") {
+          each_difference(was, is, [&](const std::string& what, const auto& old, const auto& now) {
+            if (!old.is_null() && !now.is_null()) changes.push_back(quote(what) + " has changed");
+          });
+        } else if (key == "knowledge") {
+          const auto [old, now] = std::pair(member_or_null(was, "hardware"), member_or_null(is, "hardware"));
+          if (!old.is_null() && !now.is_null() && old != now) report("knowledge.hardware", old, now);
         } else if (key == "fingerprints") {
           each_difference(was, is,
                           [&](const std::string& path, const auto& /*old*/, const auto& /*now*/) {

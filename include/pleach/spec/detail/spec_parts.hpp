@@ -94,6 +94,7 @@ struct command_set {
   std::optional<double> build_timeout_s{};
   std::optional<double> memory_mb{};
   std::optional<sandbox_spec> sandbox{};
+  std::vector<std::string> built_in{};  ///< The parameters that only `build` names.
   bool has_tolerance = false;
   bool names_dir = false;
   bool edits = false;

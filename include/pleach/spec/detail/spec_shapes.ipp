@@ -7,14 +7,13 @@
 #include <pleach/dispatch/detail/shape_list.hpp>
 #include <pleach/exec/system_probe.hpp>
 #include <pleach/memory/dispatch_file.hpp>
-#include <pleach/spec/command_target.hpp>
+#include <pleach/spec/detail/spec_bench.hpp>
 #include <pleach/spec/detail/spec_context.hpp>
 #include <pleach/spec/spec_shapes.hpp>
 #include <string>
 
 namespace pleach::detail {
 
-/// `source` must outlive them.
 inline shapes_options shapes_options_of(const spec& source) {
   const campaign_options& o = source.options;
   return {.max_trials = o.max_trials,
@@ -25,14 +24,12 @@ inline shapes_options shapes_options_of(const spec& source) {
           .metric = o.metric,
           .baseline = source.groups[0].options.baseline,
           .start = source.start,
-          .allows =
-              [&source](const configuration& sizes, const configuration& settings) {
-                return static_cast<bool>(source.space.complete(joined(settings, sizes)));
-              },
           .measurement = o.measurement,
-          .max_speedup = source.max_speedup,
           .host = o.host,
-          .say = source.say};
+          .say = source.say,
+          .constraints = json::parse(source.text).value("constraints", std::vector<std::string>{}),
+          .limits = o.limits,
+          .max_attempts = o.max_attempts};
 }
 
 inline std::string provenance_of(const spec& source) {
@@ -47,38 +44,35 @@ inline std::string provenance_of(const spec& source) {
   return command.empty() ? text : text + " Benchmark:" + clip(command, 400);
 }
 
-PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_target* own,
+PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_executor* own,
                                                              const spec& source,
                                                              const std::filesystem::path& run_dir) {
   if (source.shapes.empty()) return error{"this spec has no 'shapes'"};
-  if (own == nullptr && !source.commands.measures())
-    return error{"this spec has no commands, so it needs a target"};
-  const auto context = context_of(source, run_dir);
+  auto context = spec_context::of(source, run_dir);
   PLEACH_DETAIL_TRY(context);
-  if (const auto stored = unordered_json::parse(shape_journal_context(run_dir), nullptr, false);
-      stored.is_object()) {
-    const result<> same = check_same_run(stored, *context, run_dir);
-    if (!same && !json::parse(source.text).contains("baseline") &&
-        stored.value("baseline", unordered_json()) != (*context)["baseline"])
-      return error{same.error().message +
-                   ". With no 'baseline', it is the first configuration that meets the constraints "
-                   "on every shape"};
-    PLEACH_DETAIL_TRY(same);
-  } else if (!shape_journal_context(run_dir).empty()) {
-    return error{"this run was not begun from a spec; use a new folder"}.at(run_dir.string());
-  }
   // The journal's lock comes first: it is what keeps a second process out of the builds.
+  auto log = open_shape_journal(run_dir, [&](const std::string& stored) -> result<> {
+    result<> same = context->admits(stored, run_dir);
+    const auto fallback = member_or_null(unordered_json::parse(stored, nullptr, false), "baseline");
+    if (same || json::parse(source.text).contains("baseline") || fallback == context->now()["baseline"])
+      return same;
+    return error{same.error().message +
+                 ". With no 'baseline', it is the first configuration that meets the constraints "
+                 "on every shape"};
+  });
+  PLEACH_DETAIL_TRY(log);
+  PLEACH_DETAIL_TRY(context->store_in(*log));
   shapes_options options = shapes_options_of(source);
-  PLEACH_DETAIL_TRY(open_shape_journal(run_dir, options, context_text(*context)));
-  const auto search = [&](const any_target& target) {
-    return tune_any_shapes(target, source.groups[0].space, source.shapes, options);
-  };
-  auto table = [&]() -> result<dispatch_table> {
-    if (own != nullptr) return search(*own);
-    auto commands = command_target::open(source, run_dir);
-    PLEACH_DETAIL_TRY(commands);
-    return search(full_target<command_target>(*commands));
-  }();
+  options.journal = log->runs();
+
+  const auto commands = command_target::open(source, run_dir);
+  PLEACH_DETAIL_TRY(commands);
+  spec_workers started;
+  auto workers = own != nullptr ? *own : started.start(source, *commands);
+  PLEACH_DETAIL_TRY(workers);
+  auto table = tune_any_shapes(std::move(*workers), source.groups[0].space, source.shapes, options,
+                               erase_critic(critic_for(source, run_dir)));
+  context->forget_outputs(source, *log);
   PLEACH_DETAIL_TRY(table);
   table->provenance = provenance_of(source);
   if (!is_abrupt(table->stop)) PLEACH_DETAIL_TRY(write_dispatch(run_dir, *table));

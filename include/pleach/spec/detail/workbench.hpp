@@ -8,12 +8,11 @@
 #include <memory>
 #include <optional>
 #include <pleach/agent/detail/changed_paths.hpp>
-#include <pleach/agent/detail/retry.hpp>
 #include <pleach/agent/feedback.hpp>
 #include <pleach/exec/detail/machine_turns.hpp>
-#include <pleach/memory/detail/job_cache.hpp>
-#include <pleach/search/perform.hpp>
-#include <pleach/spec/command_target.hpp>
+#include <pleach/search/campaign.hpp>
+#include <pleach/search/detail/bench/bench.hpp>
+#include <pleach/spec/detail/spec_bench.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -28,7 +27,7 @@ class workbench {
   /// `source` must have editable files.
   static result<std::shared_ptr<workbench>> open(const spec& source,
                                                  const std::filesystem::path& dir) {
-    auto bench = std::make_shared<workbench>(source);
+    auto made = std::make_shared<workbench>(source);
     spec checked = source;
     for (const char* name : {"CFLAGS", "CXXFLAGS", "LDFLAGS"})
       checked.commands.env.emplace_back(
@@ -38,31 +37,38 @@ class workbench {
       PLEACH_DETAIL_TRY(plain);
       auto sanitized = command_target::open(checked, dir / (std::to_string(i) + "-sanitized"));
       PLEACH_DETAIL_TRY(sanitized);
-      bench->places_.push_back({.plain = std::move(*plain), .sanitized = std::move(*sanitized)});
+      made->places_.push_back({.plain = std::move(*plain), .sanitized = std::move(*sanitized)});
     }
-    return bench;
+    return made;
   }
 
   explicit workbench(spec source) : source_(std::move(source)), leases_(source_.workers) {}
 
   [[nodiscard]] const spec& source() const noexcept { return source_; }
 
-  /// A screen, and if that passes a comparison with `reference`.
+  /// Qualifies `files` as for a keep, in a comparison with `reference`. What speaks against it is
+  /// the result's failure. Its runs go to `store`, within `scope`.
   result<job_result> evaluate(const source_files& files, const source_files& reference,
-                              double min_gain) {
+                              double min_gain, std::shared_ptr<run_store> store, std::uint64_t scope) {
     return lease([&](const place& p) -> result<job_result> {
-      job work{
-          .kind = job_kind::screen, .subject = state_of(files), .reference = state_of(reference)};
-      auto screened = carry_out(use::build, p.plain, work);
-      if (!screened || screened->failure || (screened->gate && !screened->gate->pass))
-        return screened;
-      if (screened->conditions.fingerprint != fingerprint(p.plain))
-        return job_result{.gate = gate_report{.reason = "it changed protected files"}};
-      work.kind = job_kind::compare;
-      work.plan = source_.options.measurement.plan(job_kind::compare, source_.options.goal);
-      work.plan.min_gain = min_gain;
-      work.seed = work.subject.hash();
-      return carry_out(use::measure, p.plain, work);
+      const auto in_turn = [&](const job& work) {
+        const bool runs = takes_pairs(work.kind) || work.runs.subject > 0;
+        return machine_.take(runs ? use::measure : use::build,
+                             [&](std::size_t /*slot*/) { return perform(p.plain, work, source_.options.host); });
+      };
+      bench on(any_executor::calling(in_turn),
+               {source_.options, erase_critic(critic_for(source_, p.plain.run_dir())), store, scope});
+      const state subject = state_of(files);
+      job pairs = on.pairs_of(job_kind::compare, subject, state_of(reference));
+      pairs.plan.min_gain = min_gain;
+      pairs.qualify->checks = 10;  // a study has hundreds of programs, and ships none
+      result<job_result> done = on.run(on.runs_of(subject.original(), 1));
+      for (const job& work : {on.runs_of(subject, 0), pairs}) {
+        if (done && !done->failure) done = on.run(work);
+        if (!done || done->failure) break;
+        if (const auto refused = on.objection(work, *done)) done->failure = {.message = refused->finding};
+      }
+      return done;
     });
   }
 
@@ -78,23 +84,23 @@ class workbench {
     return {};
   }
 
-  [[nodiscard]] static feedback_tool tool(const std::shared_ptr<workbench>& bench,
+  [[nodiscard]] static feedback_tool tool(const std::shared_ptr<workbench>& on,
                                           const tool_spec& t) {
     std::vector<std::string> keep = t.keep;
     if (keep.empty() && t.command.empty() && t.name == "debugger")
       keep = {"error", "ERROR", "SUMMARY", "wrong", "passes"};
     if (keep.empty() && t.command.empty() && t.name == "analyzer")
       keep = {"vectoriz", "remark", "stack"};
-    const auto report = [bench, t](const source_files& files) {
-      return bench->lease([&](const place& p) -> result<std::string> {
-        const state s = bench->state_of(files);
-        std::string text = bench->machine_.take(use::measure, [&](std::size_t /*slot*/) {
+    const auto report = [on, t](const source_files& files) {
+      return on->lease([&](const place& p) -> result<std::string> {
+        const state s = on->state_of(files);
+        std::string text = on->machine_.take(use::measure, [&](std::size_t /*slot*/) {
           if (!t.command.empty()) return p.plain.inspect(s, t.command);
-          if (t.name == "debugger") return bench->debug(p, s);
+          if (t.name == "debugger") return on->debug(p, s);
           if (t.name == "analyzer") return analyse(p.plain, s, files, t.compiler);
           return time(p.plain, s);
         });
-        if (bench->source_.options.host.cancelled()) return error{"cancelled"};
+        if (on->source_.options.host.cancelled()) return error{"cancelled"};
         return text;
       });
     };
@@ -124,30 +130,6 @@ class workbench {
     return changed_paths(original, files).empty()
                ? baseline
                : baseline.with(source_tree::change("", "program", original, files));
-  }
-
-  [[nodiscard]] std::string fingerprint(const command_target& target) const {
-    const state baseline = state_of(source_.editable->original());
-    return target.build(baseline) ? "" : target.fingerprint(baseline);
-  }
-
-  /// A job that ends with no verdict is tried again after 1, 2, 3 ... s.
-  result<job_result> carry_out(use what, const command_target& target, const job& work) {
-    const host& around = source_.options.host;
-    const auto once = [&]() -> attempt<job_result> {
-      job_result done =
-          machine_.take(what, [&](std::size_t /*slot*/) { return perform(target, work, around); });
-      if (around.cancelled()) return {.outcome = error{"cancelled"}};
-      const auto diagnose = [](const failure& f) { return root_cause{}.classify(f); };
-      if (is_verdict(done, diagnose)) return {.outcome = std::move(done)};
-      const std::string whose = done.reference_failed ? "the reference failed: " : "";
-      return {.outcome = error{whose + done.failure->message}, .may_pass = true};
-    };
-    return retry(around, once,
-                 [&](std::size_t failures, double /*least_s*/) -> std::optional<double> {
-                   if (failures >= source_.options.max_attempts) return std::nullopt;
-                   return static_cast<double>(failures);
-                 });
   }
 
   /// The compiler's errors; else what the sanitizers see; else where the output first differs.

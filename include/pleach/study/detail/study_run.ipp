@@ -10,6 +10,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/folders.hpp>
+#include <pleach/memory/journal.hpp>
 #include <pleach/spec/detail/spec_agents.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/detail/stored_evaluation.hpp>
@@ -72,6 +73,9 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
   auto inputs = detail::input_ledger::open(dir);
   PLEACH_DETAIL_TRY(inputs);
   run.inputs_ = std::move(*inputs);
+  const auto runs = journal::open_runs(dir / "runs.jsonl");
+  PLEACH_DETAIL_TRY(runs);
+  run.runs_ = runs->runs();
   for (const auto& [name, m] : run.source_.models) {
     auto connected = detail::connect(m, name, *log, run.inputs_, around);
     if (!connected) return connected.error().at(name);
@@ -144,11 +148,11 @@ PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
   };
   const result<std::uint64_t> own_id = id_of("the workload", *sources);
   PLEACH_DETAIL_TRY(own_id);
-  w.evaluate = [cache = frozen_, bench = *bench, id = *own_id, fast = source_.options.fast](
+  w.evaluate = [cache = frozen_, runs = runs_, bench = *bench, id = *own_id, fast = source_.options.fast](
                    const source_files& files, const source_files& reference) {
     return cache->recall_or<evaluation>(
         {"evaluation", id, files, reference}, {{"record", "evaluation"}},
-        [&] { return detail::evaluate_on(*bench, files, reference, fast); });
+        [&] { return detail::evaluate_on(*bench, files, reference, fast, runs, id); });
   };
   const auto add = [&](feedback_tool tool, const detail::tool_spec& described) -> result<> {
     if (source_.options.form_of(described.name) == feedback_form::off) return {};

@@ -9,7 +9,7 @@
 #include <filesystem>
 #include <memory>
 #include <pleach/exec/system_probe.hpp>
-#include <pleach/measure/detail/limits.hpp>
+#include <pleach/spec/detail/input_files.hpp>
 #include <pleach/spec/detail/workbench.hpp>
 #include <pleach/study/read_study.hpp>
 #include <pleach/study/read_trajectory.hpp>
@@ -47,14 +47,14 @@ inline std::size_t most_generated(const trajectory_spec& t) {
 }
 
 inline result<evaluation> evaluate_on(workbench& bench, const source_files& files,
-                                      const source_files& reference, double fast) {
+                                      const source_files& reference, double fast,
+                                      std::shared_ptr<run_store> store = {}, std::uint64_t scope = 0) {
   const campaign_options& o = bench.source().options;
-  const auto r = bench.evaluate(files, reference, std::max(fast - 1, 0.0));
+  const auto r = bench.evaluate(files, reference, std::max(fast - 1, 0.0), std::move(store), scope);
   PLEACH_DETAIL_TRY(r);
   if (r->failure && r->failure->message.starts_with("build: "))
     return evaluation{.rung = rung::fail};
-  if (r->failure || r->pairs.empty() || worst_breach(o.limits, r->metrics))
-    return evaluation{.rung = rung::compiled};
+  if (r->failure) return evaluation{.rung = rung::compiled};
   return evaluation{.rung = rung::pass,
                     .speedup = speedup_of(r->pairs, o.goal).value,
                     .origin = r->conditions.origin};
@@ -67,11 +67,11 @@ inline result<std::shared_ptr<workbench>> tried_bench(const study_spec& s, const
   PLEACH_DETAIL_TRY(bench);
   const source_files& baseline = t.workload.editable->original();
   const auto own = evaluate_on(**bench, baseline, baseline, s.options.fast);
-  PLEACH_DETAIL_TRY(own);
-  if (own->rung != rung::pass) {
+  if (!own || own->rung != rung::pass) {
+    if (t.workload.options.host.cancelled()) return error{"cancelled"};
     const auto why = workbench::tool(*bench, {.name = "debugger"}).report(baseline);
     return error{fmt::format("the baseline of {} fails: {}", t.name,
-                             why ? clip(*why, 1000) : why.error().message)};
+                             (own ? "" : own.error().message + "\n") + (why ? clip(*why, 1000) : why.error().message))};
   }
   for (const tool_spec& tool : s.tools) {
     if (s.options.form_of(tool.name) != feedback_form::off)
@@ -109,8 +109,7 @@ inline std::string sources_text(const study_spec& s) {
   if (s.coder) out += fmt::format(" The coder was always {}.", s.coder->in_words);
   for (const tool_spec& t : s.tools) {
     if (s.options.form_of(t.name) == feedback_form::off) continue;
-    std::vector<std::string> words;
-    for (const word_group& group : t.command) words.insert(words.end(), group.begin(), group.end());
+    const std::vector<std::string> words = words_in(t.command);
     if (!words.empty()) out += fmt::format(" The tool {} ran '{}'.", t.name, join(words, " "));
     if (!t.keep.empty())
       out += fmt::format(" Of the report of {}, the lines with {} were kept.", t.name,

@@ -6,9 +6,8 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
-#include <pleach/credit/detail/later_jobs.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/measure/detail/limits.hpp>
+#include <pleach/search/detail/bench/bench.hpp>
 #include <pleach/tradeoff/detail/prospects.hpp>
 #include <pleach/tradeoff/tradeoff.hpp>
 #include <set>
@@ -33,63 +32,37 @@ inline result<std::string> allowance_named(const std::string& against,
                ", but must be 'accuracy' or a metric with a limit"};
 }
 
-/// Checks a state, and pairs it with the baseline.
+/// Qualifies a state, and pairs it with the baseline.
 struct point_meter {
-  const campaign_base& search;
-  const job_runner& run;
+  bench& on;
+  const campaign_options& options;
   std::string allowance;
-  conditions baseline;
-  comparison_plan plan;
-  std::uint64_t round = 0;  ///< Each takes fresh samples.
+  std::size_t pairs = 0;
+  bool scouts = false;  ///< Its figures only help to choose the points.
 
   /// None if it fails, or misses anything but the allowance that is traded.
   result<std::optional<tradeoff_point>> operator()(const state& s) const {
-    const std::optional<tradeoff_point> none;
-    job work{.kind = job_kind::screen,
-             .subject = s,
-             .reference = s.original(),
-             .plan = plan,
-             .seed = combine(combine(search.options().seed, s.hash()), round)};
-    const auto checked = run_with_retries(search, run, work, "the baseline");
-    PLEACH_DETAIL_TRY(checked);
-    const gate_report gate = checked->gate.value_or(gate_report{.pass = true});
-    const bool is_only_inaccurate = allowance == usage::of_check && gate.used > 1.0;
-    if (checked->failure || !(gate.pass || is_only_inaccurate)) return none;
-
-    work.kind = job_kind::compare;
-    const auto compared = run_with_retries(search, run, work, "the baseline");
-    PLEACH_DETAIL_TRY(compared);
-    if (compared->failure || !is_like_the_baseline(compared->conditions)) return none;
-    metrics used = limits_used(search.options().limits, compared->metrics);
-    if (gate.used) used[usage::of_check] = *gate.used;
-    if (!used.contains(allowance) || worst_breach(other_limits(), compared->metrics)) return none;
+    job work = on.pairs_of(job_kind::compare, s, s.original(), scouts ? 1 : 0, pairs);
+    work.qualify->any_accuracy = allowance == usage::of_check;
+    if (scouts) work.qualify->checks = 1;
+    std::erase_if(work.limits, [&](const metric_limit& l) { return allowance == (l.max ? "max " : "min ") + l.name; });
+    const auto found = on.run(work, !scouts);
+    PLEACH_DETAIL_TRY(found);
+    metrics used = limits_used(options.limits, found->metrics);
+    used.insert(found->used.begin(), found->used.end());
+    if (on.objection(work, *found) || !used.contains(allowance)) return std::optional<tradeoff_point>();
     return std::optional(tradeoff_point{.state = s,
-                                        .speedup = speedup_of(compared->pairs, plan.goal),
+                                        .speedup = speedup_of(found->pairs, options.goal),
                                         .used = used.at(allowance),
-                                        .metrics = compared->metrics});
-  }
-
-  /// A state that does less work, or edits what is protected, only looks faster.
-  [[nodiscard]] bool is_like_the_baseline(const conditions& own) const {
-    return own.workload == baseline.workload && own.fingerprint == baseline.fingerprint &&
-           own.origin == baseline.origin;
-  }
-
-  [[nodiscard]] std::vector<metric_limit> other_limits() const {
-    std::vector<metric_limit> limits = search.options().limits;
-    for (metric_limit& limit : limits) {
-      if (allowance == "max " + limit.name) limit.max.reset();
-      if (allowance == "min " + limit.name) limit.min.reset();
-    }
-    return limits;
+                                        .metrics = found->metrics});
   }
 };
 
 /// A state that failed its check was never timed, and a model can only guess how fast such states
 /// are. So time at most `count` of them briefly, from all along the range of what they use.
 inline result<> scout(std::vector<prospect>& known, std::size_t count, point_meter meter) {
-  meter.plan.min_pairs = meter.plan.max_pairs = 2;
-  ++meter.round;
+  meter.pairs = 2;
+  meter.scouts = true;
   std::vector<prospect*> untimed;
   for (prospect& p : known) {
     if (!p.level && p.meets_others && p.used > 1) untimed.push_back(&p);
@@ -137,7 +110,7 @@ inline result<> confirm(std::vector<prospect> known, const std::optional<state>&
 
 PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
     const campaign_base& search, const tradeoff_options& options,
-    const std::function<result<job_result>(const job&)>& run) {
+    any_executor workers) {
   PLEACH_DETAIL_TRY(options.validate());
   const campaign_options& campaign = search.options();
   const auto allowance = allowance_named(options.against, campaign);
@@ -148,16 +121,10 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
 
   const summary found = search.summary();
   const prospect baseline = known.front();
-  const auto surveyed = run_with_retries(
-      search, run, {.kind = job_kind::survey, .subject = baseline.state}, "the baseline");
+  bench on(std::move(workers), search.later_terms());
+  const auto surveyed = on.run(on.runs_of(baseline.state, 1));
   PLEACH_DETAIL_TRY(surveyed);
-  if (surveyed->failure) return error{"the baseline failed: " + surveyed->failure->message};
-  const point_meter measure{.search = search,
-                            .run = run,
-                            .allowance = *allowance,
-                            .baseline = surveyed->conditions,
-                            .plan = fixed_plan(campaign, campaign.measurement.warmup, options.pairs,
-                                               found.failure_rate > 0)};
+  const point_meter measure{on, campaign, *allowance, options.pairs};
   PLEACH_DETAIL_TRY(scout(known, options.points, measure));
   add_predictions(known, search, found.noise);
 

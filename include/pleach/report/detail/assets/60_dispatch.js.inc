@@ -26,7 +26,7 @@ function shapesTable({entries, metric}) {
     [...entries].sort((a, b) => orders[order](a) - orders[order](b)).map((e) => [
       settingsText(e.sizes), number(e.weight), e.trials, number(e.fallback_figure),
       e.speedup ? interval(e.speedup, factor) : "", gainBar(e.speedup, most), e.kernel,
-      e.kernel ? settingsText(e.settings) : ["the fallback", e.note && remark(e.note)]])));
+      [e.kernel ? settingsText(e.settings) : "the fallback", e.note && remark(e.note)]])));
   draw(0);
   return [html("div", {class: "controls"},
     choice("Order", ["as given", "by speed-up", "by weighted figure", "by kernel"], draw)), holder];
