@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(scripted_port,
   CHECK(tuned["speedup"]["value"].get<double>() == doctest::Approx(8));
   CHECK(tuned["origin"] == "measured");
   CHECK(out["stages"][2]["evidence"]["figures"]["prefill_us"] == 125);
-  CHECK(start().err.empty());
+  CHECK(start().err == "stage 2: independent audit\n");
   dir.write("oracle.sh", dir.read("oracle.sh") + "\n");
   CHECK_HAS(start().err, "stage 0");
 }

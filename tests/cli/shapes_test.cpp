@@ -61,7 +61,7 @@ TEST_CASE_FIXTURE(shaped,
   CHECK_HAS(read("run/dispatch.hpp"), "Benchmark: sh bench.sh {m}");
 
   CHECK(tune().out == ran.out);
-  CHECK(read("builds").size() == 5);
+  CHECK(read("builds").size() == 5 + 4);  // the fallback and the three choices are checked again
   CHECK(test::run_pleach(*this, {"report", "run", "--csv", "t.csv"}).status == 0);
   CHECK_HAS(read("run/report.html"), "A table for 3 shapes: 1.41x");
   CHECK(read("t.csv") == read("run/dispatch.csv"));

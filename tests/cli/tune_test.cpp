@@ -70,7 +70,7 @@ TEST_CASE_FIXTURE(tuning, "bad input and bad usage exit 2 before anything runs")
 }
 
 TEST_CASE_FIXTURE(tuning,
-                  "pleach tune ends with credit, and the same command again measures nothing") {
+                  "pleach tune ends with credit, and the same command again only checks its result") {
   const auto out = tune().json();
   const auto& credit = out["credit"];
   CHECK(credit["players"].dump() == R"(["tile=16","unroll=2"])");
@@ -78,8 +78,10 @@ TEST_CASE_FIXTURE(tuning,
         doctest::Approx((std::log(19.0 / 11) + std::log(1.8)) / 2));
   CHECK(credit["changes"][1]["still_gives"]["value"].get<double>() == doctest::Approx(1.1));
   CHECK(credit["smallest"] == out["best"]);
-  write("bench.sh", "exit 1");
-  CHECK(tune().json() == out);
+  auto again = tune().json();
+  CHECK(again["runs"] == out["runs"].get<int>() + 4);
+  again["runs"] = out["runs"];
+  CHECK(again == out);
   write_spec(R"({"credit": false})");
   CHECK(tune().json()["credit"].is_null());
 }

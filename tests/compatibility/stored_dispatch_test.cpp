@@ -8,7 +8,7 @@
 
 namespace compatibility {
 
-TEST_CASE("a stored dispatch table answers, and its journal gives it again with no run") {
+TEST_CASE("a stored dispatch table answers, and its journal gives it again with no new trial") {
   const folder dir;
   dir.restore("dispatch");
   const pleach::dispatch_table table = pleach::read_dispatch(dir / "run/dispatch.json").value();
@@ -17,10 +17,12 @@ TEST_CASE("a stored dispatch table answers, and its journal gives it again with 
   CHECK(table.nearest({{"m", 4}})["tile"] == 2);
   CHECK(pleach::write_report(dir / "run"));
 
-  std::filesystem::remove(dir / "bench.sh");
   const nlohmann::json out = run_pleach(dir, {"tune", "spec.json", "--dir", "run"});
   CHECK(out.at("entries").at(1).at("settings").at("tile") == 8);
   CHECK(out.at("speedup").at("value").get<double>() == doctest::Approx(50.0 / 40));
+  CHECK(out.at("confirmed") == true);
+  CHECK(out.at("entries").at(1).at("trials") == 3);
+  CHECK(!contains(dir.read("run/runs.jsonl"), R"("purpose":"trial")"));
 }
 
 TEST_CASE("a stored live table gives each shape its best") {

@@ -82,10 +82,9 @@ TEST_CASE("a stored journal of version 2 replays with its single runs and its re
   CHECK(added.cut_offs > 0);
 }
 
-TEST_CASE("a stored campaign of version 2 resumes to its result, and measures nothing again") {
+TEST_CASE("a stored campaign of version 2 resumes to its result, which is measured again") {
   const folder dir;
   dir.restore("v2");
-  dir.write("bench.sh", "exit 1");
   const nlohmann::json out = run_pleach(dir, {"tune", "spec.json", "--dir", "campaign"});
   CHECK(out.at("best").dump() == R"({"mode":"fused","tile":31})");
   CHECK(out.at("speedup").at("value").get<double>() == doctest::Approx(40.0 / 15).epsilon(0.02));

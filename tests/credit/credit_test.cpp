@@ -119,7 +119,7 @@ TEST_CASE("many changes are sampled within the budget") {
     return false;
   };
   const credit c = *measure_credit(sim, search, {.budget = 50});
-  CHECK(built.size() + 2 == c.subsets);
+  CHECK(built.size() + 1 == c.subsets);  // all but the best state
   CHECK(c.subsets <= 50);
   for (std::size_t i = 0; i < 9; ++i)
     CHECK(test::covers(c.game.banzhaf[i], std::log(sim.speedups[c.game.players[i]])));

@@ -103,7 +103,7 @@ TEST_CASE("a campaign in which everything crashes is stopped, with the trials th
   };
   campaign search{test::switches(test::numbered(90)), sim.options()};
   CHECK(requests_in(search, sim, remedy::stop).at(0).cost.trials == 60);
-  CHECK(search.summary().note == "40 of the last 40 trials crashed, beyond max_crash_rate");
+  CHECK(search.summary().notes.at(0) == "40 of the last 40 trials crashed, beyond max_crash_rate");
 }
 
 TEST_CASE("a job that never ends is a stall") {

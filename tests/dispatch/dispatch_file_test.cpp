@@ -31,18 +31,18 @@ pleach::dispatch_table awkward_table() {
 
 }  // namespace
 
-TEST_CASE("a journal of shapes repeats no run, wherever it is cut, and a larger budget goes on") {
+TEST_CASE("a journal of shapes repeats no trial, wherever it is cut, and a larger budget goes on") {
   const test::folder dir;
   test::tiled_kernel kernel{.noise = 0.02};
   const pleach::dispatch_table first = kept_in(dir, kernel, 30).value();
-  const std::string journal = dir.read("shapes.jsonl");
+  const std::string journal = dir.read("runs.jsonl");
   const std::size_t all_runs = std::exchange(kernel.runs, 0);
   CHECK(pleach::detail::dispatch_json(*kept_in(dir, kernel, 30)) ==
         pleach::detail::dispatch_json(first));
-  CHECK(kernel.runs == 0);
+  CHECK(kernel.runs <= 4 * first.entries.size());  // a block of two pairs for each choice
 
   for (const std::size_t tenths : {1U, 3U, 9U}) {
-    dir.write("shapes.jsonl", journal.substr(0, journal.size() * tenths / 10));
+    dir.write("runs.jsonl", journal.substr(0, journal.size() * tenths / 10));
     kernel.runs = 0;
     CHECK(kept_in(dir, kernel, 30)->speedup.value().above(2));
     CHECK(kernel.runs < all_runs * (tenths < 9 ? 11 : 3) / 10);
@@ -84,9 +84,9 @@ TEST_CASE("a journal of shapes has one writer, and a write that fails ends the s
   REQUIRE(keep_journal(dir.path(), options));
   test::tiled_kernel kernel;
   CHECK_HAS(test::problem(kept_in(dir, kernel, 1)), "another process is writing");
-  std::filesystem::remove(dir / "shapes.jsonl");
+  std::filesystem::remove(dir / "runs.jsonl");
   CHECK_HAS(test::problem(tune_shapes(kernel, kernel.space(), kernel.shapes(), options)),
-            "shapes.jsonl: it was removed");
+            "runs.jsonl: it was removed");
 }
 
 TEST_CASE("a table reads back from its JSON, and its CSV keeps text as text") {

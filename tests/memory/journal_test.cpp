@@ -13,6 +13,15 @@ using namespace pleach;
 
 namespace {
 
+/// A journal's events, without the records of single runs.
+std::string without_runs(const std::string& journal_text) {
+  std::string events;
+  for (const std::string_view line : detail::split(journal_text, '\n')) {
+    if (!line.empty() && !line.starts_with(R"({"record":"bench")")) events += std::string(line) + "\n";
+  }
+  return events;
+}
+
 struct journalled : test::folder {
   /// Runs the rough campaign from whatever the journal holds; gives its tree, or the error.
   [[nodiscard]] std::string resume() const {
@@ -59,14 +68,14 @@ TEST_CASE_FIXTURE(journalled, "cut here and there, a journal resumes to the same
 TEST_CASE_FIXTURE(journalled, "every kind of event is stored readably, and reads back as it was") {
   const std::string expected = resume();
   REQUIRE(resume() == expected);
-  std::string again = "{\"format\":\"pleach-journal\",\"version\":2}\n";
+  std::string again = "{\"format\":\"pleach-journal\",\"version\":3}\n";
   std::set<std::size_t> kinds;
   REQUIRE(journal::read(*this / "j", [&](const event& e) {
     kinds.insert(e.body.index());
     again += detail::dump(detail::encode_event(e)) + "\n";
     return result<>();
   }));
-  CHECK(again == read("j"));
+  CHECK(again == without_runs(read("j")));
   CHECK(kinds.size() == detail::event_names.size());
   for (const char* word : {R"("outcome":"retried")", R"("remedy":"pause")", R"("remedy":"revive")",
                            R"("cause":"resources")", R"("at_least")"}) {
@@ -89,7 +98,7 @@ TEST_CASE_FIXTURE(journalled, "replay calls no specialist and repeats no finishe
     REQUIRE(journal::open(*this / "j", search));
     CHECK(search.run(sim)->speedup.above(1.9));
     CHECK((asked == 0) == again);
-    CHECK((sim.runs == 0) == again);
+    CHECK((sim.runs == 4) == again);  // the winner and the baseline run twice more
   }
 }
 
@@ -103,7 +112,7 @@ TEST_CASE_FIXTURE(journalled, "a second writer is refused, and a reader is not")
 
 TEST_CASE_FIXTURE(journalled, "damage is named by its line, and the file is left as it is") {
   static_cast<void>(resume());
-  const std::string whole = read("j");
+  const std::string whole = without_runs(read("j"));
   const auto lines = detail::split(whole, '\n');
   const auto line = [&](std::size_t i) { return std::string(lines[i]) + "\n"; };
   const std::vector<std::pair<std::string, std::string>> cases{
@@ -111,7 +120,7 @@ TEST_CASE_FIXTURE(journalled, "damage is named by its line, and the file is left
       {line(0) + line(1) + line(2) + line(2), "line 4: the event does not follow"},
       {line(0) + line(2), "line 2: a campaign starts once"},
       {line(0) + R"({"record":"exploded","at_s":0})" + "\n", "line 2: record: no event is named"},
-      {R"({"format":"pleach-journal","version":3})", "format version 3"},
+      {R"({"format":"pleach-journal","version":4})", "format version 4"},
       {"my notes, with no newline", "not a pleach-journal file"},
       {"{\"a\": 1}\n", "not a pleach-journal file"}};
   for (const auto& each : cases) {
@@ -142,7 +151,8 @@ TEST_CASE_FIXTURE(journalled, "a full disk loses nothing that was recorded") {
   std::signal(SIGXFSZ, handler);
 
   CHECK_HAS(failed, "File too large");
-  CHECK(read("j") == whole.substr(0, whole.rfind('\n', whole.size() / 2 - 1) + 1));
+  CHECK(read("j").starts_with(whole.substr(0, whole.rfind('\n', whole.size() / 2 - 1) + 1)));
+  CHECK(read("j").ends_with('\n'));
   CHECK(resume() == expected);
 }
 

@@ -14,7 +14,7 @@ def time_of(config, shape):
     return shape["m"] * (1 + misfit / 4) * np.dtype(config["dtype"]).itemsize
 
 
-def test_each_shape_gets_its_best_and_the_same_call_runs_nothing_again(tmp_path):
+def test_each_shape_gets_its_best_and_the_same_call_only_checks_it(tmp_path):
     calls = []
 
     def measure(config, shape):
@@ -37,7 +37,7 @@ def test_each_shape_gets_its_best_and_the_same_call_runs_nothing_again(tmp_path)
 
     calls.clear()
     assert pleach.tune_shapes(measure, SPACE, SHAPES, dir=tmp_path).choices == table.choices
-    assert calls == []
+    assert len(calls) == 3 * 4
 
 
 def test_shapes_come_from_a_frame_or_a_file_and_constraints_and_checks_see_them(tmp_path):

@@ -108,7 +108,7 @@ TEST_CASE_FIXTURE(with_worker,
   const auto ran = test::run_pleach(dir, {"tune", "spec.json", "--dir", "run", "--json"});
   CHECK(ran.json()["best"]["tile"] == 2);
   CHECK(ran.json()["speedup"]["value"].get<double>() == doctest::Approx(2));
-  CHECK(starts() == 4);  // for the search, for the warm-up and for each pair
+  CHECK(starts() == 6);  // for the search, the warm-up, each pair, and the trailing runs
   CHECK(all_have_ended());
 }
 

@@ -64,7 +64,9 @@ violations target_violations(Target&& subject, const target_cases& cases) {
     return {"the baseline must work, but " + problem};
 
   detail::built_already<std::remove_reference_t<Target>> unbuilt{detail::full_target(subject)};
-  const auto expect_baseline_after = [&](const std::string& other) {
+  const auto expect_baseline_after = [&](const action& a) {
+    const std::string other = detail::quote(a.text());
+    static_cast<void>(unbuilt.inner.build(cases.baseline.with(a), false));
     const std::string problem = detail::survey_problem(survey(unbuilt, cases.baseline));
     detail::expect(found, problem.empty(),
                    "two states must exist side by side, but once " + other +
@@ -73,7 +75,7 @@ violations target_violations(Target&& subject, const target_cases& cases) {
   for (const proposal& p : cases.sound) {
     const std::string change = detail::quote(p.action.text());
     detail::expect_comparable(found, change, survey(subject, cases.baseline.with(p.action)), first);
-    expect_baseline_after(change);
+    expect_baseline_after(p.action);
     if (first.profile.share_of(p.bottlenecks) == 0)
       found.push_back("the profile has none of the bottlenecks of " + change);
   }
@@ -81,7 +83,7 @@ violations target_violations(Target&& subject, const target_cases& cases) {
     const std::string change = detail::quote(a.text());
     const job_result r = survey(subject, cases.baseline.with(a));
     detail::expect(found, !detail::survey_problem(r).empty(), change + " must fail the check");
-    expect_baseline_after(change);
+    expect_baseline_after(a);
   }
   detail::expect_comparable(found, "the baseline at the end", survey(subject, cases.baseline),
                             first);

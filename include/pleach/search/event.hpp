@@ -55,8 +55,7 @@ struct request_cost {
 
 /// More work on a state that has run before.
 struct rerun {
-  /// A screen for more runs; a confirmation; a survey of the baseline, to see if it ever fails; or
-  /// a short final measurement, to see if a stored result still holds.
+  /// A screen for more runs, a confirmation, or a survey of the baseline to see if it ever fails.
   job_kind kind = job_kind::screen;
   /// For a confirmation: the current state or, if the trial replaces that state's last changes, the
   /// ancestor before them.
@@ -122,7 +121,9 @@ struct stopped {
 };
 
 /// A campaign that had stopped went on.
-struct resumed {};
+struct resumed {
+  bool to_recheck = false;  ///< Only to see whether its result still holds.
+};
 
 }  // namespace events
 

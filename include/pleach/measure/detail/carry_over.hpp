@@ -20,15 +20,15 @@ class carry_over {
   /// Of the candidate over the reference, as a logarithm.
   [[nodiscard]] double gain() const { return sides_[1].all.mean - sides_[0].all.mean; }
 
-  [[nodiscard]] bool is_seen(const machine_noise& noise) const {
-    const double least = std::max(0.01, std::abs(gain()) / 20);  // less would change no answer
-    return std::any_of(sides_.begin(), sides_.end(),
-                       [&](const side& s) { return lags(s.early, s.late, least, noise); });
+  /// Whether a side is slower after a switch, by `least` or more.
+  [[nodiscard]] bool is_seen(bool of_candidate, double least, const machine_noise& noise) const {
+    const side& own = sides_.at(of_candidate ? 1 : 0);
+    return lags(own.early, own.late, std::max(least, 0.01), noise);
   }
 
   /// Whether the reference, once it has had the machine to itself, makes up half of the gain.
   [[nodiscard]] bool is_seen_in(const moments& recovered, const machine_noise& noise) const {
-    return lags(sides_[0].all, recovered, gain() / 2, noise);
+    return lags(sides_[0].all, recovered, std::max(gain() / 2, 0.01), noise);
   }
 
  private:
@@ -51,7 +51,7 @@ class carry_over {
     const double variance = (squares + known * noise.deviation * noise.deviation) / (freedom + known);
     const double error = std::sqrt(variance * (1 / early.count + 1 / late.count));
     return student_tail((late.mean - early.mean) / std::max(error, 1e-12),
-                        static_cast<std::size_t>(freedom + known)) < 0.01;
+                        static_cast<std::size_t>(freedom + known)) < 0.005;
   }
 
   std::array<side, 2> sides_{};

@@ -23,7 +23,9 @@ struct pair_taker {
   paired_samples out{.settle = plan.settle};
   metric_medians others{};
   carry_over carried{};
+  carry_over settled{};  ///< Of the first run after each switch, though it is thrown away.
   std::optional<bool> last_side{};
+  verdict found = verdict::undecided;
 
   paired_samples take(const any_rule& rule) && {
     for (std::size_t i = 0; i < plan.warmup; ++i) {
@@ -34,6 +36,8 @@ struct pair_taker {
       others = {};
       carried = {};
     }
+    // What the second round did not show again was chance, and later comparisons need not pay for it.
+    if (!settled.is_seen(false, 0, plan.noise) && !settled.is_seen(true, 0, plan.noise)) out.settle = plan.settle;
     out.metrics = others.get();
     return std::move(out);
   }
@@ -43,13 +47,18 @@ struct pair_taker {
       // Even the shortest comparison must have a run of the reference that follows another.
       const bool order = random.chance(0.5) || !last_side;
       if (!run_pair(order, true) || !run_pair(!order, true)) return false;
-      if (rule(out.pairs, plan) != verdict::undecided) break;
+      found = rule(out.pairs, plan);
+      if (found != verdict::undecided) break;
     }
     return true;
   }
 
+  /// A test cares only for a lag that could change its verdict, and a figure for any that would show.
   bool needs_more_settling() {
-    if (carried.is_seen(plan.noise)) {
+    const double gain = std::abs(carried.gain());
+    const auto lags = [&](bool of_candidate, double least) { return carried.is_seen(of_candidate, least, plan.noise); };
+    const bool won = found == verdict::better;
+    if (plan.fixed ? lags(false, gain / 10) || lags(true, gain / 10) : lags(!won, won ? gain / 2 : -carried.gain())) {
       out.settle = 2 * out.settle + 1;
       return true;
     }
@@ -91,10 +100,12 @@ struct pair_taker {
       const std::uint64_t other_inputs = random.bits();
       const auto spare = run(is_candidate, other_inputs);
       if (!spare) return std::nullopt;
+      if (i == 0) settled.add(is_candidate, true, level_of(spare->figure, plan.goal));
       if (is_candidate && watch) watch(*spare, nullptr, other_inputs, false);
     }
     auto s = run(is_candidate, inputs);
     if (s && timed) carried.add(is_candidate, switches, level_of(s->figure, plan.goal));
+    if (s && timed && out.settle > 0) settled.add(is_candidate, false, level_of(s->figure, plan.goal));
     return s;
   }
 

@@ -244,7 +244,7 @@ void describe(const auto& visit, events::requested& x) {
 
 void describe(const auto& visit, events::stopped& x) { visit("reason", x.reason); }
 
-void describe(const auto& /*visit*/, events::resumed& /*x*/) {}
+void describe(const auto& visit, events::resumed& x) { visit("to_recheck", x.to_recheck); }
 
 /// In the order of `event::body`.
 inline constexpr std::array event_names{"started",  "proposed",  "chosen",  "told",

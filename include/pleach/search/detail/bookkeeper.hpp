@@ -76,10 +76,6 @@ class bookkeeper {
   }
 
   void take_up(node_id id, const rerun& terms) {
-    if (terms.kind == job_kind::final) {
-      queue(id == tree::root ? job_kind::survey : job_kind::final, id, 0, terms);
-      return;
-    }
     if (terms.kind == job_kind::survey) {
       book_.reliability.probed = book_.reliability.probed || id == tree::root;
       book_.reliability.doubts_current = book_.reliability.doubts_current && id == tree::root;
@@ -116,7 +112,11 @@ class bookkeeper {
 
   void on(const events::stopped& e) { book_.stop = e.reason; }
 
-  void on(const events::resumed& /*unused*/) {
+  void on(const events::resumed& e) {
+    if (e.to_recheck) {
+      queue(tree_.best() == tree::root ? job_kind::survey : job_kind::final, tree_.best(), 0, rerun{job_kind::final});
+      return;
+    }
     book_.stop = stop_reason::unfinished;
     book_.stop_note.clear();
     book_.gave_up_after_stop = false;

@@ -146,8 +146,7 @@ class engine {
     if (is_abrupt(book_.stop)) return step{.done = true};
     if (stopped && book_.jobs.empty()) {
       if (!awaits_recheck_ || options_.host.cancelled()) return step{.done = true};
-      const node& best = book_.tree[book_.tree.best()];
-      return stamp(events::chosen{.node = best.id, .action = best.action(), .again = {{job_kind::final}}});
+      return stamp(events::resumed{.to_recheck = true});
     }
     if (auto granted = hear_critic(false)) return stamp(std::move(*granted));
     if (auto survey = probe(book_)) return stamp(std::move(*survey));

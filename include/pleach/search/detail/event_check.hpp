@@ -24,7 +24,6 @@ struct event_check {
   [[nodiscard]] bool fits(const events::chosen& e) const {
     if (!e.again) return e.node == book.tree.size() && book.frontier.holds(e.action);
     if (e.node >= book.tree.size() || book.trials.contains(e.node)) return false;
-    if (e.again->kind == job_kind::final) return e.node == book.tree.best();
     if (e.again->kind == job_kind::survey) return book.tree.on_path(e.node);
     const bool tests =
         e.again->kind == job_kind::confirm && book.evidence.find(book.tree[e.node]) != nullptr;

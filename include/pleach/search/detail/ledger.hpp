@@ -23,7 +23,7 @@ struct pending_job {
   node_id node = 0;
   std::uint64_t seed = 0;
   std::size_t attempts = 0;      ///< That failed.
-  std::optional<rerun> again{};  ///< If the job came of one.
+  std::optional<rerun> again{};  ///< If the job came of one. Its kind is `final` for a recheck.
 };
 
 /// What a running trial has shown so far.

@@ -10,7 +10,7 @@ namespace pleach::detail {
 
 /// A job, with what it takes to say whose fault its failure is.
 struct attempt_at_job {
-  /// One may be bad luck: a kill, or a fault of the machine.
+  /// One may be a fault of the machine.
   static constexpr std::size_t strikes_to_blame = 2;
 
   const any_target& target;
@@ -20,19 +20,21 @@ struct attempt_at_job {
   std::shared_ptr<run_store> store = work.store.lock();
   stored_target stored{target, around, store.get(), work.id};
   job_result out{};
+  double start = stored.now();
 
   void run() {
     const bool may_be_blamed = store && work.subject.hash() != 0;
     const std::size_t deaths = may_be_blamed ? store->so_far(work.id).deaths : 0;
     const std::size_t strikes = may_be_blamed ? store->strikes(work.subject) : 0;
-    if (std::max(deaths, strikes) >= strikes_to_blame) {
-      out.failure = {.message = "twice it ended the process, or left it unable to run the baseline"};
+    if (strikes >= strikes_to_blame || (deaths > 0 && deaths >= store->deaths_to_blame)) {
+      out.failure = {.message = "it kept ending the process, or leaving it unable to run the baseline"};
       strike(strikes_to_blame);
       return;
     }
     // What follows counts against the subject only if the baseline works now.
     if (deaths + strikes > 0 && !baseline_works(strikes > 0, true)) return;
 
+    start = stored.now();
     note({mark::begun, work.id});
     job_worker worker{target, work, around, rule, out, stored};
     const auto thrown = caught_as<check_result>([&] {
@@ -78,10 +80,9 @@ struct attempt_at_job {
 PLEACH_DETAIL_INLINE job_result perform_job(const any_target& target, const job& work,
                                             const host& around, const any_rule& rule) {
   attempt_at_job doing{target, work, around, rule};
-  const double start = doing.stored.now();
   doing.run();
   doing.out.place = around.place;
-  doing.out.cost_s = std::max(0.0, doing.stored.now() - start);
+  doing.out.cost_s = std::max(0.0, doing.stored.now() - doing.start);
   return std::move(doing.out);
 }
 

@@ -55,6 +55,7 @@ class spec_context {
       if (stored.is_object() && !stored.contains(name)) context_["depends_on"].erase(name);
     }
     log.set_surroundings(surroundings_);
+    if (context_.contains("measure") || context_.contains("worker")) log.runs()->deaths_to_blame = 4;
     return log.set_context(context_.dump(-1, ' ', false, json::error_handler_t::replace));
   }
 

@@ -244,8 +244,10 @@ class bench {
     if (is_last_attempt(++t.failures, options_.max_attempts, why.cause)) {
       failed_one_ = of_baseline ? "the baseline" : "the reference";
       const std::string shape = t.work.subject.settings("shape").text();
+      const std::size_t at = why.finding.find(r.failure->message);
+      const std::string more = at == std::string::npos ? ": " + why.finding : why.finding.substr(at + r.failure->message.size());
       return halt(of_machine ? stop_reason::machine_fault : stop_reason::baseline_failed,
-                  (shape.empty() ? "" : shape + ": ") + why.finding);
+                  (shape.empty() ? "" : shape + ": ") + r.failure->message + more);
     }
     t.work.seed = mix(t.work.seed);
     waiting_.push_front(std::move(t));

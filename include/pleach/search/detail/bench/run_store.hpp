@@ -43,6 +43,8 @@ class run_store {
 
   std::function<result<>(const store_record&)> write{};
   std::string surroundings = "unknown";  ///< Runs count only where this is the same.
+  /// One may be a kill. Where candidates run in processes of their own, several likely are.
+  std::size_t deaths_to_blame = 2;
 
   result<> add(const store_record& r) {
     if (write) PLEACH_DETAIL_TRY(write(r));

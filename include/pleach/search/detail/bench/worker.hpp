@@ -209,7 +209,8 @@ struct job_worker {
       const bool more = (speed == verdict::undecided && pairs.size() < planned) ||
                         (wanted && guards.undecided() && pairs.size() < planned + 6) ||
                         (is_cheap && !is_of_use(pairs));
-      return more ? verdict::undecided : verdict::inconclusive;
+      if (more) return verdict::undecided;
+      return speed == verdict::undecided ? verdict::inconclusive : speed;
     };
     comparison_plan longer = work.plan;
     longer.max_pairs = std::max(planned + 6, most_spare_pairs);
