@@ -1,11 +1,13 @@
 #include <iostream>
+#include <numeric>
 #include <pleach/pleach.hpp>
 
-int main() {
-  const std::size_t n = 2048;
-  std::vector<float> in(n * n, 1);
-  std::vector<float> out(n * n);
-  const auto time_transpose = [&](const pleach::state& s) {
+struct transpose {
+  std::size_t n = 2048;
+  std::vector<float> in = std::vector<float>(n * n);
+  std::vector<float> out = in;
+
+  double measure(const pleach::state& s) {
     const auto rows = s["rows"].as<std::size_t>();
     const auto columns = s["columns"].as<std::size_t>();
     return pleach::seconds_of([&] {
@@ -14,11 +16,23 @@ int main() {
           for (std::size_t j = j0; j < j0 + columns; ++j)
             for (std::size_t i = i0; i < i0 + rows; ++i) out[j * n + i] = in[i * n + j];
     });
-  };
+  }
 
+  bool check(const pleach::state& s) {
+    std::iota(in.begin(), in.end(), 0.0F);
+    out.assign(n * n, -1);
+    measure(s);
+    for (std::size_t k = 0; k < n * n; ++k) {
+      if (out[k] != in[k % n * n + k / n]) return false;
+    }
+    return true;
+  }
+};
+
+int main() {
   pleach::space tiles{{"rows", {1, 4, 8, 16, 64, 256}}, {"columns", {1, 4, 8, 16, 64, 256}}};
   tiles.require("rows * columns <= 4096");
 
   pleach::campaign search{pleach::tuner{"tiles", tiles}, {.max_trials = 15, .metric = "seconds"}};
-  std::cout << summary_text(search.run(time_transpose).value());
+  std::cout << summary_text(search.run(transpose{}).value());
 }

@@ -47,10 +47,12 @@ TEST_CASE_FIXTURE(source_project,
   const auto out = test::run_pleach(dir, {"tune", "spec.json", "--dir", "run", "--json"}).json();
   CHECK(out["speedup"]["value"].get<double>() == doctest::Approx(2.5));
   CHECK(out["reverted"] == 1);  // a claim about a file that the build ignores counts for nothing
-  CHECK(dir.read("run/best.patch").ends_with("# confirmed: true\n--- a/k.txt\n+++ b/k.txt\n@@ -1,1 +1,1 @@\n-100\n+40\n"));
+  CHECK(
+      dir.read("run/best.patch")
+          .ends_with("# confirmed: true\n--- a/k.txt\n+++ b/k.txt\n@@ -1,1 +1,1 @@\n-100\n+40\n"));
   CHECK(dir.read("src/k.txt") == "100\n");
   CHECK_HAS(dir.read("run/replies.jsonl"), "figure is 100");
-  CHECK(dir.read("log").size() == 5);  // the repair was built where the broken patch had been
+  CHECK(dir.read("log").size() == 6);  // the repair was built over the broken patch, then clean
   const auto read = test::run_pleach(dir, {"trajectory", "run", "--json"}).json();
   CHECK(read["generations"].size() == 3);
   CHECK(read["generations"][2]["with_code"] == 1);

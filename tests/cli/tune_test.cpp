@@ -69,8 +69,8 @@ TEST_CASE_FIXTURE(tuning, "bad input and bad usage exit 2 before anything runs")
   CHECK(test::run_pleach(*this, {}).status == 2);
 }
 
-TEST_CASE_FIXTURE(tuning,
-                  "pleach tune ends with credit, and the same command again only checks its result") {
+TEST_CASE_FIXTURE(
+    tuning, "pleach tune ends with credit, and the same command again only checks its result") {
   const auto out = tune().json();
   const auto& credit = out["credit"];
   CHECK(credit["players"].dump() == R"(["tile=16","unroll=2"])");

@@ -68,22 +68,25 @@ TEST_CASE_FIXTURE(version_1,
   CHECK(kinds.size() == 8);
 }
 
-TEST_CASE_FIXTURE(version_1,
-                  "a stored campaign resumes to its result, and tries nothing again") {
+TEST_CASE_FIXTURE(version_1, "a stored campaign resumes to its result, and tries nothing again") {
   const json out = run_pleach(dir, {"tune", "spec.json", "--dir", "campaign"});
   CHECK(out.at("best").dump() == R"({"mode":"fused","tile":32})");
   CHECK(out.at("speedup").at("value").get<double>() == doctest::Approx(60.0 / 15));
   CHECK(out.at("confirmed") == true);
   CHECK(out.at("checks") > 1);
-  CHECK(out.at("kept").get<int>() + out.at("reverted").get<int>() + out.at("crashed").get<int>() == 11);
+  CHECK(out.at("kept").get<int>() + out.at("reverted").get<int>() + out.at("crashed").get<int>() ==
+        11);
   CHECK(out.at("credit").at("failed_subsets") == 0);
 }
 
-TEST_CASE_FIXTURE(version_1, "a stored winner that has become slower is measured again, and withdrawn") {
-  dir.write("bench.sh", R"sh([ $1$2 = 32fused ] && t=99 || t=$((320 / $1 + 20)); echo "{\"ms\": $t}")sh");
+TEST_CASE_FIXTURE(version_1,
+                  "a stored winner that has become slower is measured again, and withdrawn") {
+  dir.write("bench.sh",
+            R"sh([ $1$2 = 32fused ] && t=99 || t=$((320 / $1 + 20)); echo "{\"ms\": $t}")sh");
   const json out = run_pleach(dir, {"tune", "spec.json", "--dir", "campaign"});
   CHECK(out.at("best").dump() != R"({"mode":"fused","tile":32})");
-  CHECK(contains(out.at("note").get<std::string>(), "withdrawn: in the final measurement, it is slower"));
+  CHECK(contains(out.at("note").get<std::string>(),
+                 "withdrawn: in the final measurement, it is slower"));
 }
 
 TEST_CASE_FIXTURE(version_1, "a stored knowledge base gives its recipe, priors and failures") {

@@ -161,3 +161,13 @@ TEST_CASE("a campaign that leaves time for its credit ends, with it, inside max_
     CHECK(sim.now <= 1.05 * budget_s);
   }
 }
+
+TEST_CASE("a change is called needless only on evidence, which noisy and dear runs do not give") {
+  const proposals both{{.action = {"switch", "a"}, .along = {{"switch", "idle"}}}};
+  for (const double noise : {0.0, 0.1}) {
+    test::simulation sim{{{"a", 3}}, noise};
+    const credit c = credit_after(both, sim);
+    CHECK(c.smallest.has("idle") == (noise > 0));
+    CHECK(c.changes.at(0).pays == (noise > 0));
+  }
+}

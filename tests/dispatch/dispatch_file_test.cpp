@@ -134,3 +134,74 @@ TEST_CASE("the exported header compiles alone, and answers as the table does") {
   CHECK(pleach::run_process({(dir / "use").string()}).out == expected);
   CHECK_HAS(expected, "0.5 0.5 2 2");
 }
+
+TEST_CASE("an untuned shape gets a kernel that the constraints allow, in the header too") {
+  const test::folder dir;
+  pleach::dispatch_table table = awkward_table();
+  std::string source = "#include <cstdio>\n#include <initializer_list>\n";
+  std::string calls;
+  std::string expected;
+  std::size_t number = 0;
+  for (const char* constraint :
+       {"m % tile == 0", "m // 100 != tile", "not (m > 300 and tile == 3)",
+        "layout == 'nn' or not on", "layout in ['nn', 'tt'] and m not in [4, 12]",
+        "8 < m * x <= 2 ** 9", "64 / (m - 8) > 0.2", "(m & 7) == 0 if on else m >> 2 < 9",
+        "max(m, 100) - abs(x - m) < min([50, m])", "tile is None or m > 400"}) {
+    table.constraints = {constraint};
+    const std::string name = "t" + std::to_string(number++);
+    REQUIRE(write_dispatch(dir / name, table, name));
+    source += "#include \"" + name + "/dispatch.hpp\"\n";
+    calls +=
+        R"(for (const char* layout : {"nn", "nt", "tt"}) for (int m = 4; m < 600; m += 4) std::printf("%g ", tuned::k_)" +
+        name + "_nearest(m, layout).k_x);\n";
+    const pleach::dispatch_table read = pleach::read_dispatch(dir / name / "dispatch.json").value();
+    std::size_t moved = 0;
+    for (const char* layout : {"nn", "nt", "tt"}) {
+      for (int m = 4; m < 600; m += 4) {
+        const pleach::configuration sizes{{"m", m}, {"layout", layout}};
+        expected += pleach::detail::short_text(read.nearest(sizes)["x"]) + " ";
+        moved += read.nearest(sizes) != awkward_table().nearest(sizes) ? 1U : 0U;
+      }
+    }
+    CHECK_MESSAGE(moved > 0, std::string(constraint));
+  }
+  dir.write("use.cpp", source + "int main() {\n" + calls + "}\n");
+  const auto built = pleach::run_process({"c++", "-std=c++17", "-Wall", "-Wextra", "-Wshadow",
+                                          "-Wconversion", "-Werror", "use.cpp", "-o", "use"},
+                                         {.dir = dir.path()});
+  REQUIRE_MESSAGE(!built.failure, built.err);
+  CHECK(pleach::run_process({(dir / "use").string()}).out == expected);
+
+  table.constraints.clear();
+  table.allows = [](const auto& sizes, const auto& /*any*/) { return sizes["m"] != 500; };
+  CHECK(table.nearest({{"m", 500}, {"layout", "nn"}}) == table.kernels[0]);
+  CHECK(table.nearest({{"m", 504}, {"layout", "nn"}}) == table.kernels[2]);
+  REQUIRE(write_dispatch(dir.path(), table));
+  CHECK(pleach::read_dispatch(dir / "dispatch.json")->nearest({{"m", 500}, {"layout", "nn"}}) ==
+        table.kernels[0]);
+}
+
+TEST_CASE(
+    "a shape's cheap runs go on until its interval is of use, and a critic can veto its choice") {
+  pleach::random_source random(1);
+  double now = 0;
+  const auto time = [&](const pleach::state& s) {
+    now += 0.003;
+    return std::exp(0.2 * random.normal()) / s["tile"];
+  };
+  const pleach::space tiles{{"tile", {1, 4, 16}}};
+  const pleach::shapes_options options{.host = {.now = [&] { return now; }}};
+  const pleach::dispatch_entry row = tune_shapes(time, tiles, {{{{"m", 1}}}}, options)->entries[0];
+  CHECK(row.confirmed);
+  CHECK(row.speedup.value().high.value() / row.speedup->value < 1.06);
+
+  struct no_large_tiles {
+    static pleach::ruling review(const pleach::trial_evidence& e) {
+      return e.trial.action().payload["tile"] > 4 ? pleach::ruling::reject("too large")
+                                                  : pleach::ruling::approve();
+    }
+  };
+  CHECK(
+      tune_shapes(time, tiles, {{{{"m", 1}}}}, options, no_large_tiles{})->at({{"m", 1}})["tile"] ==
+      4);
+}

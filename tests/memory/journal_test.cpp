@@ -17,7 +17,8 @@ namespace {
 std::string without_runs(const std::string& journal_text) {
   std::string events;
   for (const std::string_view line : detail::split(journal_text, '\n')) {
-    if (!line.empty() && !line.starts_with(R"({"record":"bench")")) events += std::string(line) + "\n";
+    if (!line.empty() && !line.starts_with(R"({"record":"bench")"))
+      events += std::string(line) + "\n";
   }
   return events;
 }

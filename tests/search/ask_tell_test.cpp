@@ -107,7 +107,8 @@ TEST_CASE("an observer sees only the events that it takes") {
   test::simulation sim;
   campaign search{test::switches({"a", "b"}), sim.options()};
   std::string chosen;
-  search.observe([&](const events::chosen& e, const tree& /*t*/) { chosen += e.again ? "" : e.action.key; });
+  search.observe(
+      [&](const events::chosen& e, const tree& /*t*/) { chosen += e.again ? "" : e.action.key; });
   REQUIRE(search.run(sim));
   CHECK(chosen == "ab");
 }

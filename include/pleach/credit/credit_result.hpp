@@ -14,7 +14,8 @@ struct kept_change {
   pleach::action action{};  ///< For a tuner, one parameter.
   /// The speed-up of the best state over the best state without this change; none if that fails.
   std::optional<estimate> still_gives{};
-  bool pays = true;  ///< False if the best state is surely as fast, and passes every gate, without it.
+  bool pays =
+      true;  ///< False if the best state is surely as fast, and passes every gate, without it.
   bool in_smallest = true;
 };
 

@@ -33,8 +33,8 @@ struct dispatch_table {
   std::vector<dispatch_entry> entries{};
   /// A value of each parameter's widest type, so that an exported type is the same whatever wins.
   configuration prototype{};
-  /// The kernels among which `nearest` chooses: each is some shape's choice, every tuned shape allows
-  /// them, and none saw them fail.
+  /// The kernels among which `nearest` chooses: each is some shape's choice, every tuned shape
+  /// allows them, and none saw them fail.
   std::vector<std::size_t> general{};
 
   std::optional<estimate> speedup{};  ///< Of the weighted total, over the fallback's.
@@ -53,13 +53,15 @@ struct dispatch_table {
   bool confirmed = false;    ///< As in a `summary`, for the weighted total.
   std::vector<std::string> notes{};
   std::vector<std::string> constraints{};  ///< As in `shapes_options`,
-  std::function<bool(const configuration& sizes, const configuration& settings)> allows{};  ///< and so is this.
+  std::function<bool(const configuration& sizes, const configuration& settings)>
+      allows{};  ///< and so is this.
 
   /// The choice for a shape that was tuned, and the fallback for any other.
   [[nodiscard]] const configuration& at(const configuration& sizes) const;
 
   /// The same, but another shape gets the kernel that does best on the tuned shapes around it,
-  /// of those that the constraints allow. That kernel has not been checked on it. Raises if `sizes` lacks a size.
+  /// of those that the constraints allow. That kernel has not been checked on it. Raises if `sizes`
+  /// lacks a size.
   [[nodiscard]] const configuration& nearest(const configuration& sizes) const;
 };
 

@@ -30,7 +30,8 @@ template <class Target>
 result<dispatch_table> tune_shapes(Target&& target, const space& parameters,
                                    const std::vector<weighted_shape>& shapes,
                                    const shapes_options& options = {}) {
-  return detail::tune_any_shapes(detail::workers_of(target, options.host), parameters, shapes, options, {});
+  return detail::tune_any_shapes(detail::workers_of(target, options.host), parameters, shapes,
+                                 options, {});
 }
 
 /// The same with a critic of your own, which `max_speedup` then leaves alone.
@@ -38,8 +39,8 @@ template <class Target, critic_policy Critic>
 result<dispatch_table> tune_shapes(Target&& target, const space& parameters,
                                    const std::vector<weighted_shape>& shapes,
                                    const shapes_options& options, Critic critic) {
-  return detail::tune_any_shapes(detail::workers_of(target, options.host), parameters, shapes, options,
-                                 detail::erase_critic(std::move(critic)));
+  return detail::tune_any_shapes(detail::workers_of(target, options.host), parameters, shapes,
+                                 options, detail::erase_critic(std::move(critic)));
 }
 
 }  // namespace pleach

@@ -8,8 +8,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <pleach/search/detail/bench/baseline_probe.hpp>
 #include <pleach/exec/detail/machine_turns.hpp>
+#include <pleach/search/detail/bench/baseline_probe.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/perform.hpp>
 #include <thread>
@@ -24,7 +24,9 @@ template <class Target>
 struct build_only {
   Target& inner;
 
-  std::optional<failure> build(const state& s) const { return full_target<Target>{inner}.build(s, false); }
+  std::optional<failure> build(const state& s) const {
+    return full_target<Target>{inner}.build(s, false);
+  }
   static double measure(const state& /*any*/) { return 1; }
 };
 
@@ -171,7 +173,11 @@ class local_pool {
     if (work.kind != job_kind::screen) return in_a_sound_slot(use::measure, work);
     job_result built = turns_.take(use::build, [&](std::size_t slot) {
       return perform(detail::build_only<Target>{slots_[slot]},
-                     {.id = ~work.id, .kind = job_kind::screen, .subject = work.subject, .store = work.store}, host_);
+                     {.kind = job_kind::screen,
+                      .subject = work.subject,
+                      .store = work.store,
+                      .key = ~work.key},
+                     host_);
     });
     if (built.failure) return built;
     const bool samples = work.plan.screen_gain > 0 || work.runs.subject > 0;

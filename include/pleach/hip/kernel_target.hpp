@@ -57,8 +57,7 @@ class kernel_target {
     options.baseline = callable->payload;
     for (configuration& own : options.start) own.set(choice, true);
     const auto given = options.allows;
-    options.allows = [&callable, &given](const configuration& sizes,
-                                                         const configuration& c) {
+    options.allows = [&callable, &given](const configuration& sizes, const configuration& c) {
       return c[choice].as<bool>() ? !given || given(sizes, c) : c == callable->payload;
     };
     auto table = pleach::tune_shapes(*this, with_choice(), spec_.shapes, options);

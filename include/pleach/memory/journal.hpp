@@ -17,7 +17,8 @@ struct journal_options {
   bool sync = true;
 };
 
-/// A campaign's events and each run as it ends, as JSON Lines, from which it resumes. The format is in docs/formats.md.
+/// A campaign's events and each run as it ends, as JSON Lines, from which it resumes. The format is
+/// in docs/formats.md.
 ///
 ///     pleach::campaign search{...};
 ///     auto log = pleach::journal::open("run/journal.jsonl", search);
@@ -68,7 +69,6 @@ class journal {
                                    journal_options options);
 
   [[nodiscard]] event_sink sink() const;
-
 
   std::shared_ptr<shared> shared_;
 };

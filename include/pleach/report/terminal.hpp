@@ -50,7 +50,9 @@ struct progress {
   void operator()(const events::returned& e, const tree& /*unused*/) {
     write(detail::aside("the branch is spent; back to state " + std::to_string(e.node)));
   }
-  void operator()(const events::chosen& e, const tree& /*unused*/) { say(detail::progress_lines(e)); }
+  void operator()(const events::chosen& e, const tree& /*unused*/) {
+    say(detail::progress_lines(e));
+  }
 
  private:
   void say(const std::vector<std::string>& lines) {

@@ -32,7 +32,8 @@ std::shared_ptr<const any_policies> erase_policies(Policies... each) {
 
 template <class Critic>
 std::shared_ptr<const any_policies> erase_critic(Critic policy) {
-  return erase_policies(std::move(policy), ucb_heuristic{}, sequential_rule{}, depth_first{}, learned_priors{});
+  return erase_policies(std::move(policy), ucb_heuristic{}, sequential_rule{}, depth_first{},
+                        learned_priors{});
 }
 
 }  // namespace detail

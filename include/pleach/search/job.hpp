@@ -52,9 +52,10 @@ struct run_plan {
 /// The terms of a job after which its subject may be recommended. It is built clean, and must pass
 /// the held-out check and, again and again, its own.
 struct qualification {
-  std::size_t checks = 60;  ///< At most. A race that shows once in 20 is then caught 19 times in 20.
-  double checks_s = 1;      ///< The time that those after the first may take.
-  bool if_faster = false;   ///< They are spared if the pairs show no gain.
+  std::size_t checks =
+      60;                  ///< At most. A race that shows once in 20 is then caught 19 times in 20.
+  double checks_s = 1;     ///< The time that those after the first may take.
+  bool if_faster = false;  ///< They are spared if the pairs show no gain.
   bool any_accuracy = false;  ///< A score beyond its tolerance is measured, and not refused.
   /// While the pairs have taken less than this, they go on until their interval is of use.
   double spare_s = 0;
@@ -79,8 +80,9 @@ struct job {
   std::vector<metric_limit> limits{};
   std::optional<std::string> workload{};  ///< The baseline's, once that is known.
   double reference_used = 0;              ///< The reference's part of the check's allowance.
-  /// Where each run is stored as it ends, under `id`. It cannot travel either.
+  /// Where each run is stored as it ends, and under which key. It cannot travel either.
   std::weak_ptr<detail::run_store> store{};
+  std::uint64_t key = 0;
 };
 
 /// All that a job found. Only the members that suit its kind are set.
@@ -105,7 +107,7 @@ struct job_result {
   /// Places at which the baseline itself failed, each with that failure. The job was done
   /// elsewhere.
   std::map<std::string, std::string> set_aside{};
-  double start_s = 0;  ///< The longest `sample::start_s` of its single runs.
+  double start_s = 0;      ///< The longest `sample::start_s` of its single runs.
   std::size_t checks = 0;  ///< That the subject passed in a `qualification`.
   pleach::metrics used{};  ///< As in `usage`, over all runs and checks.
   std::string breach{};    ///< How the runs miss a limit, if they do.

@@ -41,7 +41,8 @@ any_executor workers_of(TargetOrExecutor& own, const host& around) {
   if constexpr (executor<TargetOrExecutor>) {
     return any_executor::of(own);
   } else {
-    return any_executor::calling([&own, around](const job& work) { return perform(own, work, around); });
+    return any_executor::calling(
+        [&own, around](const job& work) { return perform(own, work, around); });
   }
 }
 

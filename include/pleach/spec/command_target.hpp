@@ -83,7 +83,8 @@ class command_target {
 
   result<> check_copy() const;
   std::optional<failure> build_with(const state& s, bool clean) const;
-  std::optional<failure> run_build(const state& s, const std::filesystem::path& folder, bool fresh) const;
+  std::optional<failure> run_build(const state& s, const std::filesystem::path& folder,
+                                   bool fresh) const;
 
   [[nodiscard]] detail::step_runner runner(const state& s, std::uint64_t seed = 0) const;
 

@@ -38,10 +38,14 @@ class spec_run {
 
   /// What each parameter of the best state was worth. Every measurement is stored as it is made, so
   /// doing this again only checks the advice.
-  result<pleach::credit> measure_credit(credit_options options) { return credit_by(options, workers()); }
+  result<pleach::credit> measure_credit(credit_options options) {
+    return credit_by(options, workers());
+  }
 
   /// Speed against accuracy or a limited metric. Its measurements are stored likewise.
-  result<pleach::tradeoff> measure_tradeoff(const tradeoff_options& options) { return tradeoff_by(options, workers()); }
+  result<pleach::tradeoff> measure_tradeoff(const tradeoff_options& options) {
+    return tradeoff_by(options, workers());
+  }
 
   /// The same three with a target of your own, on the calling thread. See `parse_search`.
   template <target Target>
@@ -73,7 +77,8 @@ class spec_run {
   result<summary> run_by(const std::function<result<summary>()>& searching);
 
   result<pleach::credit> credit_by(credit_options options, result<detail::any_executor> on);
-  result<pleach::tradeoff> tradeoff_by(const tradeoff_options& options, result<detail::any_executor> on);
+  result<pleach::tradeoff> tradeoff_by(const tradeoff_options& options,
+                                       result<detail::any_executor> on);
   result<detail::any_executor> workers();
   result<> hire(model& coder);
 

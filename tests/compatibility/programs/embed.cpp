@@ -2,8 +2,8 @@
 #include <cmath>
 #include <filesystem>
 #include <iostream>
-#include <pleach/report/html.hpp>
 #include <pleach/pleach.hpp>
+#include <pleach/report/html.hpp>
 #include <string>
 #include <vector>
 

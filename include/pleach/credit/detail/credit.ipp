@@ -14,8 +14,7 @@ namespace pleach {
 namespace detail {
 
 PLEACH_DETAIL_INLINE result<credit> credit_of(const campaign_base& search,
-                                              const credit_options& options,
-                                              any_executor workers) {
+                                              const credit_options& options, any_executor workers) {
   PLEACH_DETAIL_TRY(options.validate());
   const summary found = search.summary();
   if (!found.best) return error{"the campaign has no best state to give credit for"};

@@ -31,8 +31,10 @@ class shape_finals {
   void fill(dispatch_table& table) {
     for_all_shapes([&](std::size_t s) { run_heats(s); });
     among_ = options_.max_kernels ? grid_.best_few(*options_.max_kernels) : grid_.all();
-    // What earlier processes chose is checked last, so that each process gets further than the last.
-    for (const bool repeated : {false, true}) for_all_shapes([&](std::size_t s) { choose(s, repeated); });
+    // What earlier processes chose is checked last, so that each process gets further than the
+    // last.
+    for (const bool repeated : {false, true})
+      for_all_shapes([&](std::size_t s) { choose(s, repeated); });
     std::vector<weighted_pairs> gains;
     indices chosen{0};
     for (std::size_t s = 0; s < shapes_.size(); ++s) {
@@ -83,7 +85,9 @@ class shape_finals {
     indices leaders{0};
     std::size_t fresh = 0;
     for (const std::size_t k : grid_.ranking(shape, grid_.all())) {
-      if (k != 0 && (fresh++ < fresh_leaders || (!reigned_.empty() && reigned_.contains(state_of(shape, k).settings().hash()))))
+      if (k != 0 &&
+          (fresh++ < fresh_leaders ||
+           (!reigned_.empty() && reigned_.contains(state_of(shape, k).settings().hash()))))
         leaders.push_back(k);
     }
     return leaders;
@@ -118,7 +122,8 @@ class shape_finals {
       if (own.size() == rounds) least = std::min(least, median(own));
     }
     for (std::size_t i = 0; i < leaders.size(); ++i)
-      grid_.revise(shape, leaders[i], times[i].size() == rounds ? top * least / median(times[i]) : 0);
+      grid_.revise(shape, leaders[i],
+                   times[i].size() == rounds ? top * least / median(times[i]) : 0);
   }
 
   /// The kernels challenge the fallback, the fastest first, until one wins or none is faster.
@@ -126,7 +131,8 @@ class shape_finals {
     constexpr std::size_t most_refusals = 16;
     row& own = rows_[shape];
     own.kernel = 0;
-    const bool fallback_holds = !breach_in(*bench_.baseline_of(state_of(shape, 0)), options_.limits);
+    const bool fallback_holds =
+        !breach_in(*bench_.baseline_of(state_of(shape, 0)), options_.limits);
     for (const std::size_t k : grid_.ranking(shape, among_)) {
       if ((k == 0 && fallback_holds) || own.refusals == most_refusals) break;
       if (k == 0) continue;
@@ -147,10 +153,12 @@ class shape_finals {
 
   /// For each shape's further pairs, and as much again for its checks.
   [[nodiscard]] double spare_s() const {
-    return std::min(1.0, options_.max_time_s.value_or(HUGE_VAL) / 50 / static_cast<double>(shapes_.size()));
+    return std::min(
+        1.0, options_.max_time_s.value_or(HUGE_VAL) / 50 / static_cast<double>(shapes_.size()));
   }
 
-  /// Of the choice and the fallback. Where that is the choice, each of its runs is a pair of equals.
+  /// Of the choice and the fallback. Where that is the choice, each of its runs is a pair of
+  /// equals.
   [[nodiscard]] std::vector<sample_pair> pairs_of(std::size_t shape) const {
     if (rows_[shape].kernel != 0) return rows_[shape].won.measured->pairs;
     std::vector<sample_pair> equals;
@@ -159,7 +167,8 @@ class shape_finals {
     return equals;
   }
 
-  void write_row(std::size_t shape, const std::vector<sample_pair>& pairs, dispatch_table& table) const {
+  void write_row(std::size_t shape, const std::vector<sample_pair>& pairs,
+                 dispatch_table& table) const {
     const row& own = rows_[shape];
     dispatch_entry& entry = table.entries[shape];
     entry.kernel = place_in(table, grid_.kernel(own.kernel));
@@ -178,7 +187,8 @@ class shape_finals {
     }
     if (const auto broken = breach_in(*bench_.baseline_of(state_of(shape, 0)), options_.limits)) {
       notes.push_back("the fallback is beyond a limit: " + broken->reason);
-      if (own.kernel == 0) table.notes.push_back(entry.shape.sizes.text() + ": no kernel is within the limits");
+      if (own.kernel == 0)
+        table.notes.push_back(entry.shape.sizes.text() + ": no kernel is within the limits");
     }
     std::erase(notes, "");
     entry.note = join(notes, "; ");
@@ -195,8 +205,11 @@ class shape_finals {
     }
     table.confirmed = confirmed > 0 && (confirmed == changed || table.speedup.value().above(1));
     if (confirmed < changed)
-      table.notes.push_back("the final measurement does not confirm a gain on " + counted(changed - confirmed, "shape"));
-    if (refusals > 0) table.notes.push_back("refused at the end: " + counted(refusals, "leader") + "; each row says why");
+      table.notes.push_back("the final measurement does not confirm a gain on " +
+                            counted(changed - confirmed, "shape"));
+    if (refusals > 0)
+      table.notes.push_back("refused at the end: " + counted(refusals, "leader") +
+                            "; each row says why");
   }
 
   /// The shape's kernel beside the one that it would have without the limit.
@@ -206,9 +219,11 @@ class shape_finals {
     for (sample_pair& p : cost.pairs) p.reference = p.candidate;
     const std::size_t best = grid_.ranking(shape, grid_.all())[0];
     if (best == rows_[shape].kernel || best == 0) return cost;
-    job work = bench_.pairs_of(job_kind::audit, state_of(shape, best), state_of(shape, rows_[shape].kernel));
+    job work = bench_.pairs_of(job_kind::audit, state_of(shape, best),
+                               state_of(shape, rows_[shape].kernel));
     work.qualify->checks = 1;
-    if (const job_result* r = bench_.ask(work); r != nullptr && !bench_.objection(work, *r)) cost.pairs = r->pairs;
+    if (const job_result* r = bench_.ask(work); r != nullptr && !bench_.objection(work, *r))
+      cost.pairs = r->pairs;
     return cost;
   }
 

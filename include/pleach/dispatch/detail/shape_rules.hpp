@@ -32,7 +32,8 @@ struct shape_rules {
   [[nodiscard]] bool allow(const configuration& sizes, const configuration& settings) const {
     if (all.empty()) return true;
     const configuration whole = active_part(sizes, settings);
-    return std::all_of(all.begin(), all.end(), [&](const expression& e) { return e.truth(whole) != false; });
+    return std::all_of(all.begin(), all.end(),
+                       [&](const expression& e) { return e.truth(whole) != false; });
   }
 };
 

@@ -26,8 +26,13 @@ inline double median_figure(const job_result& r) {
 
 class shape_trials {
  public:
-  shape_trials(shape_planner& planner, bench& on, const shapes_options& options, configuration baseline)
-      : planner_(planner), domain_(planner.domain()), bench_(on), options_(options), baseline_(std::move(baseline)) {}
+  shape_trials(shape_planner& planner, bench& on, const shapes_options& options,
+               configuration baseline)
+      : planner_(planner),
+        domain_(planner.domain()),
+        bench_(on),
+        options_(options),
+        baseline_(std::move(baseline)) {}
 
   [[nodiscard]] const configuration& baseline() const noexcept { return baseline_; }
 
@@ -46,7 +51,8 @@ class shape_trials {
     job work = bench_.runs_of(s, 1, round);
     work.plan.warmup = 0;
     if (const double cutoff = options_.measurement.cutoff; cutoff > 0 && s.hash() != 0)
-      work.runs.deadline_s = std::max(least_deadline_s, cutoff * bench_.baseline_of(s)->runs.back().cost_s);
+      work.runs.deadline_s =
+          std::max(least_deadline_s, cutoff * bench_.baseline_of(s)->runs.back().cost_s);
     return work;
   }
 
@@ -59,7 +65,8 @@ class shape_trials {
       const job_result& r = *bench_.ask(baseline_job(s));
       learn(s, baseline_, r);
       const double checks_s = 3 * r.check_s;  // more are taken only where they are cheap
-      reserve_s_ += (runs_to_finish_a_shape * r.runs.back().cost_s + checks_s) / static_cast<double>(bench_.capacity());
+      reserve_s_ += (runs_to_finish_a_shape * r.runs.back().cost_s + checks_s) /
+                    static_cast<double>(bench_.capacity());
     }
     return !bench_.halted();
   }
@@ -93,7 +100,8 @@ class shape_trials {
   bool learn(std::size_t shape, const configuration& settings, const job_result& r) {
     auto p = domain_.space.encode(settings);
     if (!p || planner_.results().find({.shape = shape, .point = *p}) != nullptr) return false;
-    const bool counts = settings == baseline_ || !bench_.objection(trial_job(state_of(shape, settings)), r);
+    const bool counts =
+        settings == baseline_ || !bench_.objection(trial_job(state_of(shape, settings)), r);
     planner_.tell(
         {.at = {.shape = shape, .point = std::move(*p)},
          .time = counts ? std::optional(as_time(median_figure(r), options_.goal)) : std::nullopt});
@@ -118,7 +126,8 @@ class shape_trials {
 
   /// A trial for each worker. The planner takes those that are under way to be as good as the best.
   /// `started` counts through each start on each shape.
-  std::vector<shape_point> next_batch(const std::vector<configuration>& starts, std::size_t& started) {
+  std::vector<shape_point> next_batch(const std::vector<configuration>& starts,
+                                      std::size_t& started) {
     const std::size_t shapes = domain_.shapes.size();
     const std::size_t size = std::min(bench_.capacity(), budget_ - trials_);
     std::optional<shape_planner> guessing;
@@ -130,7 +139,8 @@ class shape_trials {
       for (; !next && started < starts.size() * shapes; ++started) {
         const configuration& settings = starts[started / shapes];
         next = {.shape = started % shapes, .point = domain_.space.encode(settings).value()};
-        if (from.results().find(*next) != nullptr || !domain_.allows(next->shape, settings)) next.reset();
+        if (from.results().find(*next) != nullptr || !domain_.allows(next->shape, settings))
+          next.reset();
       }
       if (!next) next = from.ask();
       if (!next) break;
@@ -153,7 +163,8 @@ class shape_trials {
     const auto refused = bench_.objection(work, r);
     const double now = planner_.results().best_time(at.shape).value();
     if (!refused && now == best) return;
-    const double baseline = as_time(median_figure(*bench_.baseline_of(work.subject)), options_.goal);
+    const double baseline =
+        as_time(median_figure(*bench_.baseline_of(work.subject)), options_.goal);
     say(std::to_string(trials_) + "/" + std::to_string(budget_) + "  " +
         domain_.shapes[at.shape].sizes.text() + "  " + settings.text() + "  " +
         (refused ? clip(refused->finding, 200) : factor_text(baseline / now)));

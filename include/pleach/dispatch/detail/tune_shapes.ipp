@@ -27,7 +27,8 @@ inline result<> check_terms(const space& parameters, const std::vector<weighted_
       return error{quote(p.name()) + " names both a size and a parameter"};
   }
   for (const weighted_shape& shape : shapes) {
-    if (!rules.allow(shape.sizes, baseline) || (options.allows && !options.allows(shape.sizes, baseline)))
+    if (!rules.allow(shape.sizes, baseline) ||
+        (options.allows && !options.allows(shape.sizes, baseline)))
       return error{"the baseline " + quote(baseline.text()) + " is not allowed on the shape " +
                    quote(shape.sizes.text()) + "; as the fallback, it must serve every shape"};
   }
@@ -75,10 +76,12 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_any_shapes(
   const auto allows = [&](const configuration& sizes, const configuration& settings) {
     return rules->allow(sizes, settings) && (!options.allows || options.allows(sizes, settings));
   };
-  shape_planner planner({*distinct, parameters, allows, options.prior}, options.goal == goal::max, options.seed);
+  shape_planner planner({*distinct, parameters, allows, options.prior}, options.goal == goal::max,
+                        options.seed);
   default_critic usual;
   usual.get<plausibility_guard>().max_speedup = options.max_speedup;
-  bench on(std::move(workers), {terms, critic ? std::move(critic) : erase_critic(usual), options.journal});
+  bench on(std::move(workers),
+           {terms, critic ? std::move(critic) : erase_critic(usual), options.journal});
   shape_trials trials(planner, on, options, *baseline);
   dispatch_table table{.kernels = {*baseline},
                        .prototype = prototype_of(parameters),

@@ -84,7 +84,8 @@ inline void copy_sources(const fs::path& root, const fs::path& run_dir, const fs
       fs::create_directory(copy);
     } else if (entry.is_regular_file()) {
       fs::copy_file(entry, copy);
-      fs::last_write_time(copy, entry.last_write_time() - std::chrono::years(is_built(copy) ? 10 : 0));
+      fs::last_write_time(copy,
+                          entry.last_write_time() - std::chrono::years(is_built(copy) ? 10 : 0));
     }
     return true;
   });
@@ -106,18 +107,21 @@ inline std::uint64_t hash_times(const fs::path& root) {
 inline std::map<std::string, std::uint64_t> hash_linked_times(const fs::path& root) {
   std::map<std::string, std::uint64_t> linked;
   walk_sources(root, {}, [&](const fs::directory_entry& entry) {
-    const fs::path end = entry.is_symlink() ? full_path(entry.path().parent_path() / fs::read_symlink(entry)) : root;
+    const fs::path end =
+        entry.is_symlink() ? full_path(entry.path().parent_path() / fs::read_symlink(entry)) : root;
     if (*end.lexically_relative(root).begin() != "..") return true;
     std::uint64_t& sum = linked[entry.path().lexically_relative(root).string()];
     std::error_code code;
     const auto add = [&](const fs::path& file) {
       std::error_code gone;
-      sum += mix(static_cast<std::uint64_t>(fs::last_write_time(file, gone).time_since_epoch().count()));
+      sum += mix(
+          static_cast<std::uint64_t>(fs::last_write_time(file, gone).time_since_epoch().count()));
     };
     if (fs::is_regular_file(end, code)) add(end);
     // A link to a folder that holds this one would see every build as a change.
     std::size_t left = *root.lexically_relative(end).begin() == ".." ? 10'000 : 0;
-    for (fs::recursive_directory_iterator at(end, code), last; !code && at != last && left-- > 0; at.increment(code))
+    for (fs::recursive_directory_iterator at(end, code), last; !code && at != last && left-- > 0;
+         at.increment(code))
       add(at->path());
     return true;
   });

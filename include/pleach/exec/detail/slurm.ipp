@@ -6,12 +6,12 @@
 #include <functional>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/search/detail/bench/baseline_probe.hpp>
 #include <pleach/exec/detail/folders.hpp>
 #include <pleach/exec/detail/supervisor.hpp>
 #include <pleach/exec/slurm.hpp>
 #include <pleach/memory/detail/document.hpp>
 #include <pleach/memory/detail/job_file.hpp>
+#include <pleach/search/detail/bench/baseline_probe.hpp>
 #include <set>
 #include <string>
 #include <system_error>

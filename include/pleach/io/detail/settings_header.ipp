@@ -29,7 +29,8 @@ PLEACH_DETAIL_INLINE std::string comment_line(std::string_view mark, std::string
   return fmt::format("{} {}\n", mark, line);
 }
 
-PLEACH_DETAIL_INLINE std::string standing_text(bool confirmed, const std::vector<std::string>& notes) {
+PLEACH_DETAIL_INLINE std::string standing_text(bool confirmed,
+                                               const std::vector<std::string>& notes) {
   std::string lines = fmt::format("confirmed: {}\n", confirmed);
   for (const std::string& note : notes) lines += "note: " + printable(note) + "\n";
   return lines;

@@ -48,7 +48,8 @@ class carry_over {
     // Earlier runs may hold the very effect that is sought, so they count only if these are few.
     const double known = freedom < 4 ? std::min(static_cast<double>(noise.freedom), 20.0) : 0;
     if (freedom + known == 0) return false;
-    const double variance = (squares + known * noise.deviation * noise.deviation) / (freedom + known);
+    const double variance =
+        (squares + known * noise.deviation * noise.deviation) / (freedom + known);
     const double error = std::sqrt(variance * (1 / early.count + 1 / late.count));
     return student_tail((late.mean - early.mean) / std::max(error, 1e-12),
                         static_cast<std::size_t>(freedom + known)) < 0.005;

@@ -36,8 +36,10 @@ struct pair_taker {
       others = {};
       carried = {};
     }
-    // What the second round did not show again was chance, and later comparisons need not pay for it.
-    if (!settled.is_seen(false, 0, plan.noise) && !settled.is_seen(true, 0, plan.noise)) out.settle = plan.settle;
+    // What the second round did not show again was chance, and later comparisons need not pay for
+    // it.
+    if (!settled.is_seen(false, 0, plan.noise) && !settled.is_seen(true, 0, plan.noise))
+      out.settle = plan.settle;
     out.metrics = others.get();
     return std::move(out);
   }
@@ -53,12 +55,16 @@ struct pair_taker {
     return true;
   }
 
-  /// A test cares only for a lag that could change its verdict, and a figure for any that would show.
+  /// A test cares only for a lag that could change its verdict, and a figure for any that would
+  /// show.
   bool needs_more_settling() {
     const double gain = std::abs(carried.gain());
-    const auto lags = [&](bool of_candidate, double least) { return carried.is_seen(of_candidate, least, plan.noise); };
+    const auto lags = [&](bool of_candidate, double least) {
+      return carried.is_seen(of_candidate, least, plan.noise);
+    };
     const bool won = found == verdict::better;
-    if (plan.fixed ? lags(false, gain / 10) || lags(true, gain / 10) : lags(!won, won ? gain / 2 : -carried.gain())) {
+    if (plan.fixed ? lags(false, gain / 10) || lags(true, gain / 10)
+                   : lags(!won, won ? gain / 2 : -carried.gain())) {
       out.settle = 2 * out.settle + 1;
       return true;
     }
@@ -105,7 +111,8 @@ struct pair_taker {
     }
     auto s = run(is_candidate, inputs);
     if (s && timed) carried.add(is_candidate, switches, level_of(s->figure, plan.goal));
-    if (s && timed && out.settle > 0) settled.add(is_candidate, false, level_of(s->figure, plan.goal));
+    if (s && timed && out.settle > 0)
+      settled.add(is_candidate, false, level_of(s->figure, plan.goal));
     return s;
   }
 
@@ -120,7 +127,8 @@ struct pair_taker {
       if (watch) watch(own, &beside, inputs, timed);
       if (!timed) return true;
       others.add(own.metrics);
-      out.pairs.push_back({beside.figure, own.figure, *beside.wall_s, *own.wall_s, candidate_first});
+      out.pairs.push_back(
+          {beside.figure, own.figure, *beside.wall_s, *own.wall_s, candidate_first});
       return true;
     });
   }

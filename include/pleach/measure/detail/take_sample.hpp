@@ -21,7 +21,8 @@ sample take_sample(Run& run, std::uint64_t seed, const clock_function& now) {
   return taken;
 }
 
-/// Calls `attempt` until it returns true. Each failure that is passed over uses up one of `retries`.
+/// Calls `attempt` until it returns true. Each failure that is passed over uses up one of
+/// `retries`.
 template <class Attempt>
 bool passing_over(std::size_t& retries, Attempt attempt) {
   for (; !attempt(); --retries) {

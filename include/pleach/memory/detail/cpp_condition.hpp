@@ -39,7 +39,8 @@ struct cpp_condition {
 
   [[nodiscard]] bool reads_sizes(const syntax& t) const {
     return (t.is == type::name && sizes.contains(t.words[0])) ||
-           std::any_of(t.operands.begin(), t.operands.end(), [&](const syntax& s) { return reads_sizes(s); });
+           std::any_of(t.operands.begin(), t.operands.end(),
+                       [&](const syntax& s) { return reads_sizes(s); });
   }
 
   static std::string compared(const std::string& op, const term& a, const term& b) {
@@ -49,9 +50,9 @@ struct cpp_condition {
 
   static term applied(const std::string& op, const term& a, const term& b) {
     const std::map<std::string, std::string> forms{
-        {"/", "divided({}, {})"},    {"//", "std::floor(divided({}, {}))"},
-        {"%", "modulo({}, {})"},     {"**", "std::pow({}, {})"},
-        {"min", "std::fmin({}, {})"}, {"max", "std::fmax({}, {})"},
+        {"/", "divided({}, {})"},       {"//", "std::floor(divided({}, {}))"},
+        {"%", "modulo({}, {})"},        {"**", "std::pow({}, {})"},
+        {"min", "std::fmin({}, {})"},   {"max", "std::fmax({}, {})"},
         {"<<", "({} * std::exp2({}))"}, {">>", "std::floor({} / std::exp2({}))"}};
     if (!a.is_number || !b.is_number) return {raises};
     if (forms.contains(op)) return {fmt::format(fmt::runtime(forms.at(op)), a.code, b.code)};
@@ -70,7 +71,8 @@ struct cpp_condition {
     if (t.is == type::name) return sizes.at(t.words[0]);
     std::vector<term> parts;  // the items of a list stand in its place
     for (const syntax& operand : t.operands) {
-      for (const syntax& item : operand.is == type::list ? std::span(operand.operands) : std::span(&operand, 1)) {
+      for (const syntax& item :
+           operand.is == type::list ? std::span(operand.operands) : std::span(&operand, 1)) {
         const auto part = of(item);
         if (!part) return std::nullopt;
         parts.push_back(*part);
@@ -82,7 +84,8 @@ struct cpp_condition {
   [[nodiscard]] term combined(const syntax& t, const std::vector<term>& parts) const {
     if (t.is == type::negation) return {"double(" + truth(t) + ")"};
     if (t.is == type::choice && parts[0].is_number == parts[2].is_number)
-      return {fmt::format("({} ? {} : {})", truth(t.operands[1]), parts[0].code, parts[2].code), parts[0].is_number};
+      return {fmt::format("({} ? {} : {})", truth(t.operands[1]), parts[0].code, parts[2].code),
+              parts[0].is_number};
     if (t.is == type::comparison) {
       std::vector<std::string> links;
       for (std::size_t i = 0; i < t.words.size(); ++i) {
@@ -94,7 +97,8 @@ struct cpp_condition {
       }
       return {"double(" + join(links, " && ") + ")"};
     }
-    if (t.is != type::call && t.is != type::arithmetic) return {raises};  // so the kernel is not chosen
+    if (t.is != type::call && t.is != type::arithmetic)
+      return {raises};  // so the kernel is not chosen
     if (t.words[0] == "abs") return applied("max", parts[0], applied("-", {"0.0"}, parts[0]));
     term so_far = parts[0];
     for (std::size_t i = 1; i < parts.size(); ++i)

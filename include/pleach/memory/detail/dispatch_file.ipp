@@ -58,9 +58,10 @@ void describe(const auto& visit, dispatch_table& x) {
 
 inline constexpr document_format dispatch_format{"pleach-dispatch"};
 
-/// Takes the trials of version 1's journal, and returns its context. Its other jobs met fewer gates,
-/// and are done again. A line that was cut short is passed over.
-inline result<std::string> read_first_shape_journal(const std::filesystem::path& path, run_store& runs) {
+/// Takes the trials of version 1's journal, and returns its context. Its other jobs met fewer
+/// gates, and are done again. A line that was cut short is passed over.
+inline result<std::string> read_first_shape_journal(const std::filesystem::path& path,
+                                                    run_store& runs) {
   std::string context;
   std::ifstream in(path);
   const auto taken = each_json_line(in, [&](const json_line& line) -> result<> {
@@ -86,7 +87,8 @@ inline result<std::string> read_first_shape_journal(const std::filesystem::path&
 }
 
 PLEACH_DETAIL_INLINE result<journal> open_shape_journal(
-    const std::filesystem::path& run_dir, const std::function<result<>(const std::string&)>& is_same) {
+    const std::filesystem::path& run_dir,
+    const std::function<result<>(const std::string&)>& is_same) {
   const std::filesystem::path path = run_dir / "runs.jsonl";
   auto log = journal::open_runs(path);
   PLEACH_DETAIL_TRY(log);
@@ -135,8 +137,8 @@ PLEACH_DETAIL_INLINE std::string dispatch_csv(const dispatch_table& table) {
   };
   std::string out;
   for (const setting& column : joined(sizes, table.kernels[0])) out += csv_text(column.name) + ",";
-  std::vector<std::string> own{"kernel",       "weight", "speedup",   "speedup_low",
-                               "speedup_high", "origin", "provenance", "confirmed", "notes"};
+  std::vector<std::string> own{"kernel", "weight",     "speedup",   "speedup_low", "speedup_high",
+                               "origin", "provenance", "confirmed", "notes"};
   for (std::string& column : own) {
     while (sizes.find(column) != nullptr || table.kernels[0].find(column) != nullptr) column += '_';
   }
@@ -147,9 +149,11 @@ PLEACH_DETAIL_INLINE std::string dispatch_csv(const dispatch_table& table) {
     const estimate gain = e.speedup.value_or(estimate{.value = 1});
     out += fmt::format("{}{}{},{},{},{},{},{}{},{}\n", cells(sizes, e.shape.sizes),
                        cells(table.kernels[0], table.kernels[e.kernel]), e.kernel, e.shape.weight,
-                       gain.value, csv_number(gain.low), csv_number(gain.high), source, e.confirmed, csv_text(printable(e.note)));
+                       gain.value, csv_number(gain.low), csv_number(gain.high), source, e.confirmed,
+                       csv_text(printable(e.note)));
   }
-  return out + cells(sizes, {}) + cells(table.kernels[0], table.kernels[0]) + fmt::format("0,,,,,{}{},{}\n", source, table.confirmed, csv_text(printable(table.note)));
+  return out + cells(sizes, {}) + cells(table.kernels[0], table.kernels[0]) +
+         fmt::format("0,,,,,{}{},{}\n", source, table.confirmed, csv_text(printable(table.note)));
 }
 
 /// A table that was edited, or made by hand, must not send a look-up astray.
@@ -185,7 +189,8 @@ PLEACH_DETAIL_INLINE result<> keep_journal(const std::filesystem::path& run_dir,
   options.journal.reset();
   auto log = detail::open_shape_journal(run_dir, [&](const std::string& stored) -> result<> {
     if (stored == terms) return {};
-    return error{"this run was begun with another context, goal or metric; use a new folder"}.at(run_dir.string());
+    return error{"this run was begun with another context, goal or metric; use a new folder"}.at(
+        run_dir.string());
   });
   PLEACH_DETAIL_TRY(log);
   options.journal = log->runs();
@@ -206,8 +211,9 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
       detail::standing_text(table.confirmed, table.notes) + table.provenance);
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.json", detail::dispatch_json(table)));
   PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.csv", detail::dispatch_csv(table)));
-  return detail::replace_file(run_dir / "dispatch.hpp",
-                              detail::dispatch_header(detail::as_exported(table), name, provenance));
+  return detail::replace_file(
+      run_dir / "dispatch.hpp",
+      detail::dispatch_header(detail::as_exported(table), name, provenance));
 }
 
 PLEACH_DETAIL_INLINE result<dispatch_table> read_dispatch(const std::filesystem::path& file) {

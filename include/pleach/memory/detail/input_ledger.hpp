@@ -98,7 +98,8 @@ class input_ledger {
                           .first->second;
     for (const auto& file : now) {
       // A ledger that did not list it takes it to be unchanged.
-      if (file.first.starts_with(installed_mark) && e.first.insert(file).second) e.last.insert(file);
+      if (file.first.starts_with(installed_mark) && e.first.insert(file).second)
+        e.last.insert(file);
     }
     if (const auto edited = changed_names(inputs_of(e.last), now); !edited.empty())
       warnings_.push_back("for " + subject + ", results from before the change to " +

@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <filesystem>
 #include <fstream>
-#include <mutex>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/json_lines.hpp>
@@ -42,7 +42,8 @@ inline bool is_torn_header(std::string_view line) {
 
 /// Once a campaign has a job's result, that job's runs are no longer needed.
 inline void settle_job(const event& e, run_store& runs) {
-  if (const auto* told = std::get_if<events::told>(&e.body)) runs.take({mark::settled, told->job});
+  if (const auto* told = std::get_if<events::told>(&e.body))
+    runs.take({mark::settled, store_key(told->kind, told->node)});
 }
 
 inline result<> take_record(const detail::json& parsed, bool first, journal_contents& found,
@@ -101,9 +102,10 @@ struct journal::shared {
   result<> write(const detail::json& record, bool sync) {
     const std::string line = detail::dump(record) + "\n";
     const std::scoped_lock lock(writing);
-    const result<> written = line.size() > max_record_mb << 20U
-                                 ? error{fmt::format("a record is larger than {} MiB", max_record_mb)}
-                                 : file.append(line, sync && options.sync);
+    const result<> written =
+        line.size() > max_record_mb << 20U
+            ? error{fmt::format("a record is larger than {} MiB", max_record_mb)}
+            : file.append(line, sync && options.sync);
     if (!written) return written.error().at(path.string());
     return {};
   }

@@ -83,9 +83,11 @@ inline answer campaign_answer(const ledger& book, const std::optional<credit>& e
   if (!s.best || s.best->actions().empty()) {
     add_near_miss(book.tree, out);
   } else {
-    const std::string checks = s.checks > 0 ? " At the end it passed " + counted(s.checks, "check") + "." : "";
-    out.facts.push_back({"How sure", certainty_of(s, book) +
-                                         (s.checked ? " Each kept state passed the check." : "") + checks});
+    const std::string checks =
+        s.checks > 0 ? " At the end it passed " + counted(s.checks, "check") + "." : "";
+    out.facts.push_back(
+        {"How sure",
+         certainty_of(s, book) + (s.checked ? " Each kept state passed the check." : "") + checks});
     out.facts.push_back({"What to apply", "", changes_of(*s.best)});
     answer::fact spare{"Optional", "You may leave these out, and it is about as fast:"};
     for (std::size_t i = 0; earned && i < earned->changes.size(); ++i) {

@@ -28,7 +28,9 @@ inline result<std::vector<view>> views_of(const std::filesystem::path& dir) {
   std::vector<view> views;
   for (const auto& [present, read] :
        {std::pair{has("journal.jsonl"), &campaign_view},
-        {has("dispatch.json") || has("shapes.jsonl") || (has("runs.jsonl") && !has("pipeline.json") && !has("frozen.jsonl")), &dispatch_view},
+        {has("dispatch.json") || has("shapes.jsonl") ||
+             (has("runs.jsonl") && !has("pipeline.json") && !has("frozen.jsonl")),
+         &dispatch_view},
         {has("pipeline.json"), &pipeline_view},
         {has("frozen.jsonl") || has("episodes.jsonl"), &study_view}}) {
     if (!present) continue;

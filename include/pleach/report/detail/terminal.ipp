@@ -84,8 +84,9 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
     for (const auto& [other, x] : s.metrics)
       out += fmt::format("{:<9} {:.4g}\n", printable(other), x);
     out += "best      " + printable(detail::join(parts, ", ")) + "\n";
-    out += fmt::format("confirmed {}{}\n", s.confirmed ? "yes" : "no",
-                       s.checks > 0 ? "; it passed " + detail::counted(s.checks, "check") + " at the end" : "");
+    out += fmt::format(
+        "confirmed {}{}\n", s.confirmed ? "yes" : "no",
+        s.checks > 0 ? "; it passed " + detail::counted(s.checks, "check") + " at the end" : "");
   } else {
     out = "best      none\n";
   }

@@ -32,10 +32,9 @@ template <class Target>
 struct full_target final : any_target {
   static_assert(target<Target>,
                 "a target needs a member measure(const state&) that returns a double or a sample");
-  static_assert(
-      (builds<Target> || !requires { &Target::build; }) &&
-          (rebuilds<Target> || !requires { &Target::build_clean; }),
-      "a target's build and build_clean must be: optional<failure>(const state&)");
+  static_assert((builds<Target> || !requires { &Target::build; }) &&
+                    (rebuilds<Target> || !requires { &Target::build_clean; }),
+                "a target's build and build_clean must be: optional<failure>(const state&)");
   static_assert(
       checks<Target> || checks_in_time<Target> || !requires { &Target::check; },
       "a target's check must take a const state& and return a bool or a gate_report");

@@ -114,7 +114,8 @@ class bookkeeper {
 
   void on(const events::resumed& e) {
     if (e.to_recheck) {
-      queue(tree_.best() == tree::root ? job_kind::survey : job_kind::final, tree_.best(), 0, rerun{job_kind::final});
+      queue(tree_.best() == tree::root ? job_kind::survey : job_kind::final, tree_.best(), 0,
+            rerun{job_kind::final});
       return;
     }
     book_.stop = stop_reason::unfinished;
@@ -285,7 +286,8 @@ class bookkeeper {
     if (e.decision.next) book_.measured.reset();
     if (e.kind == job_kind::final && !rechecks) {
       const job_result& r = e.result;
-      book_.measured = {e.node, r.pairs, e.decision.diagnosis.finding, noise, e.job, r.checks, r.surroundings};
+      book_.measured = {e.node,   r.pairs,       e.decision.diagnosis.finding, noise, e.job,
+                        r.checks, r.surroundings};
       tree_.edit(e.node).metrics = r.metrics;
     }
     if (rechecks && e.node == tree::root) book_.kept[e.node].figure = e.result.figure;

@@ -23,7 +23,8 @@ PLEACH_DETAIL_INLINE result<> campaign_base::replay(const event& stored) {
   return engine_->replay(stored);
 }
 
-PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink, std::shared_ptr<detail::run_store> runs) {
+PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink,
+                                                   std::shared_ptr<detail::run_store> runs) {
   engine_->record_to(std::move(sink), std::move(runs));
 }
 

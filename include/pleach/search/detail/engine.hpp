@@ -75,7 +75,8 @@ class engine {
       if (const auto valid = validate(told, work.kind); !valid) {
         return valid.error().at("job " + std::to_string(id));
       }
-      if (work.kind == job_kind::final) told.surroundings = store_ ? store_->surroundings : "unknown";
+      if (work.kind == job_kind::final)
+        told.surroundings = store_ ? store_->surroundings : "unknown";
       const auto handed = out_.find(id);
       const comparison_plan plan =
           handed != out_.end() ? handed->second : timetable(book_, options_).plan(work);
@@ -86,8 +87,9 @@ class engine {
                          .told = told,
                          .plan = plan}
                        .decide();
-      const bool vouches = d.outcome == outcome::noted && !d.next && work.node == book_.tree.best() &&
-                           work.kind == (work.node == tree::root ? job_kind::survey : job_kind::final);
+      const bool vouches =
+          d.outcome == outcome::noted && !d.next && work.node == book_.tree.best() &&
+          work.kind == (work.node == tree::root ? job_kind::survey : job_kind::final);
       PLEACH_DETAIL_TRY(
           commit(stamp(events::told{id, work.kind, work.node, std::move(told), std::move(d)})));
       awaits_recheck_ = awaits_recheck_ && !vouches;
@@ -235,7 +237,8 @@ class engine {
     job made = timetable(book_, options_).job_for(id, work);
     give_rule(made, policies_);
     made.store = store_;
-    if (store_ && store_->so_far(id).deaths > 0) alone_ = id;
+    made.key = store_key(work.kind, work.node);
+    if (store_ && store_->so_far(made.key).deaths > 0) alone_ = id;
     out_[id] = made.plan;
     heard_at_ = elapsed();
     return made;

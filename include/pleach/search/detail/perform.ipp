@@ -18,16 +18,17 @@ struct attempt_at_job {
   const host& around;
   const any_rule& rule;
   std::shared_ptr<run_store> store = work.store.lock();
-  stored_target stored{target, around, store.get(), work.id};
+  stored_target stored{target, around, store.get(), work.key};
   job_result out{};
   double start = stored.now();
 
   void run() {
     const bool may_be_blamed = store && work.subject.hash() != 0;
-    const std::size_t deaths = may_be_blamed ? store->so_far(work.id).deaths : 0;
+    const std::size_t deaths = may_be_blamed ? store->so_far(work.key).deaths : 0;
     const std::size_t strikes = may_be_blamed ? store->strikes(work.subject) : 0;
     if (strikes >= strikes_to_blame || (deaths > 0 && deaths >= store->deaths_to_blame)) {
-      out.failure = {.message = "it kept ending the process, or leaving it unable to run the baseline"};
+      out.failure = {.message =
+                         "it kept ending the process, or leaving it unable to run the baseline"};
       strike(strikes_to_blame);
       return;
     }
@@ -35,17 +36,18 @@ struct attempt_at_job {
     if (deaths + strikes > 0 && !baseline_works(strikes > 0, true)) return;
 
     start = stored.now();
-    note({mark::begun, work.id});
+    note({mark::begun, work.key});
     job_worker worker{target, work, around, rule, out, stored};
     const auto thrown = caught_as<check_result>([&] {
       worker.run();
       return check_result{};
     });
     if (thrown.failure) out.failure = thrown.failure;
-    note({mark::ended, work.id});
+    note({mark::ended, work.key});
 
     if (is_in_doubt() && !worker.build_failed &&
-        !baseline_works(out.failed_runs + out.failed_reference_runs == 0, out.failure.has_value())) {
+        !baseline_works(out.failed_runs + out.failed_reference_runs == 0,
+                        out.failure.has_value())) {
       if (!around.cancelled()) strike(strikes + 1);
     } else if (strikes > 0 && has_samples(out)) {
       strike(0);
@@ -60,11 +62,13 @@ struct attempt_at_job {
   }
 
   bool baseline_works(bool checks, bool runs) {
-    const auto failed = baseline_failure(
-        work, checks, runs, [&](const job& probe) { return perform_job(target, probe, around, {}); });
+    const auto failed = baseline_failure(work, checks, runs, [&](const job& probe) {
+      return perform_job(target, probe, around, {});
+    });
     if (failed) out = {.failure = failed, .reference_failed = true};
     out.baseline_works = !failed;
-    if (!failed && !went_wrong(out)) out.baseline_works.reset();  // it says nothing of a later failure
+    if (!failed && !went_wrong(out))
+      out.baseline_works.reset();  // it says nothing of a later failure
     return !failed;
   }
 

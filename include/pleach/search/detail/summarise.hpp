@@ -62,7 +62,8 @@ inline void add_best(const ledger& l, summary& s) {
     s.best_figure = median_of(l.measured->pairs, &sample_pair::candidate);
     s.checks = l.measured->checks;
     s.confirmed = l.measured->breach.empty() && (s.speedup.above(1) || l.baseline_is_over_limit());
-    if (!l.measured->breach.empty()) s.notes.push_back("in the final measurement " + l.measured->breach);
+    if (!l.measured->breach.empty())
+      s.notes.push_back("in the final measurement " + l.measured->breach);
     if (!s.speedup.above(1) && !s.confirmed)
       s.notes.emplace_back("the final measurement does not confirm a gain");
   } else if (best != tree::root && is_abrupt(l.stop)) {
@@ -73,7 +74,8 @@ inline void add_best(const ledger& l, summary& s) {
                       short_text(100 * *s.unseen_gain, 2) + "% could not have been seen");
   }
   if (s.baseline_figure && s.best_figure)
-    s.best_figure = figure_after(*s.baseline_figure, s.speedup.value, l.start->goal, *s.best_figure);
+    s.best_figure =
+        figure_after(*s.baseline_figure, s.speedup.value, l.start->goal, *s.best_figure);
 }
 
 inline void add_findings(const ledger& l, summary& s) {
@@ -81,7 +83,8 @@ inline void add_findings(const ledger& l, summary& s) {
   s.origin = l.baseline->origin;
   s.baseline_figure = l.kept.at(tree::root).figure;
   if (const auto holding = t.constraints(); l.stop == stop_reason::exhausted && !holding.empty())
-    s.notes.push_back("not all was tried: " + holding[0].text() + " is ruled out (" + holding[0].reason + ")");
+    s.notes.push_back("not all was tried: " + holding[0].text() + " is ruled out (" +
+                      holding[0].reason + ")");
   constexpr std::size_t most_named = 5;
   for (const node_id id : std::span(l.withdrawn).last(std::min(l.withdrawn.size(), most_named)))
     s.notes.push_back("trial " + std::to_string(id) + " was withdrawn: " + t[id].diagnosis.finding);
@@ -106,7 +109,10 @@ inline void add_findings(const ledger& l, summary& s) {
 
 /// What the events so far amount to. A stored result that `awaits_recheck` is not confirmed.
 inline summary summarise(const ledger& l, bool awaits_recheck = false) {
-  summary s{.stop = l.stop, .checked = l.baseline_checked, .elapsed_s = l.elapsed_s, .notes = {l.stop_note}};
+  summary s{.stop = l.stop,
+            .checked = l.baseline_checked,
+            .elapsed_s = l.elapsed_s,
+            .notes = {l.stop_note}};
   if (l.start) s.metric = l.start->metric;
   s.failure_rate = l.reliability.failure_rate();
   s.runs = l.costs.runs;
@@ -114,7 +120,9 @@ inline summary summarise(const ledger& l, bool awaits_recheck = false) {
   s.noise = l.evidence.noise().deviation;
   for (const node_id id : l.tree.finished()) {
     const node_status status = l.tree[id].status;
-    ++(status == node_status::kept ? s.kept : status == node_status::crashed ? s.crashed : s.reverted);
+    ++(status == node_status::kept      ? s.kept
+       : status == node_status::crashed ? s.crashed
+                                        : s.reverted);
   }
   if (l.baseline && l.start && l.stop != stop_reason::baseline_failed) add_findings(l, s);
   if (awaits_recheck && std::exchange(s.confirmed, false))

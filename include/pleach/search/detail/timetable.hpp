@@ -119,7 +119,8 @@ class timetable {
     made.limits = options_.limits;
     if (book_.baseline) made.workload = book_.baseline->workload;
     if (takes_pairs(work.kind)) made.reference_used = t.used_by(reference_of(work));
-    if (work.kind == job_kind::confirm || work.kind == job_kind::final) made.qualify = qualify(work);
+    if (work.kind == job_kind::confirm || work.kind == job_kind::final)
+      made.qualify = qualify(work);
     if (work.kind == job_kind::final && work.again) shorten_to_recheck(made);
     return made;
   }
@@ -142,7 +143,8 @@ class timetable {
     return figures;
   }
 
-  /// For repeated checks: a twentieth of all the time at the end, and a fifth of that for each keep.
+  /// For repeated checks: a twentieth of all the time at the end, and a fifth of that for each
+  /// keep.
   [[nodiscard]] double allowed_checks_s(job_kind kind) const {
     constexpr double least_whole_s = 100;
     const double whole_s = timed() ? budget_s() : std::max(book_.elapsed_s, least_whole_s);
@@ -151,12 +153,14 @@ class timetable {
 
   [[nodiscard]] double checks_s(job_kind kind) const {
     const double each_s = book_.costs.check_s;
-    return std::min(each_s + allowed_checks_s(kind), each_s * static_cast<double>(qualification{}.checks));
+    return std::min(each_s + allowed_checks_s(kind),
+                    each_s * static_cast<double>(qualification{}.checks));
   }
 
   [[nodiscard]] qualification qualify(const pending_job& work) const {
     const bool is_final = work.kind == job_kind::final;
-    const bool must_win = book_.tree[book_.tree[work.node].parent].diagnosis.cause != cause::over_limit;
+    const bool must_win =
+        book_.tree[book_.tree[work.node].parent].diagnosis.cause != cause::over_limit;
     const bool may_lengthen = is_final && is_default(&measurement_options::final_pairs);
     return {.checks_s = allowed_checks_s(work.kind),
             .if_faster = !is_final && must_win,
@@ -229,8 +233,10 @@ class timetable {
   }
 
   [[nodiscard]] double comparison_s(node_id candidate, node_id reference, std::size_t pairs) const {
-    const double settling = 1 + 0.625 * static_cast<double>(book_.settle);  // so many runs follow a switch
-    return static_cast<double>(pairs + warmup(candidate)) * settling * pair_s(candidate, reference) +
+    const double settling =
+        1 + 0.625 * static_cast<double>(book_.settle);  // so many runs follow a switch
+    return static_cast<double>(pairs + warmup(candidate)) * settling *
+               pair_s(candidate, reference) +
            2 * book_.costs.revisit_s.get() + checks_s(job_kind::confirm);
   }
 

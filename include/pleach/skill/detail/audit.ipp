@@ -81,9 +81,10 @@ PLEACH_DETAIL_INLINE result<int> audit_folder(
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE stage audit_stage(audit_options options) {
-  return {.name = "independent audit", .run = [held = std::move(options)](const stage_input& in) {
-            return detail::audit(in, held);
-          }, .always = true};
+  return {
+      .name = "independent audit",
+      .run = [held = std::move(options)](const stage_input& in) { return detail::audit(in, held); },
+      .always = true};
 }
 
 }  // namespace pleach

@@ -35,25 +35,30 @@ struct device_target {
 
   sample measure(const state& s) const {
     const result<double> us = built.at(s.hash()).run();
-    return us ? sample{.figure = *us, .origin = on.origin} : sample{.failure = failure{.message = us.error().message}};
+    return us ? sample{.figure = *us, .origin = on.origin}
+              : sample{.failure = failure{.message = us.error().message}};
   }
 };
 
 class device_contest {
  public:
   /// Throws if the incumbent fails. `d` and `around` must outlive it.
-  device_contest(const device& d, device_job incumbent, const host& around, std::shared_ptr<run_store> store = {})
+  device_contest(const device& d, device_job incumbent, const host& around,
+                 std::shared_ptr<run_store> store = {})
       : target_{d, around},
         baseline_({{.key = "incumbent", .payload = {{"digest", d.digest + digest_of(incumbent)}}}}),
         bench_(workers_of(target_, around),
-               {{.measurement = {.warmup = 0, .final_pairs = 4}, .host = around}, default_policies(), std::move(store)}) {
+               {{.measurement = {.warmup = 0, .final_pairs = 4}, .host = around},
+                default_policies(),
+                std::move(store)}) {
     target_.unbuilt.emplace(0, std::move(incumbent));
     incumbent_us_ = or_throw(bench_.run(bench_.runs_of(baseline_, 1), true)).runs.at(0).figure;
   }
 
   [[nodiscard]] double incumbent_us() const noexcept { return incumbent_us_; }
 
-  /// A challenger that fails to build, hangs or is wrong only drops out. Throws if the device fails.
+  /// A challenger that fails to build, hangs or is wrong only drops out. Throws if the device
+  /// fails.
   result<double> enter(device_job program) {
     const state s = baseline_.with({.key = "program", .payload = {{"digest", digest_of(program)}}});
     target_.unbuilt.emplace(s.hash(), std::move(program));
@@ -97,8 +102,8 @@ class device_contest {
     const std::string_view due(reinterpret_cast<const char*>(job.reference.values.data()),
                                job.reference.values.size() * sizeof job.reference.values[0]);
     const numerical_gate& g = job.gate;
-    const json terms{job.name, job.values, job.run, g.absolute, g.of_scale, g.relative,
-                     g.mean_rel_l1, g.bias, g.pearson, g.cosine, hash_text(due)};
+    const json terms{job.name,      job.values, job.run,   g.absolute, g.of_scale,    g.relative,
+                     g.mean_rel_l1, g.bias,     g.pearson, g.cosine,   hash_text(due)};
     return pleach::digest_of(job.files) + hex_text(hash_text(dump(terms)));
   }
 

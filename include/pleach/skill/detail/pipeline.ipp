@@ -69,7 +69,8 @@ class pipeline_runner {
     record_ = std::move(*stored);
     record_.stages.resize(stages_.size());
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-      if (stages_[i].always && i <= options_.last_stage.value_or(i)) record_.stages[i].evidence.reset();
+      if (stages_[i].always && i <= options_.last_stage.value_or(i))
+        record_.stages[i].evidence.reset();
     }
     if (!begun) PLEACH_DETAIL_TRY(move_others_files_aside());
     if (!std::filesystem::exists(dir_ / "work"))

@@ -35,8 +35,9 @@ class port_stages {
                },
            .depends_on = port_.device.digest + step.digest + dump(to_json(port_.settings))});
     }
-    all.push_back(
-        {.name = port_audit_name, .run = [&](const stage_input& in) { return audit(in); }, .always = true});
+    all.push_back({.name = port_audit_name,
+                   .run = [&](const stage_input& in) { return audit(in); },
+                   .always = true});
     return all;
   }
 

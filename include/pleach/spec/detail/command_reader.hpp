@@ -54,7 +54,8 @@ class command_reader {
     c_.launcher = command(top_, "launcher");
     c_.env = environment(top_);
     for (const setting& size : out_.shapes.empty() ? configuration{} : out_.shapes[0].sizes)
-      c_.builds_by_shape = c_.builds_by_shape || used_.contains(size.name) || for_build.contains(size.name);
+      c_.builds_by_shape =
+          c_.builds_by_shape || used_.contains(size.name) || for_build.contains(size.name);
     c_.check = command(top_, "check");
     c_.outputs = command(top_, "outputs");
     c_.measure.command = command(top_, "measure");

@@ -169,7 +169,8 @@ PLEACH_DETAIL_INLINE std::string command_target::owner(const std::filesystem::pa
   return detail::hex_text(detail::hash_text(detail::full_path(run_dir).string()));
 }
 
-PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const state& s, bool clean) const {
+PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const state& s,
+                                                                       bool clean) const {
   // A subset of the best state's changes can break a constraint that spans groups.
   if (source().groups.size() > 1) {
     if (const auto valid = source().space.complete(s.settings()); !valid)
@@ -208,20 +209,25 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_build(
   if (auto failed = steps.run("build", commands().build, how).failure) return failed;
   for (const auto& [link, times] : detail::hash_linked_times(folder)) {
     if (linked_before.contains(link) && linked_before.at(link) != times)
-      return failure{.message = "build: it writes through the link " + detail::quote(link) +
-                                ", to a place that all states share; make that a folder, or build into {dir}"};
+      return failure{
+          .message = "build: it writes through the link " + detail::quote(link) +
+                     ", to a place that all states share; make that a folder, or build into {dir}"};
   }
   if (s.settings().empty() || !fresh || detail::hash_times(folder) != before) return std::nullopt;
   if (detail::make_has_no_work(steps, commands().build, how))
-    return failure{.message = "build: it found an earlier build and did nothing; clean the spec's folder, or use make -B"};
+    return failure{.message =
+                       "build: it found an earlier build and did nothing; clean the spec's folder, "
+                       "or use make -B"};
 
   // Some values may need no build. But then two states must differ in something else.
   if (s.hash() == 0) shared_->baseline_builds_nothing = true;
-  if (s.hash() == 0 || build(s.original()) || !shared_->baseline_builds_nothing) return std::nullopt;
+  if (s.hash() == 0 || build(s.original()) || !shared_->baseline_builds_nothing)
+    return std::nullopt;
   for (const std::string& name : commands().built_in) {
     if (s[name] != s.original()[name])
-      return failure{.message = "build: it wrote nothing in its own folder, so {" + name +
-                                "} cannot reach the program; clean the spec's folder, or build into {dir}"};
+      return failure{
+          .message = "build: it wrote nothing in its own folder, so {" + name +
+                     "} cannot reach the program; clean the spec's folder, or build into {dir}"};
   }
   return std::nullopt;
 }
@@ -289,7 +295,8 @@ PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_
                                                     deadline by) const {
   const std::optional<detail::accuracy_spec>& scored = commands().accuracy;
   const bool scores = scored && scored->source.command.empty();
-  if (auto failed = scores ? fetch_reference(s.original()) : std::nullopt) return {.failure = failed};
+  if (auto failed = scores ? fetch_reference(s.original()) : std::nullopt)
+    return {.failure = failed};
   const detail::step_runner steps = runner(s, seed);
   sample taken;
   taken.failure = steps.serving([&] { return (taken = benchmark(steps, by)).failure; });

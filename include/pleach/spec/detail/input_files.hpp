@@ -30,8 +30,10 @@ void each_named_part(const std::vector<std::string>& words, const fs::path& fold
   };
   for (std::string word : words) {
     take(word);
-    std::replace_if(word.begin(), word.end(),
-                    [](char c) { return std::string_view("=\"';()|&\n").find(c) != std::string_view::npos; }, ' ');
+    std::replace_if(
+        word.begin(), word.end(),
+        [](char c) { return std::string_view("=\"';()|&\n").find(c) != std::string_view::npos; },
+        ' ');
     replace_all(word, ">", " > ");
     for (const std::string_view part : split(word, ' ')) {
       take(part);
@@ -41,10 +43,12 @@ void each_named_part(const std::vector<std::string>& words, const fs::path& fold
 }
 
 /// Relative to `folder` if it is inside, so that all can be moved together.
-inline void add_file(const fs::path& path, const fs::path& folder, bool is_absolute, file_hashes& files) {
+inline void add_file(const fs::path& path, const fs::path& folder, bool is_absolute,
+                     file_hashes& files) {
   const std::string inside = path.lexically_normal().lexically_relative(folder).string();
   if (std::error_code ignored; fs::is_regular_file(path, ignored))
-    files[is_absolute && inside.starts_with("..") ? path.string() : inside] = hex_text(hash_contents(path, {}));
+    files[is_absolute && inside.starts_with("..") ? path.string() : inside] =
+        hex_text(hash_contents(path, {}));
 }
 
 /// Adds each plain file that the words name. Relative paths start at `start`.
@@ -58,42 +62,57 @@ inline void add_named_files(const std::vector<std::string>& words, const fs::pat
 /// Adds each program on the PATH that a command names, such as a compiler.
 inline void add_installed_programs(const command_template& command, file_hashes& files) {
   const char* search = std::getenv("PATH");
-  each_named_part(words_in(command), {}, [&](const std::string& part, const std::string& /*before*/) {
-    if (part.find('/') != std::string::npos || files.contains(installed_mark + part)) return;
-    for (const std::string_view place : split(search != nullptr ? search : "", ':')) {
-      const fs::path program = fs::path(place) / part;
-      if (std::error_code ignored; !program.is_absolute() || !fs::is_regular_file(program, ignored)) continue;
-      files[installed_mark + part] = hex_text(hash_contents(program, {}));
-      return;
-    }
-  });
+  each_named_part(
+      words_in(command), {}, [&](const std::string& part, const std::string& /*before*/) {
+        if (part.find('/') != std::string::npos || files.contains(installed_mark + part)) return;
+        for (const std::string_view place : split(search != nullptr ? search : "", ':')) {
+          const fs::path program = fs::path(place) / part;
+          if (std::error_code ignored;
+              !program.is_absolute() || !fs::is_regular_file(program, ignored))
+            continue;
+          files[installed_mark + part] = hex_text(hash_contents(program, {}));
+          return;
+        }
+      });
 }
 
 /// Those that decide what a spec's results mean.
 inline std::vector<command_template> commands_of(const spec& source) {
   const command_set& c = source.commands;
   const accuracy_spec accuracy = c.accuracy.value_or(accuracy_spec{});
-  return {c.launcher, c.build, c.check, c.outputs, c.measure.command,
-          c.serve.value_or(serve_spec{}).command, accuracy.source.command, accuracy.held_out.command};
+  return {c.launcher,
+          c.build,
+          c.check,
+          c.outputs,
+          c.measure.command,
+          c.serve.value_or(serve_spec{}).command,
+          accuracy.source.command,
+          accuracy.held_out.command};
 }
 
 /// The programs and scripts of the user's own that a spec's commands name. Data and logs are left
 /// out, and so are the programs that a build would make again.
 inline file_hashes named_programs(const spec& source) {
-  constexpr std::string_view code = ".sh .bash .py .pl .rb .js .lua .mk .cmake .c .cc .cpp .cxx .cu .hip .rs .go ";
+  constexpr std::string_view code =
+      ".sh .bash .py .pl .rb .js .lua .mk .cmake .c .cc .cpp .cxx .cu .hip .rs .go ";
   file_hashes files;
   const auto take = [&](const std::string& part, const std::string& before) {
     const fs::path path = source.sources / (part == "make" ? "Makefile" : part);
     std::error_code ignored;
     if (!fs::is_regular_file(path, ignored)) return;
     const std::string runner = fs::path(before).filename();
-    const bool is_run = runner == "sh" || runner == "bash" || runner == "." || runner.starts_with("python");
-    const bool is_code = path.has_extension() && code.find(path.extension().string() + " ") != std::string_view::npos;
-    const bool is_program = (fs::status(path, ignored).permissions() & fs::perms::owner_exec) != fs::perms::none &&
-                            (source.commands.build.empty() || !is_built(path));
-    if (is_run || is_code || is_program || part == "make") add_file(path, source.folder, part.starts_with('/'), files);
+    const bool is_run =
+        runner == "sh" || runner == "bash" || runner == "." || runner.starts_with("python");
+    const bool is_code = path.has_extension() &&
+                         code.find(path.extension().string() + " ") != std::string_view::npos;
+    const bool is_program =
+        (fs::status(path, ignored).permissions() & fs::perms::owner_exec) != fs::perms::none &&
+        (source.commands.build.empty() || !is_built(path));
+    if (is_run || is_code || is_program || part == "make")
+      add_file(path, source.folder, part.starts_with('/'), files);
   };
-  for (const command_template& command : commands_of(source)) each_named_part(words_in(command), source.folder, take);
+  for (const command_template& command : commands_of(source))
+    each_named_part(words_in(command), source.folder, take);
   return files;
 }
 

@@ -46,7 +46,8 @@ class shapes_reader {
   shapes_reader(field top, spec& out) : top_(std::move(top)), out_(out) {}
 
   void read() && {
-    for (const char* key : {"groups", "warm", "profile", "target", "plateau", "credit", "tradeoff", "source", "model", "agents"}) {
+    for (const char* key : {"groups", "warm", "profile", "target", "plateau", "credit", "tradeoff",
+                            "source", "model", "agents"}) {
       if (const auto f = top_.find(key); f && **f != false)
         f->fail("it cannot be used with 'shapes'");
     }

@@ -36,12 +36,15 @@ struct spec_workers {
   std::unique_ptr<local_pool<command_target>> pool{};
 
   result<any_executor> start(const spec& source, const command_target& target) {
-    if (!source.commands.measures()) return error{"this spec has no commands, so it needs a target"};
+    if (!source.commands.measures())
+      return error{"this spec has no commands, so it needs a target"};
     if (!source.slurm) {
-      pool = std::make_unique<local_pool<command_target>>(target.slots(), source.workers, source.options.host);
+      pool = std::make_unique<local_pool<command_target>>(target.slots(), source.workers,
+                                                          source.options.host);
       return any_executor::of(*pool);
     }
-    auto opened = cluster ? result<slurm>(std::move(*cluster)) : open_slurm(source, target.run_dir());
+    auto opened =
+        cluster ? result<slurm>(std::move(*cluster)) : open_slurm(source, target.run_dir());
     PLEACH_DETAIL_TRY(opened);
     return any_executor::of(cluster.emplace(std::move(*opened)));
   }

@@ -50,11 +50,10 @@ inline bool widens(const unordered_json& before, const unordered_json& after) {
 inline std::vector<std::string> unsound_changes(const unordered_json& before,
                                                 const unordered_json& after) {
   constexpr std::array harmless{
-      "max_trials", "max_time_s",      "target",      "plateau", "measurement",
-      "timeout_s",  "build_timeout_s", "memory_mb",   "workers", "slots",
-      "credit",          "slurm",       "model",   "agents",
-      "warm",       "profile",         "description", "$schema", "start",
-      "sandbox",    "critic",          "tradeoff",    "shapes",  "max_kernels"};
+      "max_trials",      "max_time_s", "target",  "plateau",  "measurement", "timeout_s",
+      "build_timeout_s", "memory_mb",  "workers", "slots",    "credit",      "slurm",
+      "model",           "agents",     "warm",    "profile",  "description", "$schema",
+      "start",           "sandbox",    "critic",  "tradeoff", "shapes",      "max_kernels"};
   std::vector<std::string> changes;
   const auto each_difference = [&](const unordered_json& a, const unordered_json& b,
                                    const auto& visit) {
@@ -90,8 +89,10 @@ inline std::vector<std::string> unsound_changes(const unordered_json& before,
             if (!old.is_null() && !now.is_null()) changes.push_back(quote(what) + " has changed");
           });
         } else if (key == "knowledge") {
-          const auto [old, now] = std::pair(member_or_null(was, "hardware"), member_or_null(is, "hardware"));
-          if (!old.is_null() && !now.is_null() && old != now) report("knowledge.hardware", old, now);
+          const auto [old, now] =
+              std::pair(member_or_null(was, "hardware"), member_or_null(is, "hardware"));
+          if (!old.is_null() && !now.is_null() && old != now)
+            report("knowledge.hardware", old, now);
         } else if (key == "fingerprints") {
           each_difference(was, is,
                           [&](const std::string& path, const auto& /*old*/, const auto& /*now*/) {

@@ -19,18 +19,22 @@ class spec_context {
     context["baseline"] = unordered_json::parse(
         dump(to_json(source.shapes.empty() ? source.baseline : source.groups[0].options.baseline)));
     context["seed"] = source.options.seed;
-    if (source.editable) context["sources"] = unordered_json::parse(dump(source.editable->original()));
+    if (source.editable)
+      context["sources"] = unordered_json::parse(dump(source.editable->original()));
     context["fingerprints"] = unordered_json::object();
     for (const std::string& path : source.commands.protected_paths)
-      context["fingerprints"][path] = hex_text(hash_contents(source.sources / path, full_path(run_dir)));
+      context["fingerprints"][path] =
+          hex_text(hash_contents(source.sources / path, full_path(run_dir)));
     made.programs_ = named_programs(source);
     if (!context.contains("depends_on")) context["depends_on"] = unordered_json::object();
     for (const auto& [name, hash] : made.programs_) context["depends_on"][name] = hash;
 
     file_hashes installed;
-    for (const command_template& command : commands_of(source)) add_installed_programs(command, installed);
+    for (const command_template& command : commands_of(source))
+      add_installed_programs(command, installed);
     const knowledge_key& key = source.knowledge;
-    made.surroundings_ = dump({installed, processor_name(), key.hardware, key.instruction_set, key.versions});
+    made.surroundings_ =
+        dump({installed, processor_name(), key.hardware, key.instruction_set, key.versions});
     return made;
   } catch (const std::filesystem::filesystem_error& problem) {
     return error{problem.what()};
@@ -41,28 +45,33 @@ class spec_context {
   /// Whether the results that were stored with the context `text` keep their meaning.
   result<> admits(const std::string& text, const std::filesystem::path& run_dir) const {
     const auto stored = unordered_json::parse(text, nullptr, false);
-    if (!stored.is_object()) return error{"this run was not begun from a spec; use a new folder"}.at(run_dir.string());
+    if (!stored.is_object())
+      return error{"this run was not begun from a spec; use a new folder"}.at(run_dir.string());
     const std::vector<std::string> changes = unsound_changes(stored, context_);
     if (changes.empty()) return {};
-    return error{"this run was begun with another spec: " + join(changes, "; ") + ". Undo that, or use a new folder"}
+    return error{"this run was begun with another spec: " + join(changes, "; ") +
+                 ". Undo that, or use a new folder"}
         .at(run_dir.string());
   }
 
   result<> store_in(journal& log) {
     // A program that has appeared since the run began is one that the run wrote.
-    const auto stored = member_or_null(unordered_json::parse(log.context(), nullptr, false), "depends_on");
+    const auto stored =
+        member_or_null(unordered_json::parse(log.context(), nullptr, false), "depends_on");
     for (const auto& [name, unused] : programs_) {
       if (stored.is_object() && !stored.contains(name)) context_["depends_on"].erase(name);
     }
     log.set_surroundings(surroundings_);
-    if (context_.contains("measure") || context_.contains("worker")) log.runs()->deaths_to_blame = 4;
+    if (context_.contains("measure") || context_.contains("worker"))
+      log.runs()->deaths_to_blame = 4;
     return log.set_context(context_.dump(-1, ' ', false, json::error_handler_t::replace));
   }
 
   /// Call it when the work has ended: a program that has changed meanwhile is the run's own too.
   void forget_outputs(const spec& source, journal& log) {
     for (const auto& [name, hash] : named_programs(source)) {
-      if (programs_.contains(name) && programs_.at(name) != hash) context_["depends_on"].erase(name);
+      if (programs_.contains(name) && programs_.at(name) != hash)
+        context_["depends_on"].erase(name);
     }
     static_cast<void>(store_in(log));  // at worst, a resume is refused and names the file
   }

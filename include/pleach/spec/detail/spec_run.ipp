@@ -114,8 +114,8 @@ PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::credit_by(credit_options o
   return found;
 }
 
-PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::tradeoff_by(const tradeoff_options& options,
-                                                                    result<detail::any_executor> on) {
+PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::tradeoff_by(
+    const tradeoff_options& options, result<detail::any_executor> on) {
   PLEACH_DETAIL_TRY(on);
   auto found = detail::tradeoff_of(search_, options, std::move(*on));
   if (const auto written = found ? write_tradeoff(target_.run_dir(), *found) : result<>(); !written)

@@ -54,7 +54,8 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_executor*
   auto log = open_shape_journal(run_dir, [&](const std::string& stored) -> result<> {
     result<> same = context->admits(stored, run_dir);
     const auto fallback = member_or_null(unordered_json::parse(stored, nullptr, false), "baseline");
-    if (same || json::parse(source.text).contains("baseline") || fallback == context->now()["baseline"])
+    if (same || json::parse(source.text).contains("baseline") ||
+        fallback == context->now()["baseline"])
       return same;
     return error{same.error().message +
                  ". With no 'baseline', it is the first configuration that meets the constraints "

@@ -49,15 +49,18 @@ class workbench {
   /// Qualifies `files` as for a keep, in a comparison with `reference`. What speaks against it is
   /// the result's failure. Its runs go to `store`, within `scope`.
   result<job_result> evaluate(const source_files& files, const source_files& reference,
-                              double min_gain, std::shared_ptr<run_store> store, std::uint64_t scope) {
+                              double min_gain, std::shared_ptr<run_store> store,
+                              std::uint64_t scope) {
     return lease([&](const place& p) -> result<job_result> {
       const auto in_turn = [&](const job& work) {
         const bool runs = takes_pairs(work.kind) || work.runs.subject > 0;
-        return machine_.take(runs ? use::measure : use::build,
-                             [&](std::size_t /*slot*/) { return perform(p.plain, work, source_.options.host); });
+        return machine_.take(runs ? use::measure : use::build, [&](std::size_t /*slot*/) {
+          return perform(p.plain, work, source_.options.host);
+        });
       };
-      bench on(any_executor::calling(in_turn),
-               {source_.options, erase_critic(critic_for(source_, p.plain.run_dir())), store, scope});
+      bench on(
+          any_executor::calling(in_turn),
+          {source_.options, erase_critic(critic_for(source_, p.plain.run_dir())), store, scope});
       const state subject = state_of(files);
       job pairs = on.pairs_of(job_kind::compare, subject, state_of(reference));
       pairs.plan.min_gain = min_gain;
@@ -66,7 +69,8 @@ class workbench {
       for (const job& work : {on.runs_of(subject, 0), pairs}) {
         if (done && !done->failure) done = on.run(work);
         if (!done || done->failure) break;
-        if (const auto refused = on.objection(work, *done)) done->failure = {.message = refused->finding};
+        if (const auto refused = on.objection(work, *done))
+          done->failure = {.message = refused->finding};
       }
       return done;
     });

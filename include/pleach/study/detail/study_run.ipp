@@ -148,8 +148,9 @@ PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
   };
   const result<std::uint64_t> own_id = id_of("the workload", *sources);
   PLEACH_DETAIL_TRY(own_id);
-  w.evaluate = [cache = frozen_, runs = runs_, bench = *bench, id = *own_id, fast = source_.options.fast](
-                   const source_files& files, const source_files& reference) {
+  w.evaluate = [cache = frozen_, runs = runs_, bench = *bench, id = *own_id,
+                fast = source_.options.fast](const source_files& files,
+                                             const source_files& reference) {
     return cache->recall_or<evaluation>(
         {"evaluation", id, files, reference}, {{"record", "evaluation"}},
         [&] { return detail::evaluate_on(*bench, files, reference, fast, runs, id); });

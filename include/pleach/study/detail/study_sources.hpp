@@ -48,7 +48,8 @@ inline std::size_t most_generated(const trajectory_spec& t) {
 
 inline result<evaluation> evaluate_on(workbench& bench, const source_files& files,
                                       const source_files& reference, double fast,
-                                      std::shared_ptr<run_store> store = {}, std::uint64_t scope = 0) {
+                                      std::shared_ptr<run_store> store = {},
+                                      std::uint64_t scope = 0) {
   const campaign_options& o = bench.source().options;
   const auto r = bench.evaluate(files, reference, std::max(fast - 1, 0.0), std::move(store), scope);
   PLEACH_DETAIL_TRY(r);
@@ -70,8 +71,9 @@ inline result<std::shared_ptr<workbench>> tried_bench(const study_spec& s, const
   if (!own || own->rung != rung::pass) {
     if (t.workload.options.host.cancelled()) return error{"cancelled"};
     const auto why = workbench::tool(*bench, {.name = "debugger"}).report(baseline);
-    return error{fmt::format("the baseline of {} fails: {}", t.name,
-                             (own ? "" : own.error().message + "\n") + (why ? clip(*why, 1000) : why.error().message))};
+    return error{fmt::format(
+        "the baseline of {} fails: {}", t.name,
+        (own ? "" : own.error().message + "\n") + (why ? clip(*why, 1000) : why.error().message))};
   }
   for (const tool_spec& tool : s.tools) {
     if (s.options.form_of(tool.name) != feedback_form::off)

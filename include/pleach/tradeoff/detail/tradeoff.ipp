@@ -45,12 +45,15 @@ struct point_meter {
     job work = on.pairs_of(job_kind::compare, s, s.original(), scouts ? 1 : 0, pairs);
     work.qualify->any_accuracy = allowance == usage::of_check;
     if (scouts) work.qualify->checks = 1;
-    std::erase_if(work.limits, [&](const metric_limit& l) { return allowance == (l.max ? "max " : "min ") + l.name; });
+    std::erase_if(work.limits, [&](const metric_limit& l) {
+      return allowance == (l.max ? "max " : "min ") + l.name;
+    });
     const auto found = on.run(work, !scouts);
     PLEACH_DETAIL_TRY(found);
     metrics used = limits_used(options.limits, found->metrics);
     used.insert(found->used.begin(), found->used.end());
-    if (on.objection(work, *found) || !used.contains(allowance)) return std::optional<tradeoff_point>();
+    if (on.objection(work, *found) || !used.contains(allowance))
+      return std::optional<tradeoff_point>();
     return std::optional(tradeoff_point{.state = s,
                                         .speedup = speedup_of(found->pairs, options.goal),
                                         .used = used.at(allowance),
@@ -108,9 +111,9 @@ inline result<> confirm(std::vector<prospect> known, const std::optional<state>&
   return {};
 }
 
-PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(
-    const campaign_base& search, const tradeoff_options& options,
-    any_executor workers) {
+PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(const campaign_base& search,
+                                                  const tradeoff_options& options,
+                                                  any_executor workers) {
   PLEACH_DETAIL_TRY(options.validate());
   const campaign_options& campaign = search.options();
   const auto allowance = allowance_named(options.against, campaign);

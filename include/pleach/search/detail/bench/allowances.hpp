@@ -28,15 +28,17 @@ struct allowance_use {
     return all;
   }
 
-  /// A steady figure must be within the bound in every run. A noisy one must have its mean there, by
-  /// Student's test at the one-sided `level`, and may stray far beyond it in one run of ten.
+  /// A steady figure must be within the bound in every run. A noisy one must have its mean there,
+  /// by Student's test at the one-sided `level`, and may stray far beyond it in one run of ten.
   [[nodiscard]] standing at(double level) const {
     const double centre = median(parts);
     std::vector<double> distances = parts;
     for (double& d : distances) d = std::abs(d - centre);
     const double deviation = 1.4826 * median(distances);
-    const auto strays = static_cast<std::size_t>(std::count_if(
-        parts.begin(), parts.end(), [&](double x) { return x > std::max(1.0, centre + 6 * deviation); }));
+    const auto strays =
+        static_cast<std::size_t>(std::count_if(parts.begin(), parts.end(), [&](double x) {
+          return x > std::max(1.0, centre + 6 * deviation);
+        }));
     const bool steady = deviation < 0.001;
     if (centre > 1 || strays > (steady ? 0 : std::max<std::size_t>(1, parts.size() / 10)))
       return standing::beyond;

@@ -22,7 +22,8 @@ std::optional<failure> baseline_failure(const job& work, bool checks, bool runs,
     if (!went_wrong(found)) return std::nullopt;
     if (found.failure && found.failure->timed_out) break;
   }
-  return found.failure ? *found.failure : failure{.message = "it fails its check: " + found.gate->reason};
+  return found.failure ? *found.failure
+                       : failure{.message = "it fails its check: " + found.gate->reason};
 }
 
 /// After `work` went wrong at a place, or was far too slow there: how the baseline fails there too,

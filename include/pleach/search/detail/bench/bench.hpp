@@ -15,7 +15,7 @@ namespace pleach::detail {
 /// How a state fared against the baseline.
 struct contest {
   bool pending = false;
-  diagnosis lost{};  ///< Its cause is none if it won.
+  diagnosis lost{};                      ///< Its cause is none if it won.
   const job_result* measured = nullptr;  ///< The winner's final measurement.
   bool confirmed = false;
 };
@@ -66,8 +66,9 @@ class bench {
     return work;
   }
 
-  /// The result, if it is known. Otherwise null, and the job waits for `work`. A result of an earlier
-  /// process that is to be `repeated` to the user counts only after it has been checked and run again.
+  /// The result, if it is known. Otherwise null, and the job waits for `work`. A result of an
+  /// earlier process that is to be `repeated` to the user counts only after it has been checked and
+  /// run again.
   const job_result* ask(job work, bool repeated = false, const std::string& purpose = {}) {
     work.id = key_of(work);
     if (!known_.contains(work.id)) {
@@ -89,7 +90,8 @@ class bench {
       known_.erase(work.id);
       return queue(std::move(work), purpose);
     }
-    if (recheck.failure || objection_to(recheck, baseline_of(work.subject)->conditions, work.limits))
+    if (recheck.failure ||
+        objection_to(recheck, baseline_of(work.subject)->conditions, work.limits))
       keep({work, purpose}, recheck);
     return &known.result;
   }
@@ -108,7 +110,8 @@ class bench {
         alone = terms_.store && terms_.store->so_far(t.work.id).deaths > 0;
         workers_.submit(t.work);
       } else if (auto done = halted_ ? std::nullopt : workers_.collect()) {
-        if (auto t = out.extract(done->id); t && !(went_wrong(done->result) && options_.host.cancelled()))
+        if (auto t = out.extract(done->id);
+            t && !(went_wrong(done->result) && options_.host.cancelled()))
           hand_in(std::move(t.mapped()), std::move(done->result));
         else if (t)
           halt(stop_reason::cancelled, "");
@@ -124,7 +127,8 @@ class bench {
     while (r == nullptr && this->work()) r = ask(work, repeated);
     if (r != nullptr) return *r;
     if (halted_ == stop_reason::cancelled) return error{"cancelled"};
-    return error{(halted_ == stop_reason::baseline_failed ? failed_one_ + " failed: " : "") + halt_note_};
+    return error{(halted_ == stop_reason::baseline_failed ? failed_one_ + " failed: " : "") +
+                 halt_note_};
   }
 
   /// The first result of the baseline of `s`; null if there is none yet.
@@ -163,7 +167,8 @@ class bench {
   }
 
   /// The test that a state must pass to take its baseline's place, and then its final measurement,
-  /// for which `spare_s` is as in a `qualification`. Call it again after `work` while it is pending.
+  /// for which `spare_s` is as in a `qualification`. Call it again after `work` while it is
+  /// pending.
   contest challenge(const state& s, double spare_s, bool repeated) {
     const bool any_will_do = breach_in(*baseline_of(s), options_.limits).has_value();
     job test = pairs_of(job_kind::confirm, s, s.original());
@@ -210,19 +215,22 @@ class bench {
 
   [[nodiscard]] job_id key_of(const job& work) const {
     std::uint64_t key = hash_text(terms_.store ? terms_.store->surroundings : "", terms_.scope);
-    for (const std::uint64_t part :
-         std::initializer_list<std::uint64_t>{work.seed, work.reference.hash(), work.runs.subject,
-                                              work.plan.max_pairs, work.plan.warmup, work.qualify ? 1U : 0U})
+    for (const std::uint64_t part : std::initializer_list<std::uint64_t>{
+             work.seed, work.reference.hash(), work.runs.subject, work.plan.max_pairs,
+             work.plan.warmup, work.qualify ? 1U : 0U})
       key = combine(key, part);
     return key;
   }
 
   const job_result* queue(job work, const std::string& purpose) {
     const bool is_recheck = work.id != key_of(work);
-    if (const job_result* base = baseline_of(work.subject)) work.workload = base->conditions.workload;
+    if (const job_result* base = baseline_of(work.subject))
+      work.workload = base->conditions.workload;
     give_rule(work, terms_.critic);
     work.store = terms_.store;
-    if (std::none_of(waiting_.begin(), waiting_.end(), [&](const ticket& t) { return t.work.id == work.id; }))
+    work.key = work.id;
+    if (std::none_of(waiting_.begin(), waiting_.end(),
+                     [&](const ticket& t) { return t.work.id == work.id; }))
       waiting_.push_back({std::move(work), purpose, is_recheck});
     return nullptr;
   }
@@ -235,17 +243,21 @@ class bench {
       r.failure = failure{.message = "it fails its check: " + r.gate->reason};
     const tree none(t.work.subject);
     const diagnosis why =
-        r.failure ? explain(*terms_.critic, *r.failure, none[tree::root], none).diagnosis : diagnosis{};
+        r.failure ? explain(*terms_.critic, *r.failure, none[tree::root], none).diagnosis
+                  : diagnosis{};
     const bool of_machine = blames_machine(why.cause);
     signs_ = {.machine_faults = of_machine ? signs_.machine_faults + 1 : 0};
-    if (!r.failure || !(of_machine || of_baseline || r.reference_failed)) return keep(t, std::move(r));
+    if (!r.failure || !(of_machine || of_baseline || r.reference_failed))
+      return keep(t, std::move(r));
 
     if (terms_.store) static_cast<void>(terms_.store->add({mark::settled, t.work.id}));
     if (is_last_attempt(++t.failures, options_.max_attempts, why.cause)) {
       failed_one_ = of_baseline ? "the baseline" : "the reference";
       const std::string shape = t.work.subject.settings("shape").text();
       const std::size_t at = why.finding.find(r.failure->message);
-      const std::string more = at == std::string::npos ? ": " + why.finding : why.finding.substr(at + r.failure->message.size());
+      const std::string more = at == std::string::npos
+                                   ? ": " + why.finding
+                                   : why.finding.substr(at + r.failure->message.size());
       return halt(of_machine ? stop_reason::machine_fault : stop_reason::baseline_failed,
                   (shape.empty() ? "" : shape + ": ") + r.failure->message + more);
     }
@@ -255,7 +267,8 @@ class bench {
 
   void keep(const ticket& t, job_result r) {
     store_record record{.mark = mark::settled, .job = t.work.id};
-    if (!t.is_recheck) record = {mark::settled, t.work.id, {}, {}, {}, {}, t.purpose, t.work.subject, r};
+    if (!t.is_recheck)
+      record = {mark::settled, t.work.id, {}, {}, {}, {}, t.purpose, t.work.subject, r};
     if (terms_.store) storing_ = terms_.store->add(record);
     if (!storing_) return halt(stop_reason::machine_fault, storing_.error().message);
     remember(t, std::move(r));
@@ -271,7 +284,8 @@ class bench {
   bool hear_critic() {
     const tree none;
     for (bool paused = true; std::exchange(paused, false) && !options_.host.cancelled();) {
-      for (const request& r : terms_.critic->inspect({.tree = none, .profile = {}, .vitals = signs_})) {
+      for (const request& r :
+           terms_.critic->inspect({.tree = none, .profile = {}, .vitals = signs_})) {
         if (r.remedy == remedy::stop) halt(stop_reason::critic, r.reason);
         if (r.remedy != remedy::pause || !is_positive(r.seconds) || halted_) continue;
         options_.host.pause(r.seconds);

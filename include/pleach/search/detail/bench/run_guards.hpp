@@ -84,8 +84,8 @@ class run_guards {
       const bool noisy = use.summed().squares > 0;
       const std::size_t least = noisy ? 6 : use.parts.empty() ? 1 : 2;
       const double each_s = (target_.now() - start) / static_cast<double>(n);
-      const bool spent = n >= work_.qualify->checks ||
-                         each_s * static_cast<double>(n) > work_.qualify->checks_s;
+      const bool spent =
+          n >= work_.qualify->checks || each_s * static_cast<double>(n) > work_.qualify->checks_s;
       if (n >= least && (spent || (held_out && !noisy))) break;
     }
     if (use.parts.empty() || refuse()) return;
@@ -100,7 +100,9 @@ class run_guards {
   /// Judges the allowances, once all runs and checks are in.
   void conclude() {
     for (const auto& [name, use] : uses_) {
-      out_.used[name] = use.summed().mean;
+      // A state that passes was more likely lucky than not, and others will be measured against it.
+      const moments all = use.summed();
+      out_.used[name] = all.mean + (needs_confidence() ? std::sqrt(all.variance() / all.count) : 0);
       const bool is_score = name == usage::of_check || name == usage::of_held_out;
       const bool within = use.at(needs_confidence() ? 0.05 : 0.5) == standing::within;
       if (within || refuse() || (is_score && any_accuracy())) continue;

@@ -1,4 +1,5 @@
-// What a bench remembers across processes. It follows from its records alone, which a journal keeps.
+// What a bench remembers across processes. It follows from its records alone, which a journal
+// keeps.
 #pragma once
 
 #include <functional>
@@ -32,6 +33,11 @@ struct store_record {
   std::optional<state> subject{};
   std::optional<job_result> result{};
 };
+
+/// For a campaign's job. Its id would not do: a resume may ask for the same work under another.
+inline std::uint64_t store_key(job_kind kind, node_id node) {
+  return combine(node, static_cast<std::uint64_t>(kind));
+}
 
 /// Thread-safe.
 class run_store {

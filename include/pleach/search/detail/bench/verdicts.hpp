@@ -40,7 +40,8 @@ inline std::optional<breach> breach_in(const job_result& r, std::span<const metr
 /// The gate or the guard that a result without a failure fails, if any.
 inline std::optional<diagnosis> objection_to(const job_result& r, const conditions& baseline,
                                              std::span<const metric_limit> limits) {
-  if (r.gate && !r.gate->pass) return {{cause::inaccurate, "it fails its check: " + r.gate->reason}};
+  if (r.gate && !r.gate->pass)
+    return {{cause::inaccurate, "it fails its check: " + r.gate->reason}};
   if (r.cut_off_s) return {{cause::slower, "it was cut off as far too slow"}};
   const ruling guarded = evidence_guard::compare(baseline, r.conditions, has_samples(r));
   if (guarded.says != ruling::type::approve) return {{cause::vetoed, guarded.reason}};

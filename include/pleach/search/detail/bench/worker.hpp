@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <pleach/measure/compare.hpp>
 #include <pleach/search/detail/bench/run_guards.hpp>
+#include <pleach/search/options.hpp>
 #include <utility>
 
 namespace pleach::detail {
@@ -95,7 +96,8 @@ struct job_worker {
     if (taken.cut_off) out.cut_off_s = taken.wall_s;
     if (taken.failure && !taken.cut_off) out.failure = taken.failure;
     if (taken.failure || taken.cut_off) return std::nullopt;
-    if (timed) out.runs.push_back({taken.figure, *taken.wall_s, target.now() - start, of_reference});
+    if (timed)
+      out.runs.push_back({taken.figure, *taken.wall_s, target.now() - start, of_reference});
     if (is_positive(taken.start_s)) out.start_s = std::max(out.start_s, taken.start_s);
     // A check's own run has the seed 0.
     if (!of_reference) guards.see(taken, nullptr, is_handed ? 0 : seed, timed);
@@ -184,7 +186,9 @@ struct job_worker {
   [[nodiscard]] bool is_of_use(std::span<const sample_pair> pairs) const {
     const estimate e = speedup_of(pairs, work.plan.goal);
     const double wanted = std::clamp(std::abs(std::log(e.value)) / 2, 0.01, 0.05);
-    return e.high && std::log(*e.high / e.value) <= wanted;
+    const double reach = std::log(e.high.value_or(HUGE_VAL) / e.value);
+    // Stopping on a few pairs that agree by luck would make the interval too narrow.
+    return reach < 1e-9 || (reach <= wanted && pairs.size() >= measurement_options{}.final_pairs);
   }
 
   void take_pairs() {
@@ -201,7 +205,8 @@ struct job_worker {
     const double start = target.now();
     const std::size_t planned = work.plan.max_pairs;
     bool wanted = false;  // whether the state may yet be recommended
-    const auto goes_on = [&](std::span<const sample_pair> pairs, const comparison_plan& /*longer*/) {
+    const auto goes_on = [&](std::span<const sample_pair> pairs,
+                             const comparison_plan& /*longer*/) {
       if (guards.refuse()) return verdict::not_better;
       const verdict speed = decides(pairs, work.plan);
       wanted = speed == verdict::better || !terms.if_faster;
