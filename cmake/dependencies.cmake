@@ -22,7 +22,7 @@ macro(pleach_find_dependencies)
     find_package(SQLite3 QUIET)  # only for pleach::sqlite
   endif()
   if(NOT TARGET CURL::libcurl)
-    find_package(CURL 7.85 QUIET)  # only for pleach::http
+    find_package(CURL 7.68 QUIET)  # only for pleach::http
   endif()
   # Only for pleach::hip. hiprtc is in one library or another, by HIP's version.
   find_path(PLEACH_HIP_INCLUDE hip/hiprtc.h PATHS ENV ROCM_PATH /opt/rocm PATH_SUFFIXES include)

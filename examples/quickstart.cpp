@@ -2,6 +2,8 @@
 #include <numeric>
 #include <pleach/pleach.hpp>
 
+namespace {
+
 struct transpose {
   std::size_t n = 2048;
   std::vector<float> in = std::vector<float>(n * n);
@@ -28,6 +30,8 @@ struct transpose {
     return true;
   }
 };
+
+}  // namespace
 
 int main() {
   pleach::space tiles{{"rows", {1, 4, 8, 16, 64, 256}}, {"columns", {1, 4, 8, 16, 64, 256}}};

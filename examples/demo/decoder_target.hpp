@@ -104,7 +104,7 @@ class decoder_target {
   /// Always against the plain loops, so that small losses cannot add up.
   template <class Runner>
   pleach::gate_report verify(Runner& runner) const {
-    return pleach::numerical_gate{}(runner.run(tokens(0), prompt_tokens), reference_);
+    return pleach::numerical_gate::bf16()(runner.run(tokens(0), prompt_tokens), reference_);
   }
 
  private:

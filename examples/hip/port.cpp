@@ -10,6 +10,7 @@
 #include <pleach/credit/credit.hpp>
 #include <pleach/hip/tuned_header.hpp>
 #include <pleach/memory/credit_file.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/json.hpp>
@@ -92,7 +93,7 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
       pleach::journal::read(
           dir / "journal.jsonl", [](const auto& /*any*/) { return pleach::result<>(); }, &stored) &&
       stored != context)
-    fs::remove(dir / "journal.jsonl");
+    pleach::detail::move_aside(dir / "journal.jsonl").value();
   decoder_target target(on, in.files, on.is_host());
   pleach::campaign campaign{
       specialists(),
@@ -114,7 +115,7 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
            {"result.json", console::json_line(document)},
            {"result.txt", tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
            {"tuned.hpp", header_of(target.run(best, 0, false).kernels, on, verdict)}})
-    console::write_file(dir / name, text);
+    pleach::detail::output_folder(dir, console::say).write(name, text).value();
   stage_evidence out = check_all(on, {.files = in.files, .settings = best, .claims = {}}, 0);
   out.settings = best;
   out.speedup = found.speedup;

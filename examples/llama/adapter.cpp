@@ -117,7 +117,7 @@ pleach::sample llama_bench(engine& llama, const settings& s, const tuning_option
                                         "-ub",
                                         to_string(s.micro_batch),
                                         "-fa",
-                                        s.flash_attention == "off" ? "0" : "1",
+                                        s.flash_attention,
                                         "-ctk",
                                         s.key_type,
                                         "-ctv",

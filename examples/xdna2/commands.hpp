@@ -15,6 +15,7 @@ struct arguments {
   std::string rows;
   std::string reference;
   std::string specialist;
+  bool no_sandbox = false;
   std::string device;
   std::string kernel;
   std::vector<std::size_t> shape;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <pleach/agent/read_model.hpp>
 #include <pleach/core/text.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/skill/audit.hpp>
 #include <pleach/skill/digest.hpp>
 #include <pleach/skill/pipeline.hpp>
@@ -217,13 +218,7 @@ pleach::result<int> deploy(const arguments& a) {
     on = {std::move(*commands), p->model.shape, a.context, a.tries, a.dir, around};
     put_behind_gates(stages, *on, *p);
   }
-  const fs::path file = fs::path(a.dir) / "deployment.json";
-  if (fs::exists(fs::path(a.dir) / "pipeline.json")) {
-    add_missing_files(fs::path(a.dir) / "work");
-  } else if (fs::exists(file)) {
-    fs::rename(file, file.string() + ".before");
-    console::say("warning: the run writes deployment.json, so yours is now deployment.json.before");
-  }
+  if (fs::exists(fs::path(a.dir) / "pipeline.json")) add_missing_files(fs::path(a.dir) / "work");
   const auto record = pleach::run_pipeline(
       stages, a.dir,
       {.workspace = embedded::xdna2_work(),
@@ -233,11 +228,18 @@ pleach::result<int> deploy(const arguments& a) {
        .specialist = *specialist,
        .last_stage = a.until,
        .say = [](const std::string& line) { console::say(pleach::printable(line)); },
-       .host = around});
+       .host = around,
+       .sandbox = {.on = a.no_sandbox ? std::optional(false) : std::nullopt},
+       .loads_code = true});
+  if (!record && record.error().message.ends_with("accept that"))
+    return pleach::error{record.error().message + " (--no-sandbox)"};
   if (!record) return record.error();
   const json plan = record->passed() ? plan_document(*p, *record, a.context) : json();
-  fs::remove(file);
-  if (!plan.is_null()) console::write_file(file, console::json_line(plan, 2));
+  pleach::detail::output_folder out(a.dir, console::say);
+  if (plan.is_null())
+    out.remove("deployment.json");
+  else
+    out.write("deployment.json", console::json_line(plan, 2)).value();
   return show(*record, plan, a);
 }
 

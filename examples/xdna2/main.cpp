@@ -20,6 +20,7 @@ void add_stages(console::program& p) {
     sub.add_option("--reference", a.reference, "The folder that reference.py wrote")
         ->check(CLI::ExistingDirectory);
     sub.add_option("--knowledge", a.knowledge, "A knowledge base, for lessons and learned skills");
+    sub.add_flag("--no-sandbox", a.no_sandbox, "Let a specialist's code run in this process");
     sub.add_option("--specialist", a.specialist, "A JSON file with a model, as in a spec");
     sub.add_option("--until", a.until, "Stop after this stage")->transform(console::whole(0, 7));
     CLI::Option* device = sub.add_option(

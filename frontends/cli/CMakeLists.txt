@@ -2,7 +2,7 @@ if(NOT TARGET CLI11::CLI11)
   find_package(CLI11 CONFIG REQUIRED)
 endif()
 if(NOT TARGET pleach::tune)
-  message(FATAL_ERROR "The command line needs zlib and libcurl 7.85 or later")
+  message(FATAL_ERROR "The command line needs zlib and libcurl 7.68 or later")
 endif()
 
 pleach_program(pleach_cli main.cpp

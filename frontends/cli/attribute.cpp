@@ -7,6 +7,7 @@
 #include <pleach/attribution/text.hpp>
 #include <pleach/core/text.hpp>
 #include <pleach/io/game_table.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/report/json.hpp>
 #include <set>
 
@@ -73,12 +74,10 @@ std::string more_units_text(const json& needed, double width) {
 pleach::result<> write_files(const std::filesystem::path& dir, const json& document,
                              const std::vector<attribution>& games,
                              const std::vector<std::string>& groups) {
-  std::error_code code;
-  std::filesystem::create_directories(dir, code);
-  if (code) return pleach::error{code.message()}.at(dir.string());
-  console::write_file(dir / "attribution.json", json_line(document, 2));
-  console::write_file(dir / "attribution.csv", attribution_csv(games, groups));
-  if (games.size() > 1) console::write_file(dir / "groups.svg", groups_svg(games, groups));
+  pleach::detail::output_folder out(dir, console::say);
+  out.write("attribution.json", json_line(document, 2)).value();
+  out.write("attribution.csv", attribution_csv(games, groups)).value();
+  if (games.size() > 1) out.write("groups.svg", groups_svg(games, groups)).value();
   if (games.size() > most_plotted_groups)
     console::say(fmt::format("warning: only the first {} groups get plots of their own",
                              most_plotted_groups));
@@ -86,9 +85,8 @@ pleach::result<> write_files(const std::filesystem::path& dir, const json& docum
     // Files are numbered, since a group's name may be anything.
     const std::string ending = games.size() > 1 ? fmt::format("-{}.svg", g + 1) : ".svg";
     const std::string group = groups.empty() ? "" : groups[g];
-    console::write_file(dir / ("banzhaf" + ending), banzhaf_svg(games[g], group));
-    if (!games[g].pairs.empty())
-      console::write_file(dir / ("pairs" + ending), pairs_svg(games[g], group));
+    out.write(("banzhaf" + ending), banzhaf_svg(games[g], group)).value();
+    if (!games[g].pairs.empty()) out.write(("pairs" + ending), pairs_svg(games[g], group)).value();
   }
   return {};
 }

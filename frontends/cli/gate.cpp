@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/npy.hpp>
@@ -15,12 +14,7 @@ pleach::result<int> gate(const gate_arguments& arguments) {
   if (!actual) return actual.error();
   const auto reference = pleach::read_file(arguments.reference, pleach::read_npy);
   if (!reference) return reference.error();
-  const pleach::gate_report report =
-      actual->shape == reference->shape
-          ? arguments.limits(actual->values, reference->values)
-          : pleach::gate_report{.reason = fmt::format("the shape is ({}), and the reference's ({})",
-                                                      fmt::join(actual->shape, ", "),
-                                                      fmt::join(reference->shape, ", "))};
+  const auto report = pleach::detail::gate_arrays(arguments.limits, *actual, *reference);
   json out{{"pass", report.pass}, {"reason", report.pass ? json() : json(report.reason)}};
   std::string text = report.pass ? "pass\n" : "FAIL: " + report.reason + "\n";
   using pleach::agreement;

@@ -126,9 +126,14 @@ void add_gate(program& p) {
   sub.add_option("actual", a.actual, "A .npy file")->required();
   sub.add_option("reference", a.reference, "Another")->required();
   pleach::numerical_gate& g = a.limits;
+  sub.add_option_function<std::string>(
+         "--precision",
+         [&g](const std::string& name) { g.precision = pleach::detail::precision_named(name); },
+         "Use this type's limits, and not those of the coarser of the two files' types")
+      ->check(CLI::IsMember({"fp64", "fp32", "fp16", "bf16"}));
   sub.add_flag_callback(
-      "--fp32", [&g] { g = pleach::numerical_gate::fp32(); },
-      "Start from limits for FP32, not bf16");
+         "--fp32", [&g] { g.precision = pleach::precision::fp32; }, "Short for --precision fp32")
+      ->excludes("--precision");
   for (const auto& [flag, limit] : {std::pair{"--absolute", &g.absolute},
                                     {"--of-scale", &g.of_scale},
                                     {"--relative", &g.relative},
@@ -136,12 +141,9 @@ void add_gate(program& p) {
                                     {"--bias", &g.bias},
                                     {"--pearson", &g.pearson},
                                     {"--cosine", &g.cosine}})
-    sub.add_option(flag, *limit)
-        ->capture_default_str()
-        ->check(CLI::NonNegativeNumber)
-        ->check([](const std::string& x) {
-          return std::isnan(std::strtod(x.c_str(), nullptr)) ? "it is no number" : "";
-        });
+    sub.add_option(flag, *limit)->check(CLI::NonNegativeNumber)->check([](const std::string& x) {
+      return std::isnan(std::strtod(x.c_str(), nullptr)) ? "it is no number" : "";
+    });
 }
 
 }  // namespace

@@ -191,7 +191,7 @@ pleach::result<int> tune(const tune_arguments& arguments) {
 
   if (!arguments.json) {
     fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(*summary));
-    if (summary->best)
+    if (summary->best && (!spec->editable || summary->best->hash() != 0))
       fmt::print("apply     {} in {}\n",
                  spec->editable ? "best.patch" : "best.json, best.sh or best.hpp", arguments.dir);
     fmt::print("see       pleach report {}\n", arguments.dir);

@@ -21,7 +21,9 @@ inline std::vector<float> draw_operand(pleach::random_source& random, std::size_
 
 /// A GEMM's errors are spread evenly. Elsewhere a few elements are far larger than the mean.
 inline pleach::numerical_gate gate_of(std::string_view kernel) {
-  return {.of_scale = kernel == "gemm" ? 0.08 : 0.3, .bias = kernel == "gemm" ? 5e-3 : 2e-3};
+  return {.of_scale = kernel == "gemm" ? 0.08 : 0.3,
+          .bias = kernel == "gemm" ? 5e-3 : 2e-3,
+          .precision = pleach::precision::bf16};
 }
 
 }  // namespace xdna2

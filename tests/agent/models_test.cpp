@@ -66,7 +66,7 @@ TEST_CASE_FIXTURE(chat_server, "an outage is waited out, for as long as the serv
   for (const auto status : {reply_status::cut_off, reply_status::refused, reply_status::rejected})
     CHECK(m({})->status == status);
   CHECK_HAS(test::problem(m({})), "insufficient_quota");
-  CHECK_HAS(test::problem(m({})), "bad key [key]");
+  CHECK_HAS(test::problem(m({})), "bad key [secret]");
   CHECK(now < 44);
   CHECK_HAS(test::problem(m({})), "HTTP status 500");
   CHECK(run_process({"env"}).out.find("PLEACH_TEST_KEY") == std::string::npos);
@@ -129,22 +129,24 @@ TEST_CASE_FIXTURE(
   CHECK(!request(0)[2].contains("temperature"));
 }
 
-TEST_CASE_FIXTURE(chat_server, "the token limit has both its names, until a server refuses one") {
+TEST_CASE_FIXTURE(chat_server,
+                  "the token limit has one name, and the other if a server refuses it") {
   const model m = serve(
       R"([[400, {}, {"error": "Unsupported parameter: 'max_tokens'. Use 'max_completion_tokens'."}],
       [200, {}, {"choices": [{"message": {"content": "hi"}}]}]])");
   CHECK(m({})->text == "hi");
   CHECK(request(0)[2].contains("max_tokens"));
+  CHECK(!request(0)[2].contains("max_completion_tokens"));
   CHECK(!request(1)[2].contains("max_tokens"));
   CHECK(request(1)[2]["max_completion_tokens"] == 4096);
 }
 
 TEST_CASE_FIXTURE(chat_server, "a prompt that the server has silently cut is an error") {
   const model m =
-      serve(R"([[200, {}, {"system_fingerprint": "fp_ollama", "usage": {"prompt_tokens": 2048},
+      serve(R"([[200, {}, {"system_fingerprint": "fp_ollama", "usage": {"prompt_tokens": 2050},
       "choices": [{"message": {"content": "hi"}}]}]])");
   CHECK(m({"", std::string(8000, 'x')})->text == "hi");
-  CHECK_HAS(test::problem(m({"", std::string(80'000, 'x')})), "OLLAMA_CONTEXT_LENGTH");
+  CHECK_HAS(test::problem(m({"", std::string(9000, 'x')})), "OLLAMA_CONTEXT_LENGTH");
 }
 
 TEST_CASE("a command answers by printing or by editing") {

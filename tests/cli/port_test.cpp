@@ -110,7 +110,7 @@ TEST_CASE_FIXTURE(scripted_port,
   dir.write("column.npy", xdna2::npy_file({3, 1}, std::vector<float>{1, 2, 3}));
   for (const auto& [fault, symptom] :
        {std::pair{"rm output.npy", "wrote no output.npy"},
-        {"cp $2/column.npy output.npy", "the shape [3, 1], and should have [3]"},
+        {"cp $2/column.npy output.npy", "the shape is (3, 1), and the reference's (3)"},
         {"exit 0", "printed no line such as"},
         {"us=0", "times above 0"},
         {"cp reference.npy output.npy || exit 1", "reference.npy"}}) {

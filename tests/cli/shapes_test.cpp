@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(shaped,
   CHECK(out["stop"] == "exhausted");
   CHECK(out["checked"] == true);
   CHECK(read("builds").size() == 5);
-  CHECK_HAS(read("run/dispatch.hpp"), "Benchmark: sh bench.sh {m}");
+  CHECK_HAS(read("run/dispatch.hpp"), "Seed: 0.");
 
   CHECK(tune().out == ran.out);
   CHECK(read("builds").size() == 5 + 4);  // the fallback and the three choices are checked again

@@ -14,7 +14,7 @@ struct source_project {
   test::folder dir;
   std::string workload =
       R"("source": {"folder": "src", "editable": ["*.txt"]}, "build": ["make", "LOG={spec_dir}/log"], "check": ["grep", "-q", "^[0-9]", "k.out"],
-      "measure": ["sed", "s/.*/{\"t\": &}/", "k.out"], "metric": {"name": "t", "origin": "modelled"}, "measurement": {"warmup": 0, "final_pairs": 2}, "credit": false)";
+      "measure": ["sed", "s/.*/{\"t\": &}/", "k.out"], "metric": {"name": "t", "origin": "modelled"}, "measurement": {"warmup": 0, "final_pairs": 2}, "credit": false, "sandbox": false)";
 
   source_project() {
     dir.write("src/k.txt", "100\n");

@@ -11,6 +11,7 @@
 #include <pleach/critic/root_cause.hpp>
 #include <pleach/dispatch/live_dispatch.hpp>
 #include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/exec/detail/secret_forms.hpp>
 #include <pleach/hip/resources.hpp>
 #include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/results/completion_tokens.hpp>
@@ -83,7 +84,12 @@ void shapes(const std::string& text) {
 void results(const std::string& text) {
   static_cast<void>(read_sample(text, {"real_time", "*", {"n_gen"}, {"a.b"}}));
   static_cast<void>(detail::read_completion_tokens(text));
-  static_cast<void>(detail::printed_outputs::of(text));
+  const std::string_view whole = text;
+  static_cast<void>(detail::printed_comparison({}, whole.substr(0, text.size() / 2),
+                                               whole.substr(text.size() / 2))
+                        .report());
+  for (const detail::secret_place& p : detail::secret_finder::in(text))
+    if (p.from + p.size > text.size()) std::abort();
 }
 
 void kernel_tuner(const std::string& text) {

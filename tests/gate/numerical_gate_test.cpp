@@ -1,5 +1,6 @@
 #include <limits>
 #include <pleach/core/random.hpp>
+#include <pleach/gate/accuracy_gate.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <vector>
 
@@ -21,7 +22,7 @@ gate_report gate_after(Change change, double scale = 1) {
   const std::vector<double> reference = normal_values(4096, scale);
   std::vector<double> actual = reference;
   for (double& v : actual) v = change(v);
-  return numerical_gate{}(actual, reference);
+  return numerical_gate::bf16()(actual, reference);
 }
 
 }  // namespace
@@ -59,7 +60,7 @@ TEST_CASE("the gate's answer does not depend on the scale of the data") {
   }
 }
 
-TEST_CASE("bf16 rounding passes by default and fails the fp32 gate") {
+TEST_CASE("bf16 rounding passes only where bf16 is asked for") {
   const std::vector<double> reference = normal_values(4096);
   std::vector<double> rounded = reference;
   for (double& v : rounded) {
@@ -67,7 +68,9 @@ TEST_CASE("bf16 rounding passes by default and fails the fp32 gate") {
     const double fraction = std::frexp(v, &exponent);
     v = std::ldexp(std::round(fraction * 256) / 256, exponent);
   }
-  CHECK(numerical_gate{}(rounded, reference).pass);
+  CHECK(numerical_gate::bf16()(rounded, reference).pass);
+  CHECK_HAS(numerical_gate{}(std::vector<float>(rounded.begin(), rounded.end()), reference).reason,
+            "by fp32's limits");
   CHECK(!numerical_gate::fp32()(rounded, reference).pass);
 }
 
@@ -79,7 +82,30 @@ TEST_CASE("errors that correlation cannot see are caught") {
 }
 
 TEST_CASE("a constant reference passes when it is matched, and only then") {
-  CHECK(numerical_gate{}(std::vector{3.0, 3.001, 3.0}, std::vector{3.0, 3.0, 3.0}).pass);
+  CHECK(numerical_gate::bf16()(std::vector{3.0, 3.001, 3.0}, std::vector{3.0, 3.0, 3.0}).pass);
   CHECK(numerical_gate{}(std::vector{0.0, 0.0}, std::vector{0.0, 0.0}).pass);
   CHECK(!numerical_gate{}(std::vector{0.0, 1e-6}, std::vector{0.0, 0.0}).pass);
+}
+
+TEST_CASE("integers must be equal, to the last of 64 bits, unless a limit is given") {
+  constexpr std::uint64_t checksum = 14695981039346656037U;
+  CHECK(numerical_gate{}(checksum, checksum).pass);
+  CHECK_HAS(numerical_gate::bf16()(checksum + 1, checksum).reason, "is 14695981039346656038");
+  CHECK(!numerical_gate{}(std::vector{100'000, 7}, std::vector{100'001, 7}).pass);
+  CHECK(numerical_gate{.absolute = 1}(std::vector{100'000, 7}, std::vector{100'001, 7}).pass);
+}
+
+TEST_CASE("infinities pass only where the reference has the same") {
+  constexpr double inf = std::numeric_limits<double>::infinity();
+  CHECK(numerical_gate{}(std::vector{-inf, 1.0, 2.0}, std::vector{-inf, 1.0, 2.0}).pass);
+  CHECK(!numerical_gate{}(std::vector{inf, 1.0, 2.0}, std::vector{-inf, 1.0, 2.0}).pass);
+  CHECK(!numerical_gate{}(std::vector{-inf, 0.0, 0.0}, std::vector{-inf, 1.0, 2.0}).pass);
+}
+
+TEST_CASE("with no goal, a score may move by its tolerance and no further, either way") {
+  const accuracy_gate unsaid{.tolerance = 0.1};
+  CHECK(unsaid(2.05, 2).pass);
+  CHECK(!unsaid(1.8, 2).pass);
+  CHECK_HAS(unsaid(2.2, 2).reason, "give the goal");
+  CHECK(accuracy_gate{.tolerance = 0.1, .goal = goal::max}(2.2, 2).pass);
 }

@@ -81,7 +81,7 @@ TEST_CASE("any mix of exact changes leaves the decoder's logits alone") {
 
 TEST_CASE("bf16 weights pass the gate, and int8 weights do not") {
   const auto passes = [](cpu::precision p) {
-    return pleach::numerical_gate{}(
+    return pleach::numerical_gate::bf16()(
                logits_with({.tile_gemm = true, .pack_weights = true, .weights = p}, true),
                logits_with({}, false))
         .pass;

@@ -100,14 +100,14 @@ TEST_CASE_FIXTURE(commands, "a check passes by exit status 0, fails by another, 
 TEST_CASE_FIXTURE(commands,
                   "printed outputs are gated against the baseline's, and NaN or nothing fails") {
   dir.write("out.sh",
-            "case $1 in 1) echo 'sum: 1e-9, 3e-9';; 2) echo 1.00001e-9 3e-9;; 3) echo 0 0;; 4) "
-            "echo nan 3e-9;; esac");
+            "case $1 in 1) echo '[1e-9, 3e-9]';; 2) echo 1.00001e-9 3e-9;; 3) echo 0 0;; 4) echo "
+            "nan 3e-9;; esac");
   const command_target t =
       target(R"({"parameters": {"x": [1, 2, 3, 4, 5]}, "outputs": ["sh", "out.sh", "{x}"]})");
   CHECK(t.check(at(2)).gate.value().pass);
   CHECK_HAS(t.check(at(3)).gate.value().reason, "mean relative L1");
   CHECK_HAS(t.check(at(4)).gate.value().reason, "NaN");
-  CHECK_HAS(t.check(at(5)).gate.value().reason, "has 0 elements");
+  CHECK_HAS(t.check(at(5)).gate.value().reason, "nothing more");
 }
 
 TEST_CASE_FIXTURE(commands,
@@ -173,16 +173,16 @@ TEST_CASE_FIXTURE(commands,
   dir.write("out.sh", "echo checksum 90000000$1");
   const std::string outputs = R"("outputs": ["sh", "out.sh", "{x}"])";
   CHECK_HAS(target("{" + outputs + "}").check(at(2)).gate.value().reason,
-            "900000002 for 900000001");
-  CHECK(target("{" + outputs + R"(, "tolerance": {}})").check(at(2)).gate.value().pass);
+            "'900000002' where the baseline prints '900000001'");
+  CHECK(
+      target("{" + outputs + R"(, "tolerance": {"absolute": 1}})").check(at(2)).gate.value().pass);
 }
 
-TEST_CASE_FIXTURE(commands, "outputs that differ where the gate cannot see it get a warning") {
+TEST_CASE_FIXTURE(commands, "a wrong word, or a small wrong number beside a large one, fails") {
   dir.write("out.sh",
             R"(case $1 in 1) echo n 4000000 sum 0.25 PASS;; 2) echo n 4000000 sum 0.25 FAIL;;
                                     3) echo n 4000000 sum 0.75 PASS;; esac)");
   const command_target t = target(R"({"outputs": ["sh", "out.sh", "{x}"]})");
-  for (const int x : {2, 3}) CHECK(t.check(at(x)).gate.value().pass);
-  CHECK_HAS(said, "prints 'FAIL' for the baseline's 'PASS'");
-  CHECK_HAS(said, "passed with 0.75 for 0.25");
+  CHECK_HAS(t.check(at(2)).gate.value().reason, "'FAIL' where the baseline prints 'PASS'");
+  CHECK_HAS(t.check(at(3)).gate.value().reason, "is 0.75, and should be 0.25");
 }

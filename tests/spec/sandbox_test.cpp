@@ -2,6 +2,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <pleach/exec/detail/sandbox.hpp>
+#include <pleach/skill/pipeline.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <string>
 #include <vector>
@@ -15,7 +16,7 @@ namespace {
 
 bool can_confine() {
   const test::folder dir;
-  return static_cast<bool>(detail::sandbox({}, dir.path(), false).check(dir.path()));
+  return static_cast<bool>(detail::sandbox({}, {}, dir.path()).check(dir.path()));
 }
 
 /// A project in a home folder that also holds a secret.
@@ -27,9 +28,10 @@ struct confined_project : test::folder {
     write("home/project/bench.sh", script);
     write("home/project/spec.json", R"({"parameters": {"x": [1]}, "sandbox": )" + sandbox +
                                         R"(, "measure": ["sh", "bench.sh", "{dir}", "{x}"]})");
-    return test::run_program("env", *this,
-                             {"HOME=" + (*this / "home").string(), "PATH=" + path, PLEACH_PROGRAM,
-                              "tune", "home/project/spec.json", "--dry-run"});
+    return test::run_program(
+        "env", *this,
+        {"HOME=" + (*this / "home").string(), "PATH=" + path, "OMP_NUM_THREADS=3", "ASKED_FOR=yes",
+         "OTHER=no", PLEACH_PROGRAM, "tune", "home/project/spec.json", "--dry-run"});
   }
 };
 
@@ -56,9 +58,6 @@ TEST_CASE_FIXTURE(confined_project,
                       doctest::skip(!can_confine())) {
   CHECK_HAS(tune("touch log", "true").err, "the sandbox lets only {dir} be written");
   CHECK_HAS(tune("cat ../secret", "true").err, "see sandbox.read");
-  write("home/bin/make", "");
-  const std::string path = (*this / "home/bin").string() + ":/usr/bin:/bin";
-  CHECK_HAS(tune("true", "true", path).err, "/usr/bin/make would run in its place");
 }
 
 TEST_CASE_FIXTURE(confined_project, "a sandbox that cannot work is refused before anything runs") {
@@ -68,19 +67,63 @@ TEST_CASE_FIXTURE(confined_project, "a sandbox that cannot work is refused befor
   CHECK(ran.status == 2);
   CHECK_HAS(ran.err, "the sandbox needs bubblewrap");
   CHECK_HAS(ran.err, "no namespaces");
+  for (const char* remedy : {"AppArmor", "Docker", R"("sandbox": false)"})
+    CHECK_HAS(ran.err, remedy);
   CHECK(!exists(*this / "home/project/ran"));
 }
 
-TEST_CASE("the sandbox's arguments open the network only on request") {
-  const auto words = [](bool network) {
-    return detail::join(detail::sandbox({}, "/nowhere", network).launcher("/state", "/spec"), " ");
-  };
-  CHECK(words(false).starts_with("bwrap --unshare-all --die-with-parent --cap-drop ALL --ro-bind"));
-  CHECK_HAS(words(false), "--bind /state /state");
-  CHECK_HAS(words(true), "--share-net");
+TEST_CASE_FIXTURE(confined_project,
+                  "a toolchain on the PATH and a link that is listed can be read" *
+                      doctest::skip(!can_confine())) {
+  // As a virtual environment's Python leads into another installation.
+  permissions(
+      write("home/versions/3/bin/tool", R"(cat "${0%/*}/../pyvenv.cfg" ~/versions/3/lib/part)"),
+      std::filesystem::perms::owner_all);
+  write("home/versions/3/lib/part", "");
+  write("home/venv/pyvenv.cfg", "");
+  write("home/venv/notes", "");
+  create_directory(*this / "home/venv/bin");
+  create_symlink(*this / "home/versions/3/bin/tool", *this / "home/venv/bin/tool");
+  const auto ran = tune("set -e; tool; test ! -e ~/venv/notes; test ! -e ~/secret", "true",
+                        (*this / "home/venv/bin").string() + ":/usr/bin:/bin");
+  CHECK_MESSAGE(ran.status == 0, ran.err);
+
+  write("disk/models/weights", "");
+  create_directory_symlink(*this / "disk/models", *this / "home/models");
+  CHECK(tune("cat ~/models/weights", "true").status == 1);
+  CHECK(tune("cat ~/models/weights", R"({"read": ["../models"]})").status == 0);
 }
 
-TEST_CASE("a spec in which a model writes code must say whether to confine it") {
+TEST_CASE_FIXTURE(confined_project, "confined code gets the variables that it needs or is given" *
+                                        doctest::skip(!can_confine())) {
+  write("home/project/.env", "COLOUR=red\n");
+  const auto ran = tune(R"(set -ex
+    test "$OMP_NUM_THREADS" = 3; test "$ASKED_FOR" = yes; test -z "$OTHER"
+    if grep -q OTHER= /proc/*/environ; then exit 1; fi
+    test ! -s .env)",
+                        R"({"env": ["ASKED_FOR"]})");
+  CHECK_MESSAGE(ran.status == 0, ran.err);
+  CHECK(tune("grep red .env", R"({"read": [".env"]})").status == 0);
+}
+
+TEST_CASE_FIXTURE(confined_project,
+                  "a confined server has a loopback of its own, with its clients" *
+                      doctest::skip(!can_confine())) {
+  write("project/client.py", R"(import sys, urllib.request
+urllib.request.urlopen(f"http://127.0.0.1:{sys.argv[1]}/")
+assert open("/proc/net/dev").read().count(":") == 1)");
+  for (const char* ready : {"", R"(, "ready": "/")"}) {
+    write("project/spec.json", fmt::format(R"({{"parameters": {{"x": [1]}}, "sandbox": true,
+      "serve": {{"command": ["python3", "-m", "http.server", "--bind", "127.0.0.1", "{{port}}"],
+                 "warmup": 0, "timeout_s": 60{}}},
+      "measure": ["python3", "client.py", "{{port}}", "{{x}}"]}})",
+                                           ready));
+    const auto ran = test::run_pleach(*this, {"tune", "project/spec.json", "--dry-run"});
+    CHECK_MESSAGE(ran.status == 0, ran.err);
+  }
+}
+
+TEST_CASE("code that a model writes is confined, unless the spec says otherwise") {
   const test::folder dir;
   dir.write("k.c", "int k;\n");
   const auto read = [&](const std::string& more) {
@@ -88,11 +131,42 @@ TEST_CASE("a spec in which a model writes code must say whether to confine it") 
         R"({"source": {"editable": ["k.c"]}, "check": ["true"], "measure": ["true"])" + more + "}",
         dir.path());
   };
-  CHECK_HAS(read("")->warnings.at(0), "runs with your rights");
-  CHECK(read(R"(, "sandbox": false)")->warnings.empty());
-  CHECK(read(R"(, "sandbox": true)")->warnings.empty());
-  CHECK_HAS(test::problem(read(R"(, "sandbox": true, "serve": {"command": ["s", "{port}"]})")),
-            "nothing could reach the server");
-  CHECK_HAS(test::problem(read(R"(, "sandbox": true, "metric": {"name": "t", "file": "/r"})")),
-            "only {dir} can be written");
+  CHECK(read("")->commands.sandbox);
+  CHECK(!read(R"(, "sandbox": false)")->commands.sandbox);
+  CHECK_HAS(test::problem(read(R"(, "metric": {"name": "t", "file": "/r"})")),
+            R"(only {dir} be written, so put '/r' there, or write "sandbox": false)");
+}
+
+TEST_CASE("a pipeline confines its stages' commands once a model has had a hand in the code" *
+          doctest::skip(!can_confine())) {
+  const test::folder dir;
+  const std::string secret = dir.write("secret", "key");
+  bool saw_secret = false;
+  const std::vector<stage> stages{
+      {.name = "run",
+       .run =
+           [&](const stage_input& in) {
+             saw_secret = !run_process({"sh", "-c", "cat " + secret}, {.dir = dir / "run"}).failure;
+             return stage_evidence{
+                 .pass = in.files.at("k") == "right\n", .symptom = "wrong", .figures = {{"t", 1}}};
+           },
+       .always = true}};
+  pipeline_options options{.workspace = {{"k", "wrong\n"}}};
+  REQUIRE(run_pipeline(stages, dir / "run", options));
+  CHECK(saw_secret);
+
+  options.specialist = [](const prompt& /*asked*/) {
+    return reply{.text = "k\n```\nright\n```\n"};
+  };
+  CHECK(run_pipeline(stages, dir / "run", options)->passed());
+  CHECK(!saw_secret);
+  options.specialist = {};
+  CHECK(run_pipeline(stages, dir / "run", options)->passed());
+  CHECK(!saw_secret);
+
+  options.loads_code = true;
+  CHECK_HAS(test::problem(run_pipeline(stages, dir / "run", options)), "no sandbox can confine it");
+  options.sandbox.on = false;
+  CHECK(run_pipeline(stages, dir / "run", options)->passed());
+  CHECK(saw_secret);
 }

@@ -102,14 +102,15 @@ TEST_CASE("the metric comes from the last line that is a JSON object") {
   CHECK(test::problem(read(R"({"completed": 0, "ms": 0.001})")) == "it completed no request");
 }
 
-TEST_CASE("a spec that may not mean what it says gets a warning") {
-  const auto warning = [](const std::string& rest) {
+TEST_CASE("a spec that may not mean what it says is refused") {
+  const auto problem = [](const std::string& rest) {
     const std::string parameters = R"({"parameters": {"x": [1, 2], "y": [null, 1]}, )";
-    return detail::join(parse_spec(parameters + rest + "}", ".")->warnings, "");
+    return test::problem(parse_spec(parameters + rest + "}", "."));
   };
-  CHECK(warning(R"("measure": ["make", "FLAGS=-DX={x} -DY={y}"])") ==
-        "where {y} stands for nothing, all of 'FLAGS=-DX={x} -DY={y}' is removed, and {x} with it");
+  CHECK_HAS(problem(R"("measure": ["make", "FLAGS=-DX={x} -DY={y}"])"),
+            "would be removed, and {x} with it");
   const std::string metric = R"("measure": ["b", "{x}", "{y}"], "metric": {"name": "tokens_per_s")";
-  CHECK_HAS(warning(metric + "}"), "'tokens_per_s' is minimised");
-  CHECK(warning(metric + R"(, "goal": "min"})").empty());
+  CHECK_HAS(problem(metric + "}"), "'tokens_per_s' is named like a rate");
+  CHECK(parse_spec(R"({"parameters": {"x": [1], "y": [1]}, )" + metric + R"(, "goal": "min"}})",
+                   "."));
 }

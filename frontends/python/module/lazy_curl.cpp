@@ -10,7 +10,7 @@
 
 namespace {
 
-constexpr const char* missing = "libcurl.so.4 was not found; install libcurl 7.85 or later";
+constexpr const char* missing = "libcurl.so.4 was not found; install libcurl 7.68 or later";
 
 const system_library& curl() {
   static const system_library library("libcurl.so.4");

@@ -4,7 +4,9 @@
 
 #include <pleach/attribution/regression.hpp>
 #include <pleach/attribution/text.hpp>
+#include <pleach/exec/detail/secrets.hpp>
 #include <pleach/gate/accuracy_gate.hpp>
+#include <pleach/io/game_table.hpp>
 #include <pleach/io/profile_file.hpp>
 #include <pleach/report/html.hpp>
 #include <span>
@@ -76,8 +78,28 @@ void add_searches(nb::module_& m) {
       released());
 }
 
+pleach::gate_report gate_numbers(const array<double>& actual, const array<double>& reference,
+                                 const std::string& held_in,
+                                 const std::optional<std::string>& precision,
+                                 const std::map<std::string, double>& limits) {
+  const auto limit = [&](const char* name) {
+    return limits.contains(name) ? std::optional(limits.at(name)) : std::nullopt;
+  };
+  const pleach::numerical_gate gate{
+      .absolute = limit("absolute"),
+      .of_scale = limit("of_scale"),
+      .relative = limit("relative"),
+      .mean_rel_l1 = limit("mean_rel_l1"),
+      .bias = limit("bias"),
+      .pearson = limit("pearson"),
+      .cosine = limit("cosine"),
+      .precision = pleach::detail::precision_named(precision.value_or(""))};
+  return gate(std::span(actual.data(), actual.size()),
+              std::span(reference.data(), reference.size()),
+              pleach::detail::precision_named(held_in).value_or(pleach::precision::exact));
+}
+
 void add_gates(nb::module_& m) {
-  using pleach::numerical_gate;
   nb::class_<pleach::gate_report>(m, "Gate")
       .def(nb::init<>())
       .def_rw("passed", &pleach::gate_report::pass)
@@ -90,27 +112,34 @@ void add_gates(nb::module_& m) {
             {"bias", a.bias},       {"scale_bias", a.scale_bias}, {"pearson", a.pearson},
             {"cosine", a.cosine}};
       });
-  nb::class_<numerical_gate>(m, "NumericalGate")
-      .def(nb::init<>())
-      .def_static("fp32", &numerical_gate::fp32)
-      .def_rw("absolute", &numerical_gate::absolute)
-      .def_rw("of_scale", &numerical_gate::of_scale)
-      .def_rw("relative", &numerical_gate::relative)
-      .def_rw("mean_rel_l1", &numerical_gate::mean_rel_l1)
-      .def_rw("bias", &numerical_gate::bias)
-      .def_rw("pearson", &numerical_gate::pearson)
-      .def_rw("cosine", &numerical_gate::cosine)
-      .def("__call__", [](const numerical_gate& gate, const array<double>& actual,
-                          const array<double>& reference) {
-        return gate(std::span(actual.data(), actual.size()),
-                    std::span(reference.data(), reference.size()));
-      });
-  m.def("accuracy_gate", [](const std::string& name, double tolerance, bool more_is_better,
-                            double score, double baseline) {
-    const pleach::goal aim = more_is_better ? pleach::goal::max : pleach::goal::min;
-    return pleach::accuracy_gate{.tolerance = tolerance, .goal = aim, .name = name}(score,
-                                                                                    baseline);
-  });
+  m.def("numerical_gate", &gate_numbers, "actual"_a, "reference"_a, "held_in"_a,
+        "precision"_a.none(), "limits"_a);
+  m.def(
+      "accuracy_gate",
+      [](const std::string& name, double tolerance, const std::optional<std::string>& goal,
+         double score, double baseline) {
+        pleach::accuracy_gate gate{.tolerance = tolerance, .name = name};
+        if (goal) gate.goal = goal == "max" ? pleach::goal::max : pleach::goal::min;
+        return gate(score, baseline);
+      },
+      "name"_a, "tolerance"_a, "goal"_a.none(), "score"_a, "baseline"_a);
+  m.def("says_more_is_better",
+        [](const std::string& name) { return pleach::detail::goal_of_score(name).has_value(); });
+}
+
+/// The players, the attribution as JSON and as text, and the table's warnings.
+nb::tuple attribute_table(const path& file, const std::vector<std::string>& players,
+                          const std::string& value, const std::string& unit, bool simultaneous) {
+  const auto table = or_raise(
+      pleach::read_game_table_with(file, {.players = players, .value = value, .unit = unit}));
+  if (table.games.size() > 1)
+    throw refusal("it has several groups; pass the rows of one at a time");
+  const auto found = [&] {
+    const nb::gil_scoped_release unlocked;
+    return or_raise(pleach::attribute(table.games[0], {.simultaneous = simultaneous}));
+  }();
+  return nb::make_tuple(table.games[0].players, json_text(found), attribution_text(found),
+                        table.warnings);
 }
 
 /// As JSON, and as text.
@@ -158,6 +187,10 @@ void define(nb::module_& m) {
   add_tables(m);
   add_studies(m);
   m.def("attribute", &attribute);
+  m.def("attribute_table", &attribute_table);
+  m.def("redact", [](const std::string& words) {
+    return text(pleach::detail::secrets::all().redact(words));
+  });
   m.def("read_profile", &read_profile);
   m.def("score", &score);
 }

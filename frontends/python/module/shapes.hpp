@@ -2,8 +2,11 @@
 #pragma once
 
 #include <filesystem>
+#include <pleach/io/read_shapes.hpp>
+#include <pleach/memory/dispatch_file.hpp>
 #include <pleach/report/dispatch_text.hpp>
 #include <pleach/spec/spec_shapes.hpp>
+#include <sstream>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,6 +38,7 @@ inline void add_tables(nb::module_& m) {
   using pleach::dispatch_table;
   nb::class_<dispatch_table>(m, "Table")
       .def("json", [](const dispatch_table& t) { return text(json_text(t)); })
+      .def("stored", [](const dispatch_table& t) { return text(pleach::detail::dispatch_json(t)); })
       .def("text", [](const dispatch_table& t) { return text(dispatch_text(t)); })
       .def("at", [](const dispatch_table& t,
                     const nb::dict& sizes) { return to_python(t.at(configuration_of(sizes))); })
@@ -42,6 +46,18 @@ inline void add_tables(nb::module_& m) {
         return to_python(t.nearest(configuration_of(sizes)));
       });
   m.def("tune_shapes", &tune_shapes);
+  m.def("read_table",
+        [](const std::filesystem::path& file) { return or_raise(pleach::read_dispatch(file)); });
+  m.def("fallback_of", [](const std::string& spec_text) {
+    return to_python(or_raise(pleach::parse_search(spec_text)).groups.at(0).options.baseline);
+  });
+  m.def("read_shapes", [](const std::string& table, const std::vector<std::string>& sizes) {
+    std::istringstream in(table);
+    nb::list shapes;
+    for (const pleach::weighted_shape& s : or_raise(pleach::read_shapes(in, sizes)))
+      shapes.append(nb::make_tuple(to_python(s.sizes), s.weight));
+    return shapes;
+  });
 }
 
 }  // namespace python

@@ -1,23 +1,25 @@
 """What each player of a game is worth."""
 
 import json
+import tempfile
 import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from . import _core
 from ._estimate import Estimate, estimate_in
+from ._frames import columns_of, csv_text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure, SubFigure
     from pandas import DataFrame
 
-MOST_PLAYERS = 64
+Found = tuple[list[str], str, str, list[str]]  # the players, JSON, text and warnings
 PAIR_TERMS = ("sigma", "banzhaf_interaction", "shapley_interaction")
 
 
@@ -98,73 +100,89 @@ def attribute(
 
     Args:
         game: An array with one value for each coalition, where bit i of the index is player i; or
-            one such row for each unit. Or a data frame with a row for each observation, and a 0/1
-            or True/False column for each player. NaN is a missing observation.
+            one such row for each unit. Or a data frame, which is read as `pleach attribute` reads
+            a file: with a column `coalition`, or a 0/1 column for each player. NaN is a missing observation.
         players: Their names. For a data frame, its columns; by default all but `value` and `unit`.
         value: The data frame's column of outcomes.
         unit: Its column that says what was observed, such as a program. Rows of one unit may
             depend on each other. By default "unit", if there is such a column.
         simultaneous: Widen the intervals, so that all terms of an index hold together.
     """
-    players = None if players is None else list(players)
-    if getattr(getattr(game, "index", None), "nlevels", 0) > 1 and not hasattr(game, "columns"):
-        game = game.rename(value).reset_index()  # as groupby gives it
+    if isinstance(players, str):
+        raise TypeError("players must be a list of names")
+    names = None if players is None else [str(name) for name in players]
+    if hasattr(game, "reset_index"):
+        game = with_its_labels(game, value)
     if hasattr(game, "columns") or isinstance(game, Mapping):
-        columns = list(game.columns if hasattr(game, "columns") else game)
-        unit = unit or ("unit" if "unit" in columns else None)
-        players = players or [name for name in columns if name not in (value, unit)]
-        for name in [*players, value, unit or value]:
-            if name not in columns:
-                raise _core.Error(f"no column is named {name!r}; there are {columns}")
-        coalitions = coalitions_in(game, players)
-        values = np.asarray(game[value], dtype=np.float64)
-        labels = np.asarray(game[unit]).astype(str) if unit else None
-        units = None if labels is None else np.unique(labels, return_inverse=True)[1]
+        names, document, text, remarks = of_table(
+            columns_of(game), names, value, unit, simultaneous
+        )
     else:
-        table = np.ma.filled(np.ma.asarray(game, dtype=np.float64), np.nan)
-        size = table.shape[-1] if table.ndim in (1, 2) else 0
-        if size < 2 or size & (size - 1):
-            raise _core.Error(f"a game of n players has 2^n values, and its shape is {table.shape}")
-        count = size.bit_length() - 1
-        players = [str(i) for i in range(count)] if players is None else players
-        if len(players) != count:
-            raise _core.Error(f"there are {len(players)} names for {count} players")
-        values = table.ravel()
-        coalitions = np.arange(values.size, dtype=np.uint64) % np.uint64(size)
-        units = np.arange(values.size) // size if table.ndim == 2 else None
-
-    seen = ~np.isnan(values)
-    if not seen.all():
-        warnings.warn(f"{np.sum(~seen)} of {seen.size} values are missing", stacklevel=2)
-    names = [str(name) for name in players]
-    document, text = _core.attribute(
-        names,
-        coalitions[seen],
-        values[seen],
-        [] if units is None else units[seen].tolist(),
-        simultaneous,
-    )
+        names, document, text, remarks = of_array(game, names, simultaneous)
     found = json.loads(document)
-    for line in found.get("warnings", []):
+    for line in [*remarks, *found.get("warnings", [])]:
         warnings.warn(line, stacklevel=2)
     return attribution_in(found, names, text)
 
 
-def coalitions_in(table: Any, players: Sequence[str]) -> NDArray[np.uint64]:
-    if not 0 < len(players) <= MOST_PLAYERS:
-        raise _core.Error(f"a game has 1 to {MOST_PLAYERS} players, not {len(players)}")
-    coalitions = np.zeros(len(table[players[0]]), dtype=np.uint64)
-    for bit, name in enumerate(players):
-        column = np.asarray(table[name])
-        if odd := {str(x) for x in column.tolist()} - {"0", "1", "0.0", "1.0", "False", "True"}:
-            raise _core.Error(
-                f"the column {name!r} holds {min(odd):.40}, not 0/1 or True/False; "
-                "if it is no player, name the players' columns"
-            )
-        coalitions |= np.isin(column.astype(str), ("1", "1.0", "True")).astype(
-            np.uint64
-        ) << np.uint64(bit)
-    return coalitions
+def with_its_labels(game: Any, value: str) -> Any:
+    """pandas' index says which coalition or unit a row is, as after groupby."""
+    if hasattr(game, "columns"):
+        return game.reset_index() if list(game.columns) == [value] else game
+    if game.index.nlevels > 1:
+        return game.rename(value).reset_index()
+    if game.index.dtype.kind in "iu" and sorted(game.index) == list(range(len(game))):
+        return game.sort_index().to_numpy()
+    return {"coalition": game.index, value: game}
+
+
+def of_table(
+    columns: dict[str, list[Any]],
+    players: list[str] | None,
+    value: str,
+    unit: str | None,
+    simultaneous: bool,
+) -> Found:
+    by_name = "coalition" in map(str.lower, columns)
+    others = {str(value).lower(), str(unit or "unit").lower(), "group"}
+    wide = [] if by_name else players or [name for name in columns if name.lower() not in others]
+    if not by_name and not wide:
+        raise _core.Error(f"game: it has no column for a player, only {list(columns)}")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "game")
+        file.write_text(csv_text(columns), encoding="utf-8")
+        try:
+            found = _core.attribute_table(file, wide, str(value), str(unit or ""), simultaneous)
+        except _core.Error as error:
+            raise _core.Error(str(error).replace(str(file), "game")) from None
+    if by_name and players not in (None, found[0]):
+        raise _core.Error(f"players is {players}, and the coalitions name {found[0]}; leave it out")
+    return found
+
+
+def of_array(game: Any, players: list[str] | None, simultaneous: bool) -> Found:
+    try:
+        table = np.ma.filled(np.ma.asarray(game, dtype=np.float64), np.nan)
+    except (TypeError, ValueError) as error:
+        raise _core.Error(f"game must be an array of numbers, or a data frame: {error}") from None
+    size = table.shape[-1] if table.ndim in (1, 2) else 0
+    if size < 2 or size & (size - 1):
+        raise _core.Error(f"a game of n players has 2^n values, and its shape is {table.shape}")
+    count = size.bit_length() - 1
+    players = [str(i) for i in range(count)] if players is None else players
+    if len(players) != count:
+        raise _core.Error(f"there are {len(players)} names for {count} players")
+    seen = np.flatnonzero(~np.isnan(table))
+    units = (seen // size).tolist() if table.ndim == 2 else []
+    coalitions = (seen % size).astype(np.uint64)
+    document, text = _core.attribute(players, coalitions, table.ravel()[seen], units, simultaneous)
+    missing = table.size - seen.size
+    return (
+        players,
+        document,
+        text,
+        [f"{missing} of {table.size} values are missing"] * bool(missing),
+    )
 
 
 def attribution_in(found: Mapping[str, Any], players: list[str], text: str) -> Attribution:

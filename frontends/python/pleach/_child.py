@@ -1,17 +1,19 @@
 """Calls functions in a child process, so that a crash or a hang costs one call."""
 
-import ctypes
+import contextlib
 import multiprocessing
+import os
 import pickle
 import signal
+import time
 import sys
 import traceback
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
 from typing import Any
 
-PR_SET_PDEATHSIG = 1
+# It ends its own process group once its input closes, as when the parent is killed.
+WATCHDOG = ("/bin/sh", "-c", "read -r _; kill -s KILL 0")
 
 
 class Died(RuntimeError):
@@ -44,8 +46,7 @@ def portable(error: BaseException) -> Exception:
 
 
 def serve(functions: Mapping[str, Callable[[Any], Any]], pipe: Connection) -> None:
-    ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGKILL)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent decides
+    signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may still print to the terminal
     while True:
         name, argument = pipe.recv()
         answer: tuple[Any, str | None]
@@ -58,27 +59,33 @@ def serve(functions: Mapping[str, Callable[[Any], Any]], pipe: Connection) -> No
 
 
 class Child:
-    """It is forked, so the functions need not be importable. It stays up until a call fails."""
+    """It is forked, so the functions need not be importable. It stays up until a call fails.
+
+    It has a process group of its own, so that whatever it has started ends with it.
+    """
 
     def __init__(self, functions: Mapping[str, Callable[[Any], Any]]) -> None:
         self._functions = functions
-        self._up: tuple[BaseProcess, Connection] | None = None
+        self._up: tuple[int, Connection, Connection] | None = None
 
     @property
     def is_up(self) -> bool:
         return self._up is not None
 
     def call(self, name: str, argument: Any, timeout_s: float) -> Any:
-        process, pipe = self._up or self._start()
+        pid, pipe, _ = self._up or self._start()
         try:
             pipe.send((name, argument))
-            if not pipe.poll(timeout_s):
-                raise NoAnswer(f"no end within {timeout_s:g} s (timeout_s)")
+            # A process that it has forked may hold the pipe open after it has died.
+            until = time.monotonic() + timeout_s
+            while not pipe.poll(min(0.1, timeout_s)):
+                if os.waitid(os.P_PID, pid, os.WEXITED | os.WNOHANG | os.WNOWAIT):
+                    raise EOFError
+                if time.monotonic() > until:
+                    raise NoAnswer(f"no end within {timeout_s:g} s (timeout_s)")
             answer, trace = pipe.recv()
         except (EOFError, ConnectionError):
-            process.join(5)
-            self.stop()
-            raise Died(process.exitcode or 0) from None
+            raise Died(self.stop()) from None
         except BaseException:
             self.stop()
             raise
@@ -87,18 +94,36 @@ class Child:
         self.stop()  # what it holds, such as a GPU's context, may be spoiled
         raise answer from InChild(trace)
 
-    def stop(self) -> None:
-        if self._up:
-            (process, pipe), self._up = self._up, None
-            process.kill()
-            process.join()
-            pipe.close()
+    def stop(self) -> int:
+        """Returns its exit status, or minus the signal that ended it."""
+        if not self._up:
+            return 0
+        (pid, pipe, lifeline), self._up = self._up, None
+        with contextlib.suppress(ProcessLookupError):
+            os.killpg(pid, signal.SIGKILL)
+        pipe.close()
+        lifeline.close()
+        return os.waitstatus_to_exitcode(os.waitpid(pid, 0)[1])
 
-    def _start(self) -> tuple[BaseProcess, Connection]:
-        context = multiprocessing.get_context("fork")
-        ours, theirs = context.Pipe()
-        process = context.Process(target=serve, args=(self._functions, theirs))
-        process.start()
+    def _start(self) -> tuple[int, Connection, Connection]:
+        ours, theirs = multiprocessing.Pipe()
+        watched, lifeline = multiprocessing.Pipe(duplex=False)
+        sys.stdout.flush()
+        sys.stderr.flush()
+        # Not a multiprocessing.Process, which a pool's worker may not start.
+        if (pid := os.fork()) == 0:
+            try:
+                os.setpgid(0, 0)
+                ours.close()
+                lifeline.close()
+                as_input = [(os.POSIX_SPAWN_DUP2, watched.fileno(), 0)]
+                os.posix_spawn(WATCHDOG[0], WATCHDOG, {}, file_actions=as_input)
+                os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+                serve(self._functions, theirs)
+            finally:
+                os._exit(1)
+        os.setpgid(pid, pid)  # whichever of the two comes first
         theirs.close()
-        self._up = (process, ours)
+        watched.close()
+        self._up = (pid, ours, lifeline)
         return self._up

@@ -2,6 +2,7 @@
 
 import html
 import json
+import os
 import shutil
 import tempfile
 import weakref
@@ -26,7 +27,23 @@ class Scratch:
 
     def __init__(self) -> None:
         self.path = tempfile.mkdtemp(prefix="pleach-")
-        weakref.finalize(self, shutil.rmtree, self.path, ignore_errors=True)
+        weakref.finalize(self, remove_folder, self.path, os.getpid())
+
+    def __getstate__(self) -> dict[str, bytes]:
+        """A copy takes the files along, since the folder may be gone when it is loaded."""
+        return {
+            file.name: file.read_bytes() for file in Path(self.path).iterdir() if file.is_file()
+        }
+
+    def __setstate__(self, files: dict[str, bytes]) -> None:
+        Scratch.__init__(self)
+        for name, content in files.items():
+            Path(self.path, name).write_bytes(content)
+
+
+def remove_folder(path: str, owner: int) -> None:
+    if os.getpid() == owner:  # and not a fork that ends first
+        shutil.rmtree(path, ignore_errors=True)
 
 
 @dataclass(frozen=True)
@@ -148,9 +165,9 @@ class Result:
 
     def report(self, file: str | PathLike[str] = "report.html") -> Path:
         """Writes the report, as one HTML file that needs nothing else."""
-        if self._scratch and not self._folder.exists():
-            raise _core.Error("the run's journal is gone; give tune a dir to keep it")
-        return _core.write_report(self._folder, Path(file))
+        return _core.write_report(
+            Path(self._scratch.path) if self._scratch else self._folder, Path(file)
+        )
 
     def _repr_html_(self) -> str:
         with tempfile.TemporaryDirectory() as folder:

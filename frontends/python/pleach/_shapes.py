@@ -1,21 +1,27 @@
 """One kernel, tuned for many shapes."""
 
 import json
+import math
 import os
+import tempfile
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from numbers import Real
 from pathlib import Path
 from typing import Any, Literal
 
 from . import _answers, _core
 from ._estimate import Estimate, estimate_in
+from ._frames import columns_of, csv_text
+from ._gate import with_baseline_types
 from ._result import Scratch
-from ._space import Config, Space
+from ._space import Config, Labels, Space
 from ._target import Target
-from ._tune import to_stderr
+from ._tune import check_arguments, to_stderr
 
 Shape = dict[str, Any]
+WEIGHTS = ("weight", "count", "calls")
 
 
 @dataclass(frozen=True)
@@ -42,11 +48,11 @@ class DispatchTable:
     ) -> None:
         document = json.loads(table.json())
         self._table, self._points, self._scratch = table, points, scratch
-        self.dir = folder
+        self._folder, self._text = folder, table.text().rstrip()
         self.fallback = points.decode(document["kernels"][0])
         self.choices = [
             Choice(
-                shape=entry["sizes"],
+                shape=points.decode(entry["sizes"]),
                 weight=entry["weight"],
                 config=points.decode(entry["settings"]),
                 speedup=estimate_in(entry["speedup"]),
@@ -65,6 +71,10 @@ class DispatchTable:
         self.origin: str = document["origin"]
         self.stop: str = document["stop"]
 
+    @property
+    def dir(self) -> Path:
+        return Path(self._scratch.path) if self._scratch else self._folder
+
     def at(self, **sizes: Any) -> Config:
         """The choice for a shape that was tuned, and the fallback for any other."""
         return self._points.decode(self._table.at(self._encoded(sizes)))
@@ -81,12 +91,20 @@ class DispatchTable:
         return _core.write_report(self.dir, Path(file))
 
     def __str__(self) -> str:
-        return self._table.text().rstrip()
+        return self._text
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_table": self._table.stored()}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            (file := Path(folder, "dispatch.json")).write_text(state["_table"], encoding="utf-8")
+            vars(self).update(state, _table=_core.read_table(file))
 
     def _encoded(self, sizes: Shape) -> Shape:
         if sizes.keys() != self.choices[0].shape.keys():
             raise TypeError(f"a shape has the sizes {', '.join(self.choices[0].shape)}")
-        return Space.encode(sizes)
+        return self._points.encode(sizes)
 
 
 def tune_shapes(
@@ -98,7 +116,7 @@ def tune_shapes(
     baseline: Mapping[str, Any] | None = None,
     constraints: Sequence[str] | str | None = None,
     start: Sequence[Mapping[str, Any]] | None = None,
-    goal: Literal["min", "max"] = "min",
+    goal: Literal["min", "max"] | None = None,
     metric: str | None = None,
     check: Callable[[Config, Shape], Any] | None = None,
     limits: Mapping[str, Mapping[str, float]] | None = None,
@@ -118,23 +136,23 @@ def tune_shapes(
     `measure` and `check` get a configuration and a shape. Other arguments are as for `tune`.
 
     Args:
-        shapes: Dicts of sizes, each with an optional "weight", or a data frame of those. Or a file:
-            a table, or a PyTorch trace that was taken with `record_shapes=True`.
-        sizes: For a file, the names of the sizes; by default m, n and k.
+        shapes: Dicts of sizes, each with an optional "weight". Or a table, as a data frame or a
+            file; or a PyTorch trace that was taken with `record_shapes=True`.
+        sizes: The columns that are sizes. By default m, n and k for a file, and for a data frame
+            all but its weights.
         baseline: The fallback, which must work on every shape.
         constraints: They may name sizes too, as in `"n % tile == 0"`.
         max_trials: On all shapes together; by default 25 for each.
         max_kernels: The most configurations that the table may have, beside the fallback.
     """
-    if timeout_s is not None and not (isolate and timeout_s > 0):
-        raise _core.Error("timeout_s must be positive, and needs isolate=True to end a call")
+    check_arguments(limits, isolate, timeout_s, dir=dir)
     points = Space(space)
     spec = points.spec(
-        shapes=as_in_a_spec(shapes, sizes),
+        shapes=as_in_a_spec(shapes, sizes, points),
         baseline=baseline,
         constraints=constraints,
         start=start,
-        metric={"name": metric or "figure", "goal": goal},
+        metric={"name": metric or "figure"} | ({"goal": goal} if goal else {}),
         checks={"check": check is not None},
         limits=limits,
         critic=critic,
@@ -152,14 +170,17 @@ def tune_shapes(
         def call(settings: Config) -> Any:
             config = {key: value for key, value in settings.items() if key in space}
             shape = {key: value for key, value in settings.items() if key not in space}
-            return read(function(points.decode(config), shape))
+            return read(function(points.decode(config), points.decode(shape)))
 
         return call
 
     needed = list(limits or {})
     functions = {"measure": wrap("measure", measure, lambda x: _answers.figures(x, metric, needed))}
     if check is not None:
-        functions["check"] = wrap("check", check, _answers.verdict)
+        fallback = _core.fallback_of(spec)
+        functions["check"] = with_baseline_types(
+            wrap("check", check, _answers.verdict), lambda settings: settings | fallback
+        )
     scratch = None if dir is not None else Scratch()
     folder = Path(scratch.path if scratch else dir or ".").expanduser().resolve()
     say = progress if callable(progress) else to_stderr if progress else lambda line: None
@@ -174,12 +195,42 @@ def tune_shapes(
     return DispatchTable(table, points, folder, scratch)
 
 
-def as_in_a_spec(shapes: Any, sizes: Sequence[str] | None) -> Any:
+def as_in_a_spec(shapes: Any, sizes: Sequence[str] | None, points: Space) -> Any:
     if isinstance(shapes, str | os.PathLike):
-        return {"file": str(Path(shapes).expanduser().resolve()), "sizes": sizes}
+        file = {"file": str(Path(shapes).expanduser().resolve())}
+        return file if sizes is None else {**file, "sizes": sizes}
+    if hasattr(shapes, "columns"):
+        return shapes_in_frame(shapes, sizes, points)
     if sizes is not None:
         raise TypeError("sizes= names the columns of a file, and these shapes are in none")
-    rows = shapes.to_dict("records") if hasattr(shapes, "to_dict") else list(shapes)
+    rows = list(shapes) if isinstance(shapes, Iterable) else [None]
     if not all(isinstance(row, Mapping) for row in rows):
         raise TypeError('shapes must be like [{"m": 8, "n": 4096, "weight": 32}, ...]')
-    return [Space.encode(row) for row in rows]
+    return [{name: points.add_size(name, x) for name, x in row.items()} for row in rows]
+
+
+def shapes_in_frame(frame: Any, sizes: Sequence[str] | None, points: Space) -> list[Shape]:
+    """It goes through the reader of files. A cell that is no number travels as a ticket."""
+    cells: dict[str, Any] = {}
+    tickets = Labels()
+
+    def ticket_for(cell: Any) -> Any:
+        if cell is None or isinstance(cell, Real) or str(cell) == "<NA>":
+            return cell if isinstance(cell, Real) and not math.isnan(cell) else ""
+        cells[ticket := f"value {str(tickets.add(cell)).encode().hex()}"] = cell
+        return ticket
+
+    columns = {
+        name: column if name.lower() in WEIGHTS else [ticket_for(cell) for cell in column]
+        for name, column in columns_of(frame).items()
+    }
+    names = sizes or [name for name in columns if name and name.lower() not in WEIGHTS]
+    try:
+        rows = _core.read_shapes(csv_text(columns), list(names))
+    except _core.Error as error:
+        raise _core.Error(f"shapes: {error}") from None
+    return [
+        {name: points.add_size(name, cells.get(x, x)) for name, x in row.items()}
+        | {"weight": weight}
+        for row, weight in rows
+    ]

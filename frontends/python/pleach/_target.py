@@ -13,7 +13,8 @@ Functions = Mapping[str, Callable[[Config], Any]]
 
 
 def writable(text: str) -> str:
-    return text.encode(errors="backslashreplace").decode()
+    """As it may be stored."""
+    return _core.redact(text.encode(errors="backslashreplace").decode())
 
 
 class Target:
@@ -119,7 +120,7 @@ class Target:
         return _core.accuracy_gate(
             "on held-out data, accuracy" if name == "held_out" else name,
             self._accuracy.tolerance,
-            self._accuracy.goal == "max",
+            self._accuracy.goal,
             score,
             self._baseline_score(name),
         )
@@ -143,6 +144,6 @@ class Target:
             failed.signal = getattr(error, "signal", 0)
             return failed
         first_line = str(error).strip().partition("\n")[0]
-        failed.message = writable(f"{step}: {type(error).__name__}: {first_line:.500}")
-        failed.log = writable("".join(traceback.format_exception(error))[-12_000:])
+        failed.message = f"{step}: {type(error).__name__}: {writable(first_line):.500}"
+        failed.log = writable("".join(traceback.format_exception(error)))[-12_000:]
         return failed

@@ -3,15 +3,16 @@ import json
 import sys
 import warnings
 from collections.abc import Callable, Mapping, Sequence
+from numbers import Real
 from os import PathLike
 from pathlib import Path
 from typing import Any, Literal
 
 from . import _answers, _core
-from ._gate import Accuracy
+from ._gate import Accuracy, with_baseline_types
 from ._result import Credit, Result, Scratch, TradeoffPoint, credit_in, result_in, tradeoff_in
 from ._space import Config, Space
-from ._target import Functions, Target
+from ._target import Target
 
 # Those that end a search at once, and leave no time or no state for the credit.
 ABRUPT_STOPS = ("cancelled", "critic", "machine_fault", "baseline_failed")
@@ -56,7 +57,7 @@ def tune(
         constraints: Expressions, such as `"tile * unroll <= 64"`.
         goal: "min" by default, and "max" for a rate.
         check: Returns True, False or a `GateReport`.
-        accuracy: A score that may fall by a tolerance.
+        accuracy: A score that may worsen by a tolerance.
         limits: Bounds on further fields of `measure`, such as `{"memory_mb": {"max": 900}}`.
         profile: Returns a dict of names and times, or a profiler's file. It steers `groups`.
         max_trials: Candidates, not runs. By default 100, or with `max_time_s` as many as fit.
@@ -75,10 +76,7 @@ def tune(
     if unknown := [key for key in spec_keys if key not in SPEC_KEYS]:
         known = [*list(inspect.signature(tune).parameters)[2:-1], *SPEC_KEYS]
         raise TypeError(f"tune() has no keyword {unknown[0]!r}; it has {', '.join(known)}")
-    if not all(isinstance(bounds, Mapping) for bounds in (limits or {}).values()):
-        raise TypeError('limits must be like {"memory_mb": {"max": 900}}')
-    if timeout_s is not None and not (isolate and timeout_s > 0):
-        raise _core.Error("timeout_s must be positive, and needs isolate=True to end a call")
+    check_arguments(limits, isolate, timeout_s, dir=dir, knowledge_base=knowledge_base)
     if accuracy is not None and not isinstance(accuracy, Accuracy):
         raise TypeError("accuracy must be a pleach.Accuracy(score, tolerance)")
     if max_trials is None and max_time_s is not None:
@@ -92,7 +90,8 @@ def tune(
         limits=limits,
         checks={
             "check": check is not None,
-            "accuracy": accuracy and [accuracy.tolerance, accuracy.goal, bool(accuracy.held_out)],
+            "accuracy": accuracy
+            and [accuracy.tolerance, accuracy.goal or "max", bool(accuracy.held_out)],
         },
         depends_on={"the score": score_name(accuracy)} if accuracy else None,
         max_trials=max_trials,
@@ -108,12 +107,13 @@ def tune(
 
     scratch = None if dir is not None else Scratch()
     folder = Path(scratch.path if scratch else dir or ".").expanduser().resolve()
-    shared = None if knowledge_base is None else Path(knowledge_base).expanduser()
+    shared = None if knowledge_base is None else Path(knowledge_base).expanduser().resolve()
     say = progress if callable(progress) else to_stderr if progress else lambda line: None
     campaign = _core.Campaign(spec, folder, shared, scratch is None, say)
-    target = Target(
-        functions, campaign.baseline(), accuracy, (timeout_s or 600) if isolate else None
-    )
+    first = campaign.baseline()
+    if "check" in functions:
+        functions["check"] = with_baseline_types(functions["check"], lambda _: first)
+    target = Target(functions, first, accuracy, (timeout_s or 600) if isolate else None)
     try:
         pass_on_warnings(campaign)
         document, text = campaign.run(target)
@@ -123,7 +123,6 @@ def tune(
         if summary["best"] is None and summary["reverted"] and campaign.baseline_meets_limits():
             summary |= {"best": campaign.baseline(), "speedup": {"value": 1.0}}
             text = text.replace("best      none", "best      the baseline")
-        warn_if_accuracy_rose(summary, trials)
         has_changes = summary["best"] not in (None, campaign.baseline())
         earned = None
         if credit is not False and has_changes and summary["stop"] not in ABRUPT_STOPS:
@@ -140,6 +139,20 @@ def tune(
         campaign.close()
 
 
+def check_arguments(limits: Any, isolate: bool, timeout_s: Any, **paths: Any) -> None:
+    if limits is not None and not (
+        isinstance(limits, Mapping) and all(isinstance(b, Mapping) for b in limits.values())
+    ):
+        raise TypeError('limits must be like {"memory_mb": {"max": 900}}')
+    if timeout_s is not None and not (
+        isolate and isinstance(timeout_s, Real) and float(timeout_s) > 0
+    ):
+        raise _core.Error("timeout_s must be positive, and needs isolate=True to end a call")
+    for name, path in paths.items():
+        if not isinstance(path, str | PathLike | None):
+            raise TypeError(f"{name} must be a folder's path, not {path!r:.80}")
+
+
 def score_name(accuracy: Accuracy) -> str:
     return f"the field {accuracy.score}" if isinstance(accuracy.score, str) else "a function"
 
@@ -152,7 +165,7 @@ def wrapped(
     check: Callable[[Config], Any] | None,
     accuracy: Accuracy | None,
     profile: Callable[[Config], Any] | None,
-) -> Functions:
+) -> dict[str, Callable[[Config], Any]]:
     """The functions that were given, each from a spec's settings to plain data."""
     score = accuracy.score if accuracy else None
     if isinstance(score, str):
@@ -187,16 +200,6 @@ def raise_if_the_baseline_failed(
         best = max(kept, key=lambda trial: trial["speedup"] or 0)["config"]
         warnings.warn(f"until the baseline began to fail, the best was {best}", stacklevel=3)
     raise target.baseline_error or _core.Error(f"the baseline failed: {summary['note']}")
-
-
-def warn_if_accuracy_rose(summary: dict[str, Any], trials: list[dict[str, Any]]) -> None:
-    """A faster configuration is seldom far more accurate; more likely, the score is a loss."""
-    if any(t["config"] == summary["best"] and t["used"].get("check", 0) < -1 for t in trials):
-        warnings.warn(
-            "the best configuration's score is better than the baseline's by more than the "
-            "tolerance; check the Accuracy's goal, which must be 'min' for a loss",
-            stacklevel=3,
-        )
 
 
 def measure_credit(campaign: _core.Campaign, target: Target, points: Space) -> Credit | None:

@@ -8,11 +8,31 @@
 #include <optional>
 #include <pleach/core/failure.hpp>
 #include <string>
+#include <vector>
 
 namespace pleach {
 
 /// Changes to the inherited environment. A variable with no value is unset.
 using environment = std::map<std::string, std::optional<std::string>>;
+
+namespace detail {
+
+/// Rewrites a command and its environment so that it runs in a sandbox. It gets the working folder.
+using confinement =
+    std::function<void(std::vector<std::string>&, environment&, const std::filesystem::path&)>;
+
+inline void unconfined(std::vector<std::string>& /*argv*/, environment& /*env*/,
+                       const std::filesystem::path& /*dir*/) {}
+
+}  // namespace detail
+
+/// What confined code may reach, beyond its own folder, the system and the programs on the PATH.
+struct sandbox_options {
+  std::optional<bool> on{};  ///< By default it is on wherever a model has written the code.
+  std::vector<std::filesystem::path> read{};
+  std::vector<std::string> env{};  ///< Names of further variables to pass on.
+  bool network = false;
+};
 
 /// Where a process runs, and its limits.
 struct process_options {
@@ -30,6 +50,7 @@ struct process_options {
   bool spare_daemons = false;     ///< Let descendants that left the process group live on.
   bool dies_with_parent = false;  ///< Even if the caller is killed. It costs a second process.
   std::string input{};            ///< What it reads from standard input.
+  detail::confinement confine{};  ///< With none, a pipeline that is confining its stages decides.
 };
 
 /// How a process ended, and what it printed.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <cmath>
+#include <optional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/detail/finite.hpp>
 #include <pleach/detail/text.hpp>
@@ -12,20 +14,35 @@ namespace pleach {
 /// much of that was used, so a tuner can spend the rest.
 struct accuracy_gate {
   double tolerance = 0;
-  pleach::goal goal = goal::max;  ///< `min` for a loss, such as a perplexity.
+  /// `min` for a loss, such as a perplexity. With none, a change either way counts as worse.
+  std::optional<pleach::goal> goal{};
   std::string name = "accuracy";  ///< For the reason of a failure.
 
   gate_report operator()(double score, double baseline) const {
     constexpr double rounding = 1e-9;  // so that a loss of just the tolerance passes
-    const double loss = (goal == goal::max ? baseline - score : score - baseline) / (1 + rounding);
+    const double rise = (score - baseline) / (1 + rounding);
+    const double loss = !goal ? std::abs(rise) : goal == goal::min ? rise : -rise;
     gate_report report{.pass = detail::is_finite(loss) && loss <= tolerance};
     if (tolerance > 0 && detail::is_finite(loss / tolerance)) report.used = loss / tolerance;
     if (!report.pass) {
       report.reason = name + " is " + detail::short_text(score, 6) + ", and the baseline's " +
                       detail::short_text(baseline, 6);
+      if (!goal && rise > 0) report.reason += "; if more is better, give the goal 'max'";
     }
     return report;
   }
 };
 
+namespace detail {
+
+/// The goal that a score's own name states, if any.
+inline std::optional<goal> goal_of_score(const std::string& name) {
+  const std::string word = lower(name);
+  for (const char* more_is_better : {"accuracy", "acc", "cosine", "recall", "f1"}) {
+    if (word == more_is_better) return goal::max;
+  }
+  return std::nullopt;
+}
+
+}  // namespace detail
 }  // namespace pleach

@@ -1,10 +1,11 @@
-// NumPy's .npy files of floating-point numbers.
+// NumPy's .npy files of numbers.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <istream>
 #include <pleach/core/result.hpp>
+#include <pleach/gate/numerical_gate.hpp>
 #include <string_view>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct npy_array {
   std::vector<std::size_t> shape{};
   std::vector<double>
       values{};  ///< With the last index changing fastest, whatever the file's order.
+  pleach::precision precision = precision::fp64;  ///< Of the file's type.
+  std::vector<std::uint64_t>
+      integers{};  ///< For 64-bit integers, which `values` round: their bits.
 };
 
 namespace detail {
@@ -23,8 +27,17 @@ std::uint64_t unsigned_at(std::string_view bytes, bool big_endian = false);
 
 }  // namespace detail
 
-/// Of f16, f32 or f64, in either byte order and either index order, with at most 2^28 elements.
+/// Of f16, f32, f64, integers or truth values, in either byte order and either index order, with at
+/// most 2^28 elements.
 result<npy_array> read_npy(std::istream& in);
+
+namespace detail {
+
+/// Limits that `gate` does not give are those of the coarser type.
+gate_report gate_arrays(const numerical_gate& gate, const npy_array& actual,
+                        const npy_array& reference);
+
+}  // namespace detail
 
 }  // namespace pleach
 

@@ -7,6 +7,7 @@
 #include <optional>
 #include <pleach/agent/prompts.hpp>
 #include <pleach/agent/source_tree.hpp>
+#include <pleach/exec/process_options.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <pleach/skill/skill_files.hpp>
@@ -31,6 +32,11 @@ struct pipeline_options {
   prompt_texts prompts{};
   std::function<void(const std::string&)> say = [](const std::string& /*line*/) {};
   pleach::host host{};
+  /// With a specialist, or with code that one has written, each command that a stage starts through
+  /// `run_process` is confined, and can write only its `dir`.
+  sandbox_options sandbox{};
+  /// The stages load the workspace's code into this process, where no sandbox can hold it.
+  bool loads_code = false;
 };
 
 /// Runs the stages in order, none before the gate of the last has passed, and stops at one that

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 #include <pleach/core/text.hpp>
 #include <pleach/skill/stage.hpp>
@@ -78,7 +79,8 @@ void describe(const auto& visit, pipeline_record& x) {
 
 const char* status_of(const stage_record& s);
 
-result<> write_pipeline_files(const std::filesystem::path& dir, const pipeline_record& r);
+result<> write_pipeline_files(const std::filesystem::path& dir, const pipeline_record& r,
+                              const std::function<void(const std::string&)>& say = {});
 
 }  // namespace detail
 

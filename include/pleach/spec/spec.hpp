@@ -35,7 +35,8 @@ struct spec {
   knowledge_key knowledge{};
   std::optional<credit_options> credit = credit_options{};  ///< None if it is turned off.
   std::vector<std::string> warnings{};
-  std::string text{};  ///< The spec as one line of JSON.
+  std::string text{};         ///< The spec as one line of JSON.
+  std::string stored_text{};  ///< The same, with its secrets masked.
   detail::command_set commands{};
   std::vector<detail::parameter_group> groups{};
   std::optional<detail::slurm_spec> slurm{};

@@ -62,6 +62,11 @@ class chat_client {
       const std::scoped_lock lock(mutex_);
       refused_.insert(key);
     }
+    [[nodiscard]] bool refuses(const std::string& key) {
+      const std::scoped_lock lock(mutex_);
+      return refused_.contains(key);
+    }
+
     void strike_refused(json& body) {
       const std::scoped_lock lock(mutex_);
       for (const std::string& key : refused_) body.erase(key);
@@ -96,9 +101,10 @@ class chat_client {
         body["system"].push_back(
             {{"type", "text"}, {"text", p.system}, {"cache_control", {{"type", "ephemeral"}}}});
     } else {
-      // Ollama reads only the old name, and says nothing. OpenAI takes only the new, and says so.
-      body["max_completion_tokens"] = limit;
-      if (!extra_sets_limit()) body["max_tokens"] = limit;
+      // Most servers read the old name, and some refuse both together. OpenAI's newer models take
+      // only the new, and say so.
+      if (!extra_sets_limit())
+        body[learned_->refuses("max_tokens") ? "max_completion_tokens" : "max_tokens"] = limit;
       body["stream_options"] = {{"include_usage", true}};
       body["seed"] = p.seed >> 33U;
       if (!p.system.empty())
@@ -115,8 +121,7 @@ class chat_client {
   /// The members of `body` that pleach has added, and can do without.
   [[nodiscard]] std::vector<std::string> optional_keys(const json& body) const {
     std::vector<std::string> keys{"stream_options", "stream", "seed"};
-    if (body.contains("max_tokens") && body.contains("max_completion_tokens"))
-      keys.insert(keys.end(), {"max_tokens", "max_completion_tokens"});
+    if (!anthropic()) keys.emplace_back("max_tokens");
     std::erase_if(
         keys, [&](const std::string& key) { return !body.contains(key) || extra_.contains(key); });
     return keys;
@@ -144,11 +149,14 @@ class chat_client {
 
   /// Ollama cuts a prompt that is too long for its context, and only its count of tokens shows it.
   static result<> check_prompt_was_read(const prompt& p, const chat_answer& answer) {
-    constexpr std::size_t most_bytes_a_token = 6;  // prose has about four, and code fewer
     const std::string text = p.system + p.user;
     const auto bytes = static_cast<std::size_t>(
         std::count_if(text.begin(), text.end(), [](char c) { return c > ' '; }));
     const std::uint64_t read = answer.said.input_tokens;
+    // Prose has about four bytes a token, and code fewer. Ollama leaves the context or half of it,
+    // give or take a few tokens, so such a round count needs less proof.
+    const bool is_round = answer.from_ollama && ((read + 1) % 512 <= 5 || (read + 1) % 500 <= 5);
+    const std::size_t most_bytes_a_token = is_round ? 4 : 6;
     const std::uint64_t least_context = answer.from_ollama ? 1 : 1000;
     if (read < least_context || bytes < 4000 || bytes <= most_bytes_a_token * read) return {};
     return error{fmt::format(
@@ -174,8 +182,9 @@ class chat_client {
   result<reply> ask(const prompt& p, std::uint64_t limit, bool& reasoned) const {
     auto answered = with_retries(options_.host, options_.patience_s, p.seed,
                                  [&] { return once(p, limit, reasoned); });
-    if (!answered) return error{secrets::all().redact(answered.error().at(options_.url).message)};
-    answered->text = secrets::all().redact(std::move(answered->text));
+    if (!answered)
+      return error{secrets::all().fit_to_show(answered.error().at(options_.url).message)};
+    answered->text = secrets::all().without_model_keys(std::move(answered->text));
     return answered;
   }
 
@@ -192,7 +201,7 @@ PLEACH_DETAIL_INLINE result<model> chat_model(chat_model_options options) {
   if (!options.url.starts_with("http://") && !options.url.starts_with("https://"))
     return error{"url must begin with http:// or https://"};
   if (options.url.find('@') != std::string::npos)
-    return error{"a url would be stored, so give the key through a variable"};
+    return error{"the url holds a password; give the key through key_variable"};
   const auto key =
       options.key_variable.empty() ? "" : detail::secrets::all().take(options.key_variable);
   if (!key)

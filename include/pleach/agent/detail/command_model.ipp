@@ -24,7 +24,8 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
                       .env = env,
                       .timeout_s = options.timeout_s,
                       .cancelled = [&] { return options.host.cancelled(); },
-                      .input = p.system + "\n\n" + p.user};
+                      .input = p.system + "\n\n" + p.user,
+                      .confine = unconfined};  // it is the user's own tool
   how.env["PLEACH_SEED"] = std::to_string(p.seed >> 33U);
   how.env["PWD"] = how.dir.string();
   const process_result ran = run_process(options.command, how);
@@ -48,7 +49,7 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
              .status = ran.out_cut ? reply_status::cut_off : reply_status::complete};
   drop_reasoning(said);
   if (!diff.empty()) said = {.text = std::string(split(trim(said.text), '\n')[0]) + "\n" + diff};
-  said.text = secrets::all().redact(std::move(said.text));
+  said.text = secrets::all().without_model_keys(std::move(said.text));
   return {.outcome = std::move(said)};
 }
 

@@ -11,6 +11,7 @@
 #include <pleach/agent/detail/compose.hpp>
 #include <pleach/agent/detail/model_spec.hpp>
 #include <pleach/agent/reply_log.hpp>
+#include <pleach/exec/detail/masked_json.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <string>
 #include <vector>
@@ -25,12 +26,13 @@ inline std::string path_in_url(const std::string& url) {
 
 inline model_spec read_model(const field& f, const std::filesystem::path& folder) {
   // Patience and keys do not change what a model says.
-  json lasting = *f;
+  json lasting = masked(*f);
   f.expect(f->is_object(), "an object");
   for (const char* key : {"key_variable", "timeout_s", "patience_s", "description"})
     lasting.erase(key);
   model_spec m{.identity = dump(lasting), .folder = folder};
-  if (const auto url = f.find("url")) lasting["url"] = path_in_url(url->as<std::string>());
+  if (const auto url = f.find("url"))
+    lasting["url"] = path_in_url(secrets::all().mask("", url->as<std::string>()));
   m.anywhere = dump(lasting);
   f.read("command", m.words);
   const auto common = [&](auto& options) {
@@ -50,7 +52,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
     command_model_options options;
     for (const std::string& word : f["command"].as<std::vector<std::string>>())
       options.command.push_back(fill(word, "spec_dir", folder.string()));
-    m.in_words = fmt::format("the command '{}'", join(m.words, " "));
+    m.in_words = fmt::format("the command '{}'", join(secrets::all().mask(m.words), " "));
     common(options);
     m.connect = [options](const host& around) mutable {
       options.host = around;
@@ -61,6 +63,8 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
              "timeout_s", "patience_s"});
     chat_model_options options{.url = f["url"].as<std::string>(),
                                .name = f["name"].as<std::string>()};
+    if (options.url.find('@') != std::string::npos)
+      f["url"].fail("it holds a password; give the key through key_variable");
     f.read("api", options.api);
     read_positive(f, "max_tokens", options.max_tokens);
     if (f.find("max_tokens")) options.reasoning_tokens = options.max_tokens;
@@ -71,7 +75,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
         fmt::format("{}, with replies of up to {} tokens, {}{}", options.name, options.max_tokens,
                     options.temperature ? fmt::format("at temperature {}", *options.temperature)
                                         : "at the server's own temperature",
-                    f.find("extra") ? ", and the settings " + options.extra : "");
+                    f.find("extra") ? ", and the settings " + dump(lasting["extra"]) : "");
     common(options);
     m.connect = [options](const host& around) mutable {
       options.host = around;

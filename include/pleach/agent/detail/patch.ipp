@@ -157,6 +157,8 @@ class patcher {
     for (++at_; at_ < lines_.size() && (old_text.size() < old_count || !begins_file()); ++at_) {
       const bool blank = trim(line()).empty() && line()[0] != ' ';  // context that lost its space
       if (blank ? !continues(1) || line(1).starts_with("--- ") : !continues(0)) break;
+      // git format-patch ends with a mail's signature.
+      if (trim(line()) == "--" && old_text.size() >= old_count && !continues(1)) break;
       if (line()[0] == '\\') continue;
       std::string text(line().substr(blank ? 0 : 1));
       if (!text.ends_with('\n')) text += '\n';

@@ -14,11 +14,14 @@ PLEACH_DETAIL_INLINE result<model> read_model(const std::filesystem::path& file,
                                               const host& around) {
   const auto text = detail::read_text(file, 1);
   const auto document = text ? detail::parse_json(*text) : text.error();
-  if (!document) return document.error().at(file.string());
+  const auto placed = [&](const error& e) {
+    return error{detail::secrets::all().fit_to_show(e.message)}.at(file.string());
+  };
+  if (!document) return placed(document.error());
   const auto described = detail::guarded([&] {
     return detail::read_model(detail::field(*document), detail::full_path(file).parent_path());
   });
-  if (!described) return described.error().at(file.string());
+  if (!described) return placed(described.error());
   return described->connect(around);
 }
 

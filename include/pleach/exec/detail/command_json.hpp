@@ -42,6 +42,25 @@ environment_template read_environment(const field& owner, const Word& word) {
   return variables;
 }
 
+/// The member "sandbox" of `owner`. Its paths start from `folder`.
+inline sandbox_options read_sandbox(const field& owner, const std::filesystem::path& folder) {
+  const auto f = owner.find("sandbox");
+  if (!f) return {};
+  if ((*f)->is_boolean()) return {.on = f->as<bool>()};
+  f->expect((*f)->is_object(), "true, false or an object");
+  f->allow({"read", "env", "network"});
+  sandbox_options s{.on = true};
+  f->read("network", s.network);
+  f->read("env", s.env);
+  const auto listed = f->find("read");
+  for (const field& path : listed ? listed->items() : std::vector<field>{}) {
+    std::error_code code;
+    if (!std::filesystem::exists(s.read.emplace_back(folder / path.as<std::string>()), code))
+      path.fail(quote(path.as<std::string>()) + " does not exist");
+  }
+  return s;
+}
+
 inline void read_bounds(const field& owner,
                         std::initializer_list<std::pair<const char*, double*>> bounds) {
   for (const auto& [key, bound] : bounds) {
@@ -51,14 +70,21 @@ inline void read_bounds(const field& owner,
 }
 
 inline void read_limits(const field& f, numerical_gate& gate) {
-  f.allow({"absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson", "cosine"});
-  read_bounds(f, {{"absolute", &gate.absolute},
-                  {"of_scale", &gate.of_scale},
-                  {"relative", &gate.relative},
-                  {"mean_rel_l1", &gate.mean_rel_l1},
-                  {"bias", &gate.bias},
-                  {"pearson", &gate.pearson},
-                  {"cosine", &gate.cosine}});
+  f.allow({"precision", "absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson",
+           "cosine"});
+  if (const auto named = f.find("precision")) {
+    gate.precision = precision_named(named->as<std::string>());
+    named->expect(gate.precision.has_value(), "fp64, fp32, fp16 or bf16");
+  }
+  for (const auto& [key, limit] : {std::pair{"absolute", &gate.absolute},
+                                   {"of_scale", &gate.of_scale},
+                                   {"relative", &gate.relative},
+                                   {"mean_rel_l1", &gate.mean_rel_l1},
+                                   {"bias", &gate.bias},
+                                   {"pearson", &gate.pearson},
+                                   {"cosine", &gate.cosine}}) {
+    if (f.find(key)) read_bounds(f, {{key, &limit->emplace()}});
+  }
 }
 
 }  // namespace pleach::detail

@@ -22,6 +22,16 @@ using word_group = std::vector<std::string>;
 using command_template = std::vector<word_group>;
 using environment_template = std::vector<std::pair<std::string, std::string>>;
 
+/// Of the name that `text` starts with. One that starts with a slash may be a path, as ONNX names
+/// its nodes.
+inline std::size_t placeholder_length(std::string_view text) {
+  if (text.empty() || is_digit(text[0])) return 0;
+  const bool is_path = text.size() > 1 && text[0] == '/' && is_word(text[1]);
+  std::size_t size = 0;
+  while (size < text.size() && (is_name_part(text[size]) || (is_path && text[size] == '/'))) ++size;
+  return size > 0 && text[size - 1] == '/' ? 0 : size;  // that is a pattern of awk's or sed's
+}
+
 /// Calls `text` for literal stretches of `word`, and `name` for each {name}. Braces around anything
 /// else are literal, as in JSON or awk; so is a shell's ${name}; and {{name}} gives {name}.
 template <class Text, class Name>
@@ -29,10 +39,8 @@ void scan_word(std::string_view word, Text text, Name name) {
   std::size_t from = 0;
   for (auto open = word.find('{'); open != std::string_view::npos;
        open = word.find('{', std::max(open + 1, from))) {
-    auto close = open + 1;
-    while (close < word.size() && is_name_part(word[close])) ++close;
-    if (close == open + 1 || close == word.size() || word[close] != '}' || is_digit(word[open + 1]))
-      continue;
+    const auto close = open + 1 + placeholder_length(word.substr(open + 1));
+    if (close == open + 1 || close == word.size() || word[close] != '}') continue;
     if (open > 0 && word[open - 1] == '$') continue;
     const bool doubled =
         open > from && word[open - 1] == '{' && word.substr(close).starts_with("}}");

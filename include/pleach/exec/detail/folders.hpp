@@ -10,6 +10,8 @@
 #include <map>
 #include <pleach/core/result.hpp>
 #include <pleach/detail/hash.hpp>
+#include <pleach/exec/detail/secrets.hpp>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,14 +33,51 @@ inline fs::path full_path(const fs::path& path) {
 /// other run. Links are not followed.
 template <class Visit>
 void walk_sources(const fs::path& root, const fs::path& run_dir, Visit visit) {
-  for (fs::recursive_directory_iterator at(root), end; at != end; ++at) {
+  for (fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied),
+       end;
+       at != end; ++at) {
+    std::error_code unreadable;
     const bool is_folder = !at->is_symlink() && at->is_directory();
-    if (is_folder && (at->path() == run_dir || fs::exists(at->path() / "builds" / builds_marker))) {
+    if (is_folder &&
+        (at->path() == run_dir || fs::exists(at->path() / "builds" / builds_marker, unreadable))) {
       at.disable_recursion_pending();
     } else if (!visit(*at)) {
       return;
     }
   }
+}
+
+/// The files below `root` that hold secrets: those named for it, such as .env, and settings that
+/// hold one, as a spec may. Their secrets are known from now on.
+inline std::set<fs::path> private_files(const fs::path& root, const fs::path& run_dir) {
+  std::set<fs::path> found;
+  std::size_t left = 100'000;
+  try {
+    walk_sources(root, run_dir, [&](const fs::directory_entry& entry) {
+      const fs::path& path = entry.path();
+      const bool named = is_credentials_file(path.filename().string());
+      const bool of_git = path.filename() == "config" && path.parent_path().filename() == ".git";
+      if ((named || of_git || path.extension() == ".json") && entry.is_regular_file() &&
+          entry.file_size() <= 1U << 16U) {
+        std::string text(entry.file_size(), '\0');
+        std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
+        // Other JSON is data, in which a member may be called "token" with no secret in it.
+        const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
+        const bool by_form =
+            named || of_git ||
+            std::ranges::any_of(std::array{R"("measure")", R"("worker")", R"("trajectories")",
+                                           R"("workspace")", R"("api_key")"},
+                                has);
+        const std::string shown =
+            secrets::all().redact(by_form ? secrets::all().mask("", text) : text);
+        if (named || shown != text) found.insert(path);
+      }
+      return --left > 0;
+    });
+  } catch (const fs::filesystem_error&) {
+    return found;  // whoever copies the folder reports it
+  }
+  return found;
 }
 
 inline result<> check_copyable(const fs::path& root, const fs::path& run_dir) {
@@ -71,11 +110,15 @@ inline bool is_built(const fs::path& file) {
 }
 
 /// Keeps modification times, so that `make` sees in the copy what it would see in the original. But
-/// what was built there is dated ten years back, so that it is built again.
-inline void copy_sources(const fs::path& root, const fs::path& run_dir, const fs::path& to) {
+/// what was built there is dated ten years back, so that it is built again. A file in
+/// `linked` becomes a link, so that its secrets are not stored in the run's folder.
+inline void copy_sources(const fs::path& root, const fs::path& run_dir, const fs::path& to,
+                         const std::set<fs::path>& linked = {}) {
   walk_sources(root, run_dir, [&](const fs::directory_entry& entry) {
     const fs::path copy = to / entry.path().lexically_relative(root);
-    if (entry.is_symlink()) {
+    if (linked.contains(entry.path())) {
+      fs::create_symlink(entry.path(), copy);
+    } else if (entry.is_symlink()) {
       // A relative link that leads out of the folder would dangle in the copy.
       const fs::path link = fs::read_symlink(entry);
       const fs::path end = (entry.path().parent_path() / link).lexically_normal();

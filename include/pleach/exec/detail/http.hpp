@@ -26,6 +26,7 @@ struct http_request {
   std::function<bool()> cancelled{};
   /// `timeout_s` is then for silence, and the whole may take `streaming_patience` times that.
   bool streamed = false;
+  std::function<int()> open_socket{};  ///< In place of the system's, for IPv4.
 
   static constexpr double streaming_patience = 12;
 };
@@ -77,7 +78,15 @@ class http_transfer {
   /// Redirects are not followed, so a key goes nowhere but to the address given.
   void configure() {
     set(CURLOPT_URL, request_.url.c_str());
+#if LIBCURL_VERSION_NUM >= 0x075500
     set(CURLOPT_PROTOCOLS_STR, "http,https");
+#else
+    set(CURLOPT_PROTOCOLS, static_cast<long>(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+#endif
+    if (request_.open_socket) {
+      set(CURLOPT_OPENSOCKETFUNCTION, &on_socket);
+      set(CURLOPT_OPENSOCKETDATA, this);
+    }
     for (const char* loopback : {"http://127.0.0.1:", "http://localhost:", "http://[::1]:"}) {
       if (request_.url.starts_with(loopback)) set(CURLOPT_PROXY, "");
     }
@@ -99,6 +108,10 @@ class http_transfer {
     set(CURLOPT_NOPROGRESS, 0L);
     for (const CURLoption data : {CURLOPT_WRITEDATA, CURLOPT_HEADERDATA, CURLOPT_XFERINFODATA})
       set(data, this);
+  }
+
+  static curl_socket_t on_socket(void* self, curlsocktype /*purpose*/, curl_sockaddr* /*to*/) {
+    return static_cast<http_transfer*>(self)->request_.open_socket();
   }
 
   static std::size_t on_body(const char* data, std::size_t /*one*/, std::size_t size, void* self) {

@@ -18,10 +18,13 @@
 
 namespace pleach::detail {
 
+inline descriptor tcp_socket() {
+  return descriptor(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+}
+
 /// Calls `use(socket, address)` for a port of the loopback interface.
 template <class Use>
-bool on_loopback(std::uint16_t port, Use use) {
-  const descriptor socket(::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0));
+bool on_loopback(std::uint16_t port, const descriptor& socket, Use use) {
   sockaddr_in address{};
   address.sin_family = AF_INET;
   address.sin_port = htons(port);
@@ -31,7 +34,7 @@ bool on_loopback(std::uint16_t port, Use use) {
 
 /// `wanted` if nothing listens there; for 0, any such port.
 inline std::optional<std::uint16_t> free_port(std::uint16_t wanted = 0) {
-  const bool bound = on_loopback(wanted, [&](int socket, sockaddr_in& address) {
+  const bool bound = on_loopback(wanted, tcp_socket(), [&](int socket, sockaddr_in& address) {
     const int yes = 1;
     ::setsockopt(socket, SOL_SOCKET, SO_REUSEADDR, &yes, sizeof yes);
     socklen_t size = sizeof address;
@@ -43,8 +46,8 @@ inline std::optional<std::uint16_t> free_port(std::uint16_t wanted = 0) {
   return bound ? std::optional(wanted) : std::nullopt;
 }
 
-inline bool accepts_connections(std::uint16_t port) {
-  return on_loopback(port, [](int socket, sockaddr_in& address) {
+inline bool accepts_connections(std::uint16_t port, const descriptor& from = tcp_socket()) {
+  return on_loopback(port, from, [](int socket, sockaddr_in& address) {
     return ::connect(socket, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0;
   });
 }

@@ -12,6 +12,7 @@
 #include <optional>
 #include <pleach/core/clock.hpp>
 #include <pleach/exec/detail/bounded_log.hpp>
+#include <pleach/exec/detail/confine_all.hpp>
 #include <pleach/exec/detail/spawn.hpp>
 #include <pleach/exec/detail/stream_capture.hpp>
 #include <pleach/io/detail/file.hpp>
@@ -119,10 +120,11 @@ class supervisor {
   static std::string excerpt(std::string_view out, std::string_view err) {
     bounded_log some_out(4096);
     bounded_log some_err(12288);
-    some_out.append(out);
-    some_err.append(err);
-    return secrets::all().redact(decode_text(
-        some_out.text() + (out.empty() || out.ends_with('\n') ? "" : "\n") + some_err.text()));
+    // Before the cut, which could leave half of a secret.
+    some_out.append(secrets::all().redact(std::string(out)));
+    some_err.append(secrets::all().redact(std::string(err)));
+    return decode_text(some_out.text() + (out.empty() || out.ends_with('\n') ? "" : "\n") +
+                       some_err.text());
   }
 
  private:
@@ -189,14 +191,16 @@ inline std::optional<failure> launch(const std::vector<std::string>& argv,
                                      const process_options& options, const descriptor& input,
                                      std::optional<supervisor>& watched,
                                      std::optional<watchdog>& guard) {
+  std::vector<std::string> words = argv;
+  environment env = options.env;
+  (options.confine ? options.confine : confine_all::current())(words, env, options.dir);
   // One thread starts one child at a time, so this is unique among the living.
   const double start = steady_seconds();
   std::string mark =
       fmt::format("{}/{}/{}/", options.owner, ::syscall(SYS_gettid), exact_text(start));
-  environment env = options.env;
   env[std::string(mark_variable)] = mark;
-  child started = spawn(argv, env, options.dir, input);
-  if (started.failed != 0) return cannot_start(argv, started.failed);
+  child started = spawn(words, env, options.dir, input);
+  if (started.failed != 0) return cannot_start(words, started.failed);
   if (options.dies_with_parent) guard.emplace(started.pid);
   watched.emplace(std::move(started), std::move(mark), options, start);
   return std::nullopt;

@@ -9,6 +9,7 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/player_columns.hpp>
+#include <pleach/io/detail/tables/summary_rows.hpp>
 #include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/game_table.hpp>
 #include <set>
@@ -160,16 +161,18 @@ inline result<double> value_cell(const table& t, const table_row& row, std::size
 }
 
 /// A slip in a name makes a new player or group, which then stands in a single row.
-inline void warn_of_strays(game_table& read, const std::vector<coalition>& rows) {
+inline result<> look_for_strays(game_table& read, const std::vector<coalition>& rows) {
   const std::vector<std::string>& players = read.games[0].players;
   const bool has_no_one = std::count(rows.begin(), rows.end(), 0) > 0;
   for (std::size_t i = 0; i < players.size(); ++i) {
     const auto named =
         std::count_if(rows.begin(), rows.end(), [&](coalition c) { return has_player(c, i); });
     if (!has_no_one && named > 0 && named == std::count(rows.begin(), rows.end(), only(i))) {
-      read.warnings.push_back("the player " + quote(players[i]) +
-                              " only stands alone; if it means no one, leave the cell empty");
-    } else if (named == 1 && rows.size() >= 8) {
+      return error{
+          "the player " + quote(players[i]) +
+          " only stands alone, and no row is for no one; if that is what it means, write 'none'"};
+    }
+    if (named == 1 && rows.size() >= 8) {
       read.warnings.push_back("the player " + quote(players[i]) +
                               " is in only one row; is it misspelt?");
     }
@@ -179,6 +182,7 @@ inline void warn_of_strays(game_table& read, const std::vector<coalition>& rows)
       read.warnings.push_back("the group " + quote(read.groups[g]) +
                               " has only one row; is it misspelt?");
   }
+  return {};
 }
 
 /// Whether a unit has some of the game's coalitions and not others.
@@ -235,6 +239,12 @@ inline result<game_table> game_table_of(const table& t, const game_columns& name
     return taken ? label_column{}
                  : label_column::read(t, plain_name(given.empty() ? usual : given));
   };
+  const std::size_t value_column = t.column(plain_name(names.value)).value_or(0);
+  const auto unit_column = t.column(plain_name(names.unit.empty() ? "unit" : names.unit));
+  for (const auto& column :
+       {unit_column, names.players.empty() ? t.column("coalition") : std::nullopt}) {
+    if (column) PLEACH_DETAIL_TRY(check_no_summary(t, *column, value_column));
+  }
   const auto coalitions = coalitions_of(t, names.players);
   const result<label_column> units = labels(names.unit, "unit");
   const result<label_column> groups = labels(names.group, "group");
@@ -246,7 +256,6 @@ inline result<game_table> game_table_of(const table& t, const game_columns& name
   game_table out{.games = std::vector(std::max<std::size_t>(1, groups->labels.size()),
                                       observed_game{.players = coalitions->players}),
                  .groups = groups->labels};
-  const std::size_t value_column = t.column(plain_name(names.value)).value_or(0);
   std::size_t missing = 0;
   for (std::size_t i = 0; i < t.rows().size(); ++i) {
     if (is_missing(t.rows()[i].cells[value_column])) {
@@ -262,7 +271,7 @@ inline result<game_table> game_table_of(const table& t, const game_columns& name
   if (missing == t.rows().size()) return error{"every value is missing"};
   warn_of_gaps(out, missing, t.rows().size());
   if (!names.players.empty()) return out;
-  warn_of_strays(out, coalitions->rows);
+  PLEACH_DETAIL_TRY(look_for_strays(out, coalitions->rows));
   for (const std::string& column : t.columns()) {
     const std::string name = plain_name(column);
     if (!name.empty() && std::count(used.begin(), used.end(), name) == 0 &&

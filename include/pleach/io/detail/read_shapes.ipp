@@ -63,8 +63,27 @@ inline result<std::optional<std::size_t>> weight_column(const table& t,
   return found;
 }
 
+/// Two rows of one shape may differ in their weights and their labels. Any other column could be a
+/// further size, such as a batch or a type.
+inline result<> check_same_shape(const table& t, const table_row& first, const table_row& again,
+                                 const std::vector<std::string>& sizes) {
+  for (std::size_t i = 0; i < t.columns().size(); ++i) {
+    const std::string name = plain_name(t.columns()[i]);
+    constexpr std::array beside{"", "weight", "count", "calls", "name", "layer"};
+    if (first.cells[i] == again.cells[i] || std::ranges::count(beside, name) > 0 ||
+        std::ranges::count(sizes, name) > 0)
+      continue;
+    return error{
+        fmt::format("lines {} and {} have the same {}, and differ in {}; give 'sizes', with "
+                    "that column if it is one",
+                    first.line, again.line, join(sizes, ", "), quote(t.columns()[i]))};
+  }
+  return {};
+}
+
 inline result<std::vector<weighted_shape>> shapes_in_table(std::string_view text,
-                                                           const std::vector<std::string>& sizes) {
+                                                           const std::vector<std::string>& sizes,
+                                                           bool sizes_were_named) {
   std::vector<std::string> required;
   required.reserve(sizes.size());
   for (const std::string& name : sizes) required.push_back(plain_name(name));
@@ -73,6 +92,7 @@ inline result<std::vector<weighted_shape>> shapes_in_table(std::string_view text
   const auto weights = weight_column(*t, required);
   PLEACH_DETAIL_TRY(weights);
   std::vector<weighted_shape> shapes;
+  std::unordered_map<std::uint64_t, const table_row*> firsts;
   for (const table_row& row : t->rows()) {
     weighted_shape& shape = shapes.emplace_back();
     for (std::size_t i = 0; i < sizes.size(); ++i) {
@@ -80,8 +100,15 @@ inline result<std::vector<weighted_shape>> shapes_in_table(std::string_view text
       if (row.cells[column].empty()) return t->problem(row, column, "the cell is empty");
       auto size = parameter_cell(*t, row, column);
       PLEACH_DETAIL_TRY(size);
+      if (t->separator() != ',' && groups_thousands(row.cells[column], '.') &&
+          size->text().find('.') != std::string::npos)
+        return t->problem(
+            row, column,
+            quote(row.cells[column]) + " could be thousands; write sizes with no marks");
       shape.sizes.set(sizes[i], std::move(*size));
     }
+    const table_row* first = firsts.try_emplace(shape.sizes.hash(), &row).first->second;
+    if (!sizes_were_named) PLEACH_DETAIL_TRY(check_same_shape(*t, *first, row, required));
     const result<double> weight = *weights ? t->number(row, **weights) : 1.0;
     PLEACH_DETAIL_TRY(weight);
     shape.weight = *weight;
@@ -94,9 +121,10 @@ inline result<std::vector<weighted_shape>> shapes_in_table(std::string_view text
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<std::vector<weighted_shape>> read_shapes(
-    std::istream& in, const std::vector<std::string>& sizes) {
+    std::istream& in, std::vector<std::string> sizes) {
   constexpr std::size_t max_table_mb = 64;
-  if (sizes.empty()) return error{"no sizes are named"};
+  const bool named = !sizes.empty();
+  if (!named) sizes = {"m", "n", "k"};
   std::string head;
   detail::read_more(in, head, detail::piece_bytes);
   if (head.size() < detail::piece_bytes) head = detail::decode_text(std::move(head));
@@ -106,9 +134,9 @@ PLEACH_DETAIL_INLINE result<std::vector<weighted_shape>> read_shapes(
     if (head.size() > max_table_mb << 20U) return detail::too_large(max_table_mb);
     detail::read_more(in, head, detail::piece_bytes);
   }
-  const auto shapes = is_trace
-                          ? detail::shapes_in_trace(std::move(head), in, sizes)
-                          : detail::shapes_in_table(detail::decode_text(std::move(head)), sizes);
+  const auto shapes =
+      is_trace ? detail::shapes_in_trace(std::move(head), in, sizes)
+               : detail::shapes_in_table(detail::decode_text(std::move(head)), sizes, named);
   PLEACH_DETAIL_TRY(shapes);
   return detail::distinct_shapes(*shapes);
 }

@@ -15,6 +15,7 @@
 #include <pleach/memory/detail/dispatch_header.hpp>
 #include <pleach/memory/detail/document.hpp>
 #include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/dispatch_file.hpp>
 #include <string>
 #include <system_error>
@@ -200,8 +201,6 @@ PLEACH_DETAIL_INLINE result<> keep_journal(const std::filesystem::path& run_dir,
 PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_dir,
                                              const dispatch_table& table, std::string_view name) {
   PLEACH_DETAIL_TRY(detail::check_table(table));
-  std::error_code ignored;
-  std::filesystem::create_directories(run_dir, ignored);
   const std::string provenance = fmt::format(
       "A dispatch table by pleach, from {} figures. {}\n{}{}", pleach::name(table.origin),
       table.checked ? "Each choice passed its check." : "Correctness was not checked.",
@@ -209,11 +208,11 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
       : table.speedup       ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n"
                             : "",
       detail::standing_text(table.confirmed, table.notes) + table.provenance);
-  PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.json", detail::dispatch_json(table)));
-  PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "dispatch.csv", detail::dispatch_csv(table)));
-  return detail::replace_file(
-      run_dir / "dispatch.hpp",
-      detail::dispatch_header(detail::as_exported(table), name, provenance));
+  detail::output_folder out(run_dir);
+  PLEACH_DETAIL_TRY(out.write("dispatch.json", detail::dispatch_json(table)));
+  PLEACH_DETAIL_TRY(out.write("dispatch.csv", detail::dispatch_csv(table)));
+  return out.write("dispatch.hpp",
+                   detail::dispatch_header(detail::as_exported(table), name, provenance));
 }
 
 PLEACH_DETAIL_INLINE result<dispatch_table> read_dispatch(const std::filesystem::path& file) {

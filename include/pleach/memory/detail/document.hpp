@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
+#include <fstream>
 #include <pleach/memory/detail/codec.hpp>
 #include <pleach/memory/detail/durable.hpp>
 
@@ -14,12 +15,16 @@ struct document_format {
   std::size_t max_mb = 64;
 };
 
-/// Readers see the old file or the new one.
+/// Readers see the old file or the new one. One that is not of this format is moved aside.
 template <class T>
 result<> write_document(const std::filesystem::path& path, const document_format& format,
                         const T& object) {
   json document{{"format", format.name}, {"version", format.version}};
   document.update(encode(object));
+  std::string head(4096, ' ');
+  std::ifstream(path, std::ios::binary).read(head.data(), std::ssize(head));
+  if (!trim(head).empty() && head.find(dump(format.name)) == std::string::npos)
+    PLEACH_DETAIL_TRY(move_aside(path));
   return replace_file(path, dump(document, 2) + "\n");
 }
 

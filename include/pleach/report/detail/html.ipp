@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/detail/durable.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/report/detail/campaign_view.hpp>
 #include <pleach/report/detail/dispatch_view.hpp>
 #include <pleach/report/detail/page.hpp>
@@ -75,14 +76,17 @@ PLEACH_DETAIL_INLINE result<std::filesystem::path> write_report(
   if (!to.dot.empty() && first.dot.empty())
     return error{"only a campaign has a tree, and this is a " + std::string(first.kind)}.at(
         run_dir.string());
-  if (!to.dot.empty())
-    PLEACH_DETAIL_TRY(detail::replace_file(to.dot, detail::valid_utf8(first.dot)));
-  if (!to.csv.empty())
-    PLEACH_DETAIL_TRY(detail::replace_file(to.csv, detail::valid_utf8(first.csv)));
+  detail::output_folder out(run_dir);
+  const auto write = [&](const std::filesystem::path& path, std::string_view text) {
+    return out.write(
+        path == run_dir / "report.html" ? "report.html" : std::filesystem::absolute(path), text);
+  };
+  if (!to.dot.empty()) PLEACH_DETAIL_TRY(write(to.dot, detail::valid_utf8(first.dot)));
+  if (!to.csv.empty()) PLEACH_DETAIL_TRY(write(to.csv, detail::valid_utf8(first.csv)));
 
   std::error_code ignored;
   const std::string title = std::filesystem::canonical(run_dir, ignored).filename().string();
-  PLEACH_DETAIL_TRY(detail::replace_file(to.html, detail::page_html(title, std::move(*views))));
+  PLEACH_DETAIL_TRY(write(to.html, detail::page_html(title, std::move(*views))));
   return to.html;
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <pleach/exec/detail/command_json.hpp>
+#include <pleach/exec/detail/masked_json.hpp>
 #include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/measure/sample.hpp>
@@ -28,6 +29,7 @@ struct device {
   double time_tolerance = 0.25;
   std::filesystem::path folder{};  ///< What {spec_dir} stands for.
   std::string digest{};            ///< Changes with the description, or a file that it names.
+  confinement confine{};           ///< With none, the pipeline decides.
 };
 
 /// Reads the words of commands, in which only {spec_dir} and the given names may stand.
@@ -55,7 +57,7 @@ inline std::string digest_of_commands(const field& description,
     add_named_files(words_in(command), folder, folder, files);
     add_installed_programs(command, files);
   }
-  return hex_text(hash_text(dump(*description) + dump(json(files))));
+  return hex_text(hash_text(dump(masked(*description)) + dump(json(files))));
 }
 
 /// Calls `read(top, folder)` on a JSON file, and puts the file's name before any error.
@@ -64,9 +66,13 @@ auto read_description(const std::filesystem::path& file, Read read)
     -> result<decltype(read(std::declval<field>(), file))> {
   const auto text = read_text(file, 1);
   const auto document = text ? parse_json(*text) : text.error();
-  if (!document) return document.error().at(file.string());
+  const auto placed = [&](const error& e) {
+    return error{secrets::all().fit_to_show(e.message)}.at(file.string());
+  };
+  if (!document) return placed(document.error());
+  static_cast<void>(masked(*document));  // so that its secrets are known in what commands print
   auto found = guarded([&] { return read(field(*document), full_path(file).parent_path()); });
-  if (!found) return found.error().at(file.string());
+  if (!found) return placed(found.error());
   return found;
 }
 

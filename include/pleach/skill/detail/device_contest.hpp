@@ -102,8 +102,11 @@ class device_contest {
     const std::string_view due(reinterpret_cast<const char*>(job.reference.values.data()),
                                job.reference.values.size() * sizeof job.reference.values[0]);
     const numerical_gate& g = job.gate;
-    const json terms{job.name,      job.values, job.run,   g.absolute, g.of_scale,    g.relative,
-                     g.mean_rel_l1, g.bias,     g.pearson, g.cosine,   hash_text(due)};
+    json terms{job.name, job.values, job.run, hash_text(due),
+               g.precision.value_or(precision::exact)};
+    for (const auto& limit :
+         {g.absolute, g.of_scale, g.relative, g.mean_rel_l1, g.bias, g.pearson, g.cosine})
+      terms.push_back(limit ? json(*limit) : json());
     return pleach::digest_of(job.files) + hex_text(hash_text(dump(terms)));
   }
 

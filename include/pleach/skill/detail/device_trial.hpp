@@ -2,7 +2,6 @@
 #pragma once
 
 #include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -37,7 +36,7 @@ struct device_job {
   std::string name;
   source_files files;   ///< The program and its inputs.
   npy_array reference;  ///< It stays in this process, where the program cannot read it.
-  numerical_gate gate{};
+  numerical_gate gate = numerical_gate::bf16();
   bindings values{};       ///< For placeholders.
   command_template run{};  ///< In place of the device's own.
 };
@@ -74,7 +73,8 @@ inline result<std::string> run_for_device(const std::string& what, const command
                                             .env = expand(d.env, values),
                                             .timeout_s = timeout_s,
                                             .cancelled = [&] { return around.cancelled(); },
-                                            .dies_with_parent = true});
+                                            .dies_with_parent = true,
+                                            .confine = d.confine});
   if (ran.failure) return error{ran.failure->message + "\n" + ran.failure->log}.at(what);
   return std::move(ran.out);
 }
@@ -119,10 +119,9 @@ class device_trial {
     if (!std::filesystem::exists(output)) return error{"the run wrote no output.npy"};
     const auto found = read_file(output, read_npy);
     PLEACH_DETAIL_TRY(found);
-    if (found->shape != job_.reference.shape)
-      return error{fmt::format("the output has the shape {}, and should have {}", found->shape,
-                               job_.reference.shape)};
-    const gate_report report = job_.gate(found->values, job_.reference.values);
+    if (job_.reference.precision == precision::exact && found->precision != precision::exact)
+      return error{"the output has real numbers, and the reference integers"};
+    const gate_report report = gate_arrays(job_.gate, *found, job_.reference);
     return report.pass ? result<>() : error{report.reason};
   }
 

@@ -10,6 +10,8 @@
 #include <pleach/agent/detail/compose.hpp>
 #include <pleach/agent/detail/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/exec/detail/confine_all.hpp>
+#include <pleach/exec/detail/sandbox.hpp>
 #include <pleach/memory/detail/durable.hpp>
 #include <pleach/skill/pipeline.hpp>
 #include <string>
@@ -35,9 +37,10 @@ class pipeline_runner {
     const auto lock = append_file::open(dir_ / "lock");
     if (!lock) return lock.error().at(dir_.string());
     PLEACH_DETAIL_TRY(load());
+    PLEACH_DETAIL_TRY(set_up_sandbox());
     for (std::size_t repairs = 0;;) {
       const std::size_t i = reopen();
-      PLEACH_DETAIL_TRY(write_pipeline_files(dir_, record_));
+      PLEACH_DETAIL_TRY(write_pipeline_files(dir_, record_, options_.say));
       if (i == stages_.size() || i > options_.last_stage.value_or(i) || options_.host.cancelled())
         break;
       options_.say(fmt::format("stage {}: {}", i, stages_[i].name));
@@ -49,7 +52,7 @@ class pipeline_runner {
       if (r.evidence->pass) PLEACH_DETAIL_TRY(learn_from_person(r.name));
       if (r.evidence->pass) continue;
       const auto repaired = repair(i, ++repairs <= 4 * stages_.size());
-      PLEACH_DETAIL_TRY(write_pipeline_files(dir_, record_));
+      PLEACH_DETAIL_TRY(write_pipeline_files(dir_, record_, options_.say));
       PLEACH_DETAIL_TRY(repaired);
       if (!*repaired) break;
     }
@@ -62,6 +65,9 @@ class pipeline_runner {
   }
 
  private:
+  static constexpr const char* by_specialist = "a specialist's patch";
+  static constexpr const char* skill_of_specialist = "learned-from-model-";
+
   result<> load() {
     const bool begun = std::filesystem::exists(dir_ / "pipeline.json");
     auto stored = begun ? read_pipeline(dir_) : pipeline_record{};
@@ -72,9 +78,7 @@ class pipeline_runner {
       if (stages_[i].always && i <= options_.last_stage.value_or(i))
         record_.stages[i].evidence.reset();
     }
-    if (!begun) PLEACH_DETAIL_TRY(move_others_files_aside());
-    if (!std::filesystem::exists(dir_ / "work"))
-      PLEACH_DETAIL_TRY(write_changes(dir_ / "work", {}, options_.workspace));
+    if (!std::filesystem::exists(dir_ / "work")) PLEACH_DETAIL_TRY(copy_workspace());
     const auto work =
         options_.workspace.empty() ? source_tree() : source_tree::read(dir_ / "work", {"*"});
     if (!work) return work.error().at((dir_ / "work").string());
@@ -85,18 +89,35 @@ class pipeline_runner {
     return {};
   }
 
-  /// Where no run has begun, a file with the name of one of the run's is someone else's.
-  result<> move_others_files_aside() const {
-    for (const std::string name : {"plan.md", "issues.md", "performance.md", "lessons.md"}) {
-      const std::filesystem::path aside = dir_ / (name + ".before");
-      if (!std::filesystem::exists(dir_ / name) || std::filesystem::exists(aside)) continue;
-      std::error_code code;
-      std::filesystem::rename(dir_ / name, aside, code);
-      if (code) return error{code.message()}.at(aside.string());
-      options_.say(
-          fmt::format("warning: the run writes {}, so yours is now {}", name, aside.string()));
-    }
+  /// The folder gets its name only when it is whole, so a copy that failed is made again.
+  result<> copy_workspace() const {
+    if (options_.workspace.empty()) return {};
+    const std::filesystem::path partial = dir_ / ".work-partial";
+    std::error_code code;
+    std::filesystem::remove_all(partial, code);
+    PLEACH_DETAIL_TRY(write_changes(partial, {}, options_.workspace));
+    std::filesystem::rename(partial, dir_ / "work", code);
+    if (code) return error{code.message()}.at((dir_ / "work").string());
     return {};
+  }
+
+  result<> set_up_sandbox() {
+    const auto is_models_fix = [](const pipeline_issue& i) { return i.fixed_by == by_specialist; };
+    const auto is_models_skill = [](const debug_skill& s) {
+      return s.name.starts_with(skill_of_specialist);
+    };
+    if (!options_.sandbox.on.value_or(options_.specialist ||
+                                      std::ranges::any_of(record_.issues, is_models_fix) ||
+                                      std::ranges::any_of(options_.skills, is_models_skill)))
+      return {};
+    if (options_.loads_code)
+      return error{
+          "these stages load a model's code into this process, where no sandbox can "
+          "confine it; turn the sandbox off to accept that"};
+    std::vector<std::filesystem::path> project = options_.sandbox.read;
+    // A stage's builds are in the run's folder, and its commands may lean on each other's.
+    options_.sandbox.read.push_back(dir_);
+    return sandbox_.emplace(options_.sandbox, project, dir_).check(full_path(dir_));
   }
 
   /// Drops the evidence of the first stage that has failed or whose hash has changed, and of all
@@ -125,10 +146,13 @@ class pipeline_runner {
     }
     stage_evidence e;
     try {
+      std::optional<confine_all> confined;
+      if (sandbox_) confined.emplace(sandbox_->around());
       e = stages_[index].run({.files = files, .settings = settings, .claims = claims});
     } catch (const std::exception& thrown) {
       e.symptom = thrown.what();
     }
+    e.symptom = secrets::all().redact(sandbox_ ? sandbox::explain(e.symptom) : e.symptom);
     std::erase_if(e.figures, [](const auto& f) { return !is_finite(f.second); });
     if (e.pass && e.figures.empty()) return {.symptom = "it passed with no figure as evidence"};
     return e;
@@ -148,7 +172,8 @@ class pipeline_runner {
     if (!teaches || issue.fix.empty()) return {};
     const std::string pattern = symptom_pattern(issue.symptom);
     return write_skill(skills_dir_,
-                       {.name = "learned-" + hex_text(hash_text(pattern + issue.fix)).substr(0, 8),
+                       {.name = (by == by_specialist ? skill_of_specialist : "learned-") +
+                                hex_text(hash_text(pattern + issue.fix)).substr(0, 8),
                         .description = fmt::format("Use when the gate of {} says: {}", issue.stage,
                                                    split(issue.symptom, '\n')[0]),
                         .symptoms = {pattern},
@@ -213,7 +238,7 @@ class pipeline_runner {
       const auto changed = said->status == reply_status::complete
                                ? apply_patch(files_, said->text)
                                : error{"the reply was " + std::string(name(said->status))};
-      auto kept = attempt(i, issue, changed, "a specialist's patch", nullptr);
+      auto kept = attempt(i, issue, changed, by_specialist, nullptr);
       if (!kept || *kept) return kept;
     }
     return false;
@@ -225,6 +250,7 @@ class pipeline_runner {
   std::filesystem::path skills_dir_;
   pipeline_record record_;
   source_files files_;
+  std::optional<sandbox> sandbox_;
 };
 
 }  // namespace detail

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/detail/document.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <string>
 #include <string_view>
@@ -50,8 +51,9 @@ inline std::string verbatim(std::string_view text) {
   return out + "\n";
 }
 
-PLEACH_DETAIL_INLINE result<> write_pipeline_files(const std::filesystem::path& dir,
-                                                   const pipeline_record& r) {
+PLEACH_DETAIL_INLINE result<> write_pipeline_files(
+    const std::filesystem::path& dir, const pipeline_record& r,
+    const std::function<void(const std::string&)>& say) {
   std::string plan = "# Plan\n", issues = "# Issues\n", performance = "# Performance\n";
   for (const stage_record& s : r.stages) {
     plan += fmt::format("\n- [{}] {}: {}\n", s.evidence && s.evidence->pass ? "x" : " ",
@@ -72,11 +74,12 @@ PLEACH_DETAIL_INLINE result<> write_pipeline_files(const std::filesystem::path& 
     if (!i.fix.empty()) issues += "Fix:\n" + verbatim(i.fix);
   }
   const std::string lessons = "# Lessons\n" + verbatim(join(r.lessons(), "\n"));
+  output_folder out(dir, say);
   for (const auto& [name, text] : source_files{{"plan.md", plan},
                                                {"issues.md", issues},
                                                {"performance.md", performance},
                                                {"lessons.md", lessons}})
-    PLEACH_DETAIL_TRY(write_text(dir / name, text));
+    PLEACH_DETAIL_TRY(out.write(name, text));
   return write_document(dir / "pipeline.json", pipeline_format, r);
 }
 

@@ -49,13 +49,15 @@ class port_stages {
     return settings;
   }
 
-  /// The reference runs apart from the workspace, and without the device's environment.
+  /// The reference is the user's own. It runs apart from the workspace and the device's
+  /// environment.
   [[nodiscard]] device_job job_for(const port_step& step, const stage_input& in,
                                    std::uint64_t seed) const {
     const auto folder = or_throw(scratch_folder::make());
     or_throw(run_for_device(step.name + ": reference", step.reference,
-                            {.folder = port_.device.folder}, {{"seed", {std::to_string(seed)}}},
-                            folder.path(), port_.device.build_timeout_s, host_));
+                            {.folder = port_.device.folder, .confine = unconfined},
+                            {{"seed", {std::to_string(seed)}}}, folder.path(),
+                            port_.device.build_timeout_s, host_));
     if (!std::filesystem::exists(folder.path() / "reference.npy"))
       throw std::runtime_error(step.name + ": the reference wrote no reference.npy");
     device_job job = or_throw(job_from_folder(step.name, folder.path()));
@@ -145,6 +147,8 @@ PLEACH_DETAIL_INLINE result<pipeline_record> run_port(const std::filesystem::pat
   const auto port = detail::read_description(file, detail::port_from);
   PLEACH_DETAIL_TRY(port);
   options.workspace = port->workspace;
+  if (port->sandbox.on) options.sandbox = port->sandbox;
+  options.sandbox.read.push_back(port->device.folder);
   options.skills.insert(options.skills.end(), port->skills.begin(), port->skills.end());
   if (options.key.hardware.empty()) options.key.hardware = port->device.name;
   detail::say_if_copy_differs(dir / "work", options);

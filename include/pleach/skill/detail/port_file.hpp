@@ -18,7 +18,7 @@ inline constexpr const char* port_audit_name = "independent audit";
 struct port_step {
   std::string name;
   command_template reference, run;
-  numerical_gate gate{};
+  numerical_gate gate = numerical_gate::bf16();  ///< A .npy file cannot say that it holds bf16.
   std::vector<configuration> tries{};
   std::string digest{};
 };
@@ -29,6 +29,7 @@ struct port_file {
   configuration settings{};
   detail::device device{};
   std::vector<port_step> steps{};
+  sandbox_options sandbox{};
 };
 
 inline configuration port_settings(const field& f) {
@@ -70,7 +71,7 @@ inline port_step port_step_from(const field& f, const port_file& port, const wor
 }
 
 inline port_file port_from(const field& top, const std::filesystem::path& folder) {
-  top.allow({"workspace", "skills", "settings", "device", "stages"});
+  top.allow({"workspace", "skills", "settings", "device", "stages", "sandbox"});
   const auto in_folder = [&](const field& f, auto read) {
     const std::filesystem::path path = folder / f.as<std::string>();
     if (std::error_code code; !std::filesystem::is_directory(path, code))
@@ -79,7 +80,7 @@ inline port_file port_from(const field& top, const std::filesystem::path& folder
     if (!found) f.fail(found.error().message);
     return std::move(*found);
   };
-  port_file port;
+  port_file port{.sandbox = read_sandbox(top, folder)};
   port.workspace = in_folder(top["workspace"], [](const auto& path) {
                      return source_tree::read(path, {"*"});
                    }).original();

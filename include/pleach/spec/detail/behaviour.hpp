@@ -18,7 +18,7 @@
 namespace pleach::detail {
 
 struct behaviour {
-  printed_outputs outputs{};
+  std::string printed{};
   std::vector<token_trace> traces{};  ///< One for each prompt.
   double accuracy = 0;
   std::optional<sample> run{};  ///< If that gave the accuracy. It is not stored.
@@ -35,9 +35,7 @@ void describe(const auto& visit, token_step& x) {
 }
 
 void describe(const auto& visit, behaviour& x) {
-  visit("outputs", x.outputs.numbers);
-  visit("words", x.outputs.words);
-  visit("all_integers", x.outputs.all_integers);
+  visit("printed", x.printed);
   visit("traces", x.traces);
   visit("accuracy", x.accuracy);
 }
@@ -73,7 +71,7 @@ inline std::optional<failure> observe(const step_runner& steps, behaviour& out, 
     const process_result ran = steps.report("outputs", {.command = c.outputs}).ran;
     if (ran.failure) return ran.failure;
     if (ran.out_cut) return failure{.message = "outputs: it printed more than 64 MiB"};
-    out.outputs = printed_outputs::of(ran.out);
+    out.printed = ran.out;
   }
   for (const std::string& prompt : c.tokens ? c.tokens->prompts : std::vector<std::string>{}) {
     auto trace = ask_for_tokens(steps, prompt);
@@ -96,27 +94,10 @@ inline std::optional<failure> observe(const step_runner& steps, behaviour& out, 
 
 inline gate_report agrees(const command_set& c, const behaviour& actual,
                           const behaviour& reference) {
-  gate_report report = c.outputs.empty()
-                           ? gate_report{.pass = true}
-                           : c.tolerance(actual.outputs.numbers, reference.outputs.numbers);
-  if (!report.pass && report.agreement && !report.reason.starts_with("element")) {
-    // With the limits on the whole output lifted, the gate names the first element that is off.
-    constexpr double any_error = std::numeric_limits<double>::max();
-    constexpr double any_correlation = -1;
-    const numerical_gate by_element{.absolute = c.tolerance.absolute,
-                                    .of_scale = c.tolerance.of_scale,
-                                    .relative = c.tolerance.relative,
-                                    .mean_rel_l1 = any_error,
-                                    .bias = any_error,
-                                    .pearson = any_correlation,
-                                    .cosine = any_correlation};
-    if (const gate_report first = by_element(actual.outputs.numbers, reference.outputs.numbers);
-        !first.pass)
-      report.reason += "; first, " + first.reason;
-  }
-  if (const auto wrong = integer_mismatch(actual.outputs, reference.outputs);
-      wrong && report.pass && !c.has_tolerance)
-    return {.reason = *wrong};
+  const gate_report report =
+      c.outputs.empty()
+          ? gate_report{.pass = true}
+          : printed_comparison(c.tolerance, actual.printed, reference.printed).report();
   for (std::size_t i = 0; report.pass && i < reference.traces.size(); ++i) {
     const gate_report tokens = c.tokens->gate(actual.traces.at(i), reference.traces[i]);
     if (!tokens.pass) return {.reason = fmt::format("prompt {}: {}", i, tokens.reason)};

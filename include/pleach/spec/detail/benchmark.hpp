@@ -82,12 +82,17 @@ inline sample benchmark(const step_runner& steps, deadline by) {
             [](const sample& a, const sample& b) { return a.figure < b.figure; });
   // The score and the workload of every run count, so the sample takes the worst.
   sample middle = runs[runs.size() / 2];
+  std::optional<double> usual;  // with no goal, the worst is the furthest from the middle run's
   for (const sample& s : runs) {
     if (s.workload != runs[0].workload) middle.workload = runs[0].workload + ", then " + s.workload;
     if (!c.accuracy || !s.metrics.contains(c.accuracy->gate.name)) continue;
     const double own = s.metrics.at(c.accuracy->gate.name);
     double& score = middle.metrics.try_emplace(c.accuracy->gate.name, own).first->second;
-    score = c.accuracy->gate.goal == goal::max ? std::min(score, own) : std::max(score, own);
+    if (!usual) usual = score;
+    const std::optional<goal> aim = c.accuracy->gate.goal;
+    if (aim ? (own < score) == (aim == goal::max)
+            : std::abs(own - *usual) > std::abs(score - *usual))
+      score = own;
   }
   return middle;
 }

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/exec/detail/command_json.hpp>
-#include <pleach/exec/detail/sandbox.hpp>
+#include <pleach/exec/detail/sandbox_view.hpp>
 #include <pleach/io/detail/results/json_fields.hpp>
 #include <pleach/spec/spec.hpp>
 #include <set>
@@ -74,7 +74,7 @@ class command_reader {
     }
     used_.merge(for_build);
     c_.names_dir = used_.contains("dir");
-    read_sandbox();
+    read_confinement();
     return std::move(used_);
   }
 
@@ -88,8 +88,7 @@ class command_reader {
     out_.options.metric = c_.metric.name;
     f->read("goal", out_.options.goal);
     if (!f->find("goal") && is_named_like_a_rate(c_.metric.name))
-      out_.warnings.push_back(quote(c_.metric.name) +
-                              R"( is minimised; if more is better, add "goal": "max")");
+      f->fail(quote(c_.metric.name) + R"( is named like a rate; give the "goal", "max" or "min")");
     f->read("row", c_.metric.row);
     f->read("workload", c_.metric.workload);
     f->read("origin", c_.metric.origin);
@@ -117,9 +116,10 @@ class command_reader {
     };
     scan_word(text, [](std::string_view /*literal*/) {}, known);
     if (!lasting.empty() && !vanishing.empty()) {
-      out_.warnings.push_back(
-          fmt::format("where {{{}}} stands for nothing, all of {} is removed, and {{{}}} with it",
-                      vanishing, quote(text), lasting));
+      f.fail(
+          fmt::format("where {{{}}} stands for nothing, all of this would be removed, and {{{}}} "
+                      "with it; give each an argument of its own",
+                      vanishing, lasting));
     }
     return text;
   }
@@ -242,7 +242,6 @@ class command_reader {
     const auto f = top_.find("tolerance");
     if (!f) return;
     if (c_.outputs.empty()) f->fail("it applies to 'outputs', which is missing");
-    c_.has_tolerance = true;
     read_limits(*f, c_.tolerance);
   }
 
@@ -272,6 +271,7 @@ class command_reader {
     (*f)["name"].read(a.gate.name);
     (*f)["tolerance"].read(a.gate.tolerance);
     read_bounds(*f, {{"tolerance", &a.gate.tolerance}});
+    a.gate.goal = goal_of_score(a.gate.name);
     f->read("goal", a.gate.goal);
     if (f->find("command") || f->find("file") || !top_.find("metric")) {
       a.source = reporting(*f);
@@ -288,6 +288,7 @@ class command_reader {
     if (const auto folder = f->find("folder"))
       out_.sources = full_path(out_.folder / folder->as<std::string>());
     f->read("task", out_.task);
+    out_.task = secrets::all().redact(std::move(out_.task));
     read_protected();
     auto tree = source_tree::read(out_.sources, (*f)["editable"].as<std::vector<std::string>>(),
                                   c_.protected_paths);
@@ -308,36 +309,22 @@ class command_reader {
     }
   }
 
-  void read_sandbox() {
-    const auto f = top_.find("sandbox");
-    if (!f && c_.edits)
-      out_.warnings.emplace_back(
-          R"(code that a model writes runs with your rights; set "sandbox" to true to confine it, or to false to accept that)");
-    if (!f || **f == false) return;
-    sandbox_spec& s = c_.sandbox.emplace();
-    if (**f != true) {
-      f->expect((*f)->is_object(), "true, false or an object");
-      f->allow({"read", "network"});
-      f->read("network", s.network);
-      const auto listed = f->find("read");
-      for (const field& path : listed ? listed->items() : std::vector<field>{}) {
-        std::error_code code;
-        if (!fs::exists(s.readable.emplace_back(out_.folder / path.as<std::string>()), code))
-          path.fail(quote(path.as<std::string>()) + " does not exist");
-      }
-    }
-    if (c_.serve && !s.network)
-      f->fail(
-          R"(nothing could reach the server; write {"network": true}, which opens all of the network)");
+  void read_confinement() {
+    const sandbox_options asked = read_sandbox(top_, out_.folder);
+    if (!asked.on.value_or(c_.edits)) return;
+    c_.sandbox = asked;
+    const auto refuse = [&](const std::string& why) {
+      top_.fail("the sandbox " + why + R"(, or write "sandbox": false)");
+    };
     if (home_folders().contains(out_.folder) || home_folders().contains(out_.sources))
-      f->fail("it hides the home folder, so the spec and its sources need a folder of their own");
+      refuse("hides the home folder, so give the spec and its sources a folder of their own");
     const accuracy_spec scores = c_.accuracy.value_or(accuracy_spec{});
     for (const std::string& file :
          {c_.measure.file, c_.profile.file, scores.source.file, scores.held_out.file}) {
       const bool own = file.starts_with("{dir}") ||
                        (c_.copies() && !file.starts_with('/') && !file.starts_with("{spec_dir}"));
       if (!file.empty() && !own)
-        f->fail("only {dir} can be written, so put " + quote(file) + " there");
+        refuse("lets only {dir} be written, so put " + quote(file) + " there");
     }
   }
 

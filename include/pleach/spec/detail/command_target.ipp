@@ -15,7 +15,6 @@
 #include <pleach/dispatch/shapes_options.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/process_table.hpp>
-#include <pleach/exec/detail/secrets.hpp>
 #include <pleach/io/detail/results/documents.hpp>
 #include <pleach/io/profile_file.hpp>
 #include <pleach/memory/detail/document.hpp>
@@ -32,7 +31,7 @@
 namespace pleach {
 namespace detail {
 
-inline constexpr document_format reference_format{"pleach-reference", 1, 1024};
+inline constexpr document_format reference_format{"pleach-reference", 2, 1024};
 
 /// Asks make, which answers by its exit status. An unchanged folder alone proves nothing: a build
 /// may have no work for some values, or write elsewhere.
@@ -84,10 +83,13 @@ struct command_target::shared {
         steps{.source = source,
               .routine = detail::routine_lines(lasting.value_or(run_dir) / "routine.json")} {
     if (const auto& asked = source.commands.sandbox) {
-      std::vector<std::filesystem::path> readable = asked->readable;
-      readable.insert(readable.end(), {source.folder, source.sources});
-      steps.sandbox.emplace(readable, run_dir, asked->network);
+      sandbox_options options = *asked;
+      options.read.insert(options.read.end(), {source.folder, source.sources});
+      steps.sandbox.emplace(std::move(options), std::vector{source.folder, source.sources},
+                            run_dir);
     }
+    if (source.commands.measures())
+      private_sources = detail::private_files(source.sources, run_dir);
     if (!lasting) return;
     reference_file = builds.root() / "reference.json";
     if (auto stored =
@@ -123,6 +125,7 @@ struct command_target::shared {
   std::string mark;
   detail::build_area builds;
   detail::step_context steps;
+  std::set<std::filesystem::path> private_sources;
   std::atomic<bool> baseline_builds_nothing = false;
   std::mutex warned_mutex;
   std::set<std::uint64_t> warned;
@@ -147,11 +150,8 @@ PLEACH_DETAIL_INLINE result<command_target> command_target::open(
   detail::end_marked_processes(t.shared_->mark + "/");
   PLEACH_DETAIL_TRY(lasting_dir ? t.shared_->builds.adopt() : t.shared_->builds.clear());
   // On Slurm, it is the nodes that must be able to.
-  if (const auto& confined = t.shared_->steps.sandbox; confined && !t.source().slurm) {
-    PLEACH_DETAIL_TRY(confined->check(t.shared_->builds.root()));
-    if (const auto swapped = confined->swapped_program())
-      t.shared_->warn_once(*swapped + "; list what your commands need in sandbox.read");
-  }
+  if (const auto& confined = t.shared_->steps.sandbox; confined && !t.source().slurm)
+    PLEACH_DETAIL_TRY(confined->check(t.shared_->builds.root(), t.commands().serve.has_value()));
   return t;
 }
 
@@ -189,7 +189,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const sta
         }
         const bool fresh = is_empty(folder);
         if (fresh && commands().copies())
-          detail::copy_sources(source().sources, shared_->run_dir, folder);
+          detail::copy_sources(source().sources, shared_->run_dir, folder,
+                               shared_->private_sources);
         if (const auto edited = write_sources(s, folder, fresh); !edited)
           return failure{.message = edited.error().at("build").message};
         return commands().build.empty() ? std::nullopt : run_build(s, folder, fresh);
@@ -237,7 +238,7 @@ PLEACH_DETAIL_INLINE std::string command_target::inspect(
   static_cast<void>(build(s));
   const detail::step_runner steps = runner(s);
   const process_result ran = steps.run("tool", command, steps.options());
-  const std::string said = detail::secrets::all().redact(detail::decode_text(ran.out + ran.err));
+  const std::string said = detail::decode_text(ran.out + ran.err);
   return said.empty() && ran.failure ? ran.failure->message : said;
 }
 
@@ -246,7 +247,7 @@ PLEACH_DETAIL_INLINE result<> command_target::check_starts(
   static_cast<void>(build(s));
   const detail::step_runner steps = runner(s);
   const process_result ran = steps.run("its command", command, steps.options());
-  const std::string said = detail::secrets::all().redact(detail::decode_text(ran.out + ran.err));
+  const std::string said = detail::decode_text(ran.out + ran.err);
   if (!ran.failure || !detail::never_started(*ran.failure, said)) return {};
   return error{ran.failure->message + detail::last_line(said)};
 }
@@ -389,10 +390,6 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
   const auto known = shared_->references.find(shared_->shape_of(s));
   const bool has_reference = known != shared_->references.end();
   gate = agrees(commands(), seen, has_reference ? known->second : seen);
-  if (gate->pass && has_reference) {
-    if (const auto doubt = doubt_about(seen.outputs, known->second.outputs, commands().tolerance))
-      shared_->warn_once("outputs: " + *doubt);
-  }
   if (gate->pass && !has_reference) keep_reference(s, std::move(seen));
   return std::nullopt;
 }

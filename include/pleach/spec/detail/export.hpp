@@ -8,7 +8,8 @@
 #include <filesystem>
 #include <pleach/core/text.hpp>
 #include <pleach/io/settings_header.hpp>
-#include <pleach/memory/detail/durable.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/spec/detail/input_files.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
 #include <string>
 #include <string_view>
@@ -18,7 +19,7 @@
 namespace pleach::detail {
 
 /// The commands and the environment of one state. What only a campaign can fill in stays a
-/// placeholder: `{port}` in JSON, and `$PLEACH_PORT` in a script.
+/// placeholder, and a secret becomes one: `{port}` in JSON, and `$PLEACH_PORT` in a script.
 class deployment {
  public:
   deployment(const spec& source, const summary& outcome)
@@ -27,9 +28,8 @@ class deployment {
         settings_(outcome.best.value().settings()),
         values_(parameter_words(settings_, source.commands.spelt)) {
     values_["spec_dir"] = {source.folder.string()};
-    // No word of a spec holds a NUL, so it can mark these.
     for (const std::string name : {"dir", "port", "slot", "seed"})
-      values_.try_emplace(name, 1, '\0' + name + '\0');
+      values_.try_emplace(name, 1, marked(name));
   }
 
   [[nodiscard]] json as_json() const {
@@ -44,7 +44,7 @@ class deployment {
              {"confirmed", outcome_.confirmed},
              {"notes", outcome_.notes},
              {"env", json::object()}};
-    for (const auto& [name, text] : expand(source_.commands.env, values_))
+    for (const auto& [name, text] : variables())
       out["env"][name] = text ? json(shown(*text)) : json();
     for (const auto& [step, argv] : commands()) {
       for (const std::string& word : argv) out[step].push_back(shown(word));
@@ -61,7 +61,11 @@ class deployment {
         "\n",
         source_.commands.slots[0].port.value_or(8000));
     std::string unset, set;  // by env(1), for the names that a shell will not take
-    for (const auto& [name, text] : expand(source_.commands.env, values_)) {
+    for (const auto& [name, text] : variables()) {
+      if (text == marked(join(words_of_name(name), "_")) && is_secret(name, "some value")) {
+        out += comment_line("#", name + " is a secret, so set it yourself.");
+        continue;
+      }
       const std::string word = shell_word(text ? name + "=" + *text : name);
       if (is_shell_variable(name))
         out += (text ? "export " : "unset ") + word + "\n";
@@ -90,6 +94,29 @@ class deployment {
   }
 
  private:
+  /// No word of a spec holds a NUL, so it can mark a placeholder.
+  static std::string marked(const std::string& name) { return '\0' + name + '\0'; }
+
+  static std::string for_secret(const std::string& name, std::string_view /*value*/) {
+    return marked(name);
+  }
+
+  [[nodiscard]] environment variables() const {
+    environment_template env = source_.commands.env;
+    for (auto& [name, text] : env) text = secrets::all().mask(name, text, for_secret);
+    return expand(env, values_);
+  }
+
+  [[nodiscard]] std::vector<std::string> arguments(const command_template& command) const {
+    const std::vector<std::string> words = secrets::all().mask(words_in(command), for_secret);
+    command_template shown = command;
+    auto next = words.begin();
+    for (word_group& group : shown) {
+      for (std::string& word : group) word = *next++;
+    }
+    return expand(shown, values_);
+  }
+
   template <class Text, class Name>
   static std::string render(std::string_view word, Text text, Name name) {
     std::string out;
@@ -113,7 +140,7 @@ class deployment {
     };
     const auto variable = [](std::string_view name) {
       std::string upper(name);
-      for (char& c : upper) c = static_cast<char>(c - 'a' + 'A');
+      for (char& c : upper) c = c >= 'a' && c <= 'z' ? static_cast<char>(c - 'a' + 'A') : c;
       return "\"$PLEACH_" + upper + "\"";
     };
     return word.empty() ? "''" : render(word, quoted, variable);
@@ -122,9 +149,9 @@ class deployment {
   [[nodiscard]] std::vector<std::pair<std::string, std::vector<std::string>>> commands() const {
     const command_set& c = source_.commands;
     std::vector<std::pair<std::string, std::vector<std::string>>> all;
-    if (!c.build.empty()) all.emplace_back("build", expand(c.build, values_));
+    if (!c.build.empty()) all.emplace_back("build", arguments(c.build));
     if (c.measures())
-      all.emplace_back("run", expand(c.serve ? c.serve->command : c.measure.command, values_));
+      all.emplace_back("run", arguments(c.serve ? c.serve->command : c.measure.command));
     return all;
   }
 
@@ -141,29 +168,28 @@ class deployment {
   bindings values_;
 };
 
-/// Writes best.json, best.sh, best.hpp and perhaps best.patch.
-inline result<> write_best(const spec& source, const summary& outcome,
-                           const std::filesystem::path& dir) {
+inline constexpr std::array best_files{"best.json", "best.sh", "best.hpp", "best.patch"};
+
+inline result<> write_best(const spec& source, const summary& outcome, output_folder& out) {
   const deployment best(source, outcome);
   if (source.editable) {
     const auto files = source.editable->files_of(*outcome.best);
     PLEACH_DETAIL_TRY(files);
     const std::string diff = unified_diff(source.editable->original(), *files);
-    PLEACH_DETAIL_TRY(replace_file(dir / "best.patch", diff.empty() ? "" : best.comments() + diff));
+    PLEACH_DETAIL_TRY(out.write("best.patch", diff.empty() ? "" : best.comments() + diff));
   }
-  PLEACH_DETAIL_TRY(replace_file(dir / "best.json", dump(best.as_json(), 2) + "\n"));
-  PLEACH_DETAIL_TRY(replace_file(dir / "best.sh", best.as_script()));
-  return replace_file(dir / "best.hpp", best.as_header());
+  PLEACH_DETAIL_TRY(out.write("best.json", dump(best.as_json(), 2) + "\n"));
+  PLEACH_DETAIL_TRY(out.write("best.sh", best.as_script()));
+  return out.write("best.hpp", best.as_header());
 }
 
 /// With no best state, or if it cannot be written, no earlier one's files stay to pass for it.
 inline result<> export_best(const spec& source, const summary& outcome,
                             const std::filesystem::path& dir) {
-  result<> written = outcome.best ? write_best(source, outcome, dir) : result<>();
+  output_folder out(dir, source.say);
+  result<> written = outcome.best ? write_best(source, outcome, out) : result<>();
   if (!outcome.best || !written) {
-    std::error_code ignored;
-    for (const char* name : {"best.json", "best.sh", "best.hpp", "best.patch"})
-      std::filesystem::remove(dir / name, ignored);
+    for (const char* name : best_files) out.remove(name);
   }
   return written;
 }

@@ -6,6 +6,7 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
+#include <pleach/exec/detail/masked_json.hpp>
 #include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/io/detail/spaces/t1_as_spec.hpp>
 #include <pleach/io/detail/tables/table.hpp>
@@ -40,6 +41,7 @@ class spec_reader {
                 "agents",      "start",      "sandbox",     "critic",          "worker",
                 "tradeoff",    "shapes",     "max_kernels"});
     out_.text = dump(*top_);
+    out_.stored_text = dump(masked(*top_));
     if (top_.find("parameters") || top_.find("shapes") || !top_.find("source")) read_parameters();
     const std::set<std::string, std::less<>> used = command_reader(top_, out_).read();
     read_groups();
@@ -58,8 +60,12 @@ class spec_reader {
     for (const parameter& p : out_.space.parameters()) {
       if (p.name() == "dir" || p.name() == "spec_dir")
         top_["parameters"][p.name()].fail("this name is a built-in placeholder");
-      if (!used.contains(p.name()) && !steers(p.name()))
-        out_.warnings.push_back("no command or variable uses {" + p.name() + "}");
+      if (used.contains(p.name()) || steers(p.name())) continue;
+      if (placeholder_length(p.name()) != p.name().size())
+        top_["parameters"][p.name()].fail(
+            "a placeholder's name has letters, digits, '_', '-' and '.', and no digit first; or it "
+            "is a path from '/'");
+      out_.warnings.push_back("no command or variable uses {" + p.name() + "}");
     }
 
     return std::move(out_);
@@ -70,7 +76,7 @@ class spec_reader {
                 "metric",     "limits",   "checks",      "max_trials", "max_time_s", "target",
                 "plateau",    "seed",     "measurement", "knowledge",  "credit",     "critic",
                 "tradeoff",   "shapes",   "max_kernels", "depends_on"});
-    out_.text = dump(*top_);
+    out_.stored_text = out_.text = dump(*top_);
     read_parameters();
     command_reader(top_, out_).read_metric();
     read_groups();
@@ -356,12 +362,18 @@ inline result<> include_t1(json& document, const std::filesystem::path& folder) 
 PLEACH_DETAIL_INLINE result<spec> parse_spec(std::string_view text,
                                              const std::filesystem::path& folder) {
   auto document = detail::parse_json(text);
-  PLEACH_DETAIL_TRY(document);
+  const auto fit_to_show = [](const error& e) {
+    return error{detail::secrets::all().fit_to_show(e.message)};
+  };
+  if (!document) return fit_to_show(document.error());
   std::error_code code;
   const auto absolute = std::filesystem::canonical(folder.empty() ? "." : folder, code);
   if (code) return error{code.message()}.at(folder.string());
   PLEACH_DETAIL_TRY(detail::include_t1(*document, absolute));
-  return detail::guarded([&] { return detail::spec_reader(*document, absolute).read(); });
+  auto read = detail::guarded([&] { return detail::spec_reader(*document, absolute).read(); });
+  if (!read) return fit_to_show(read.error());
+  for (std::string& warning : read->warnings) warning = fit_to_show({warning}).message;
+  return read;
 }
 
 PLEACH_DETAIL_INLINE result<spec> parse_search(std::string_view text) {

@@ -30,10 +30,11 @@ inline result<std::vector<weighted_shape>> listed_shapes(const field& f,
   }
   f.expect(f->is_string() || f->is_object(),
            R"(a list of shapes, a file's name, or an object with "file" and "sizes")");
-  std::vector<std::string> sizes{"m", "n", "k"};
+  std::vector<std::string> sizes;
   if (f->is_object()) {
     f.allow({"file", "sizes"});
     f.read("sizes", sizes);
+    if (f.find("sizes") && sizes.empty()) f["sizes"].fail("no sizes are named");
   }
   return read_file(folder / (f->is_object() ? f["file"] : f).as<std::string>(),
                    [&](std::istream& in) { return read_shapes(in, sizes); });

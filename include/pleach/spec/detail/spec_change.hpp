@@ -27,6 +27,16 @@ inline bool has_all(const unordered_json& whole, const unordered_json& part) {
   });
 }
 
+/// For a range of integers.
+inline bool range_holds(const unordered_json& range, const unordered_json& x) {
+  const auto low = member_or_null(range, "min"), high = member_or_null(range, "max");
+  const auto step = range.contains("step") ? range["step"] : unordered_json(1);
+  const auto is_whole = [](const unordered_json& j) { return j.is_number_integer(); };
+  return is_whole(x) && is_whole(low) && is_whole(high) && is_whole(step) && step > 0 && x >= low &&
+         x <= high &&
+         (x.get<std::uint64_t>() - low.get<std::uint64_t>()) % step.get<std::uint64_t>() == 0;
+}
+
 /// Whether a parameter still has every value that it had, each with the same meaning.
 inline bool widens(const unordered_json& before, const unordered_json& after) {
   const auto same = [&](const char* key) {
@@ -36,13 +46,19 @@ inline bool widens(const unordered_json& before, const unordered_json& after) {
     return p.is_array() ? p : member_or_null(p, "values");
   };
   if (before.is_null() || after.is_null() || !same("when")) return false;
+  if (values(before).is_array() && values(after).is_null()) {
+    const unordered_json old = values(before);
+    return std::all_of(old.begin(), old.end(),
+                       [&](const auto& x) { return range_holds(after, x); });
+  }
   if (!values(before).is_null()) return has_all(values(after), values(before));
   if (!values(after).is_null() || !same("step") || !same("type")) return false;
   const auto is_real = [](const unordered_json& p) {
     return p["min"].is_number_float() || p["max"].is_number_float();
   };
   return is_real(before) == is_real(after) && after["max"] >= before["max"] &&
-         (same("min") || (after["min"] < before["min"] && !before.contains("step")));
+         (same("min") || range_holds(after, before["min"]) ||
+          (after["min"] < before["min"] && !before.contains("step")));
 }
 
 /// The differences that would make stored results mean something else; none if the campaign can go

@@ -1,6 +1,7 @@
 // What a run stores of its spec, to know it again.
 #pragma once
 
+#include <pleach/exec/detail/masked_json.hpp>
 #include <pleach/exec/system_probe.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/spec/detail/input_files.hpp>
@@ -15,7 +16,7 @@ class spec_context {
  public:
   static result<spec_context> of(const spec& source, const std::filesystem::path& run_dir) try {
     spec_context made;
-    unordered_json& context = made.context_ = unordered_json::parse(source.text);
+    unordered_json& context = made.context_ = unordered_json::parse(source.stored_text);
     context["baseline"] = unordered_json::parse(
         dump(to_json(source.shapes.empty() ? source.baseline : source.groups[0].options.baseline)));
     context["seed"] = source.options.seed;
@@ -47,7 +48,7 @@ class spec_context {
     const auto stored = unordered_json::parse(text, nullptr, false);
     if (!stored.is_object())
       return error{"this run was not begun from a spec; use a new folder"}.at(run_dir.string());
-    const std::vector<std::string> changes = unsound_changes(stored, context_);
+    const std::vector<std::string> changes = unsound_changes(masked(stored), context_);
     if (changes.empty()) return {};
     return error{"this run was begun with another spec: " + join(changes, "; ") +
                  ". Undo that, or use a new folder"}

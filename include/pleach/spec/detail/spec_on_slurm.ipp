@@ -3,6 +3,7 @@
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/folders.hpp>
+#include <pleach/exec/detail/masked_json.hpp>
 #include <pleach/memory/detail/document.hpp>
 #include <pleach/spec/spec_on_slurm.hpp>
 #include <string>
@@ -25,6 +26,21 @@ void describe(const auto& visit, frozen_spec& x) {
 
 inline constexpr document_format frozen_spec_format{"pleach-slurm-spec"};
 
+inline std::string secret_variable(std::size_t i) {
+  return "PLEACH_" + std::to_string(i) + "_SECRET";
+}
+
+inline result<std::string> with_secrets(std::string text) {
+  for (std::size_t i = 0; text.find("[" + secret_variable(i) + "]") != std::string::npos; ++i) {
+    const char* value = std::getenv(secret_variable(i).c_str());
+    if (value == nullptr)
+      return error{"the spec's secrets did not reach the job; let sbatch export them"};
+    const std::string quoted = dump(value);
+    replace_all(text, "[" + secret_variable(i) + "]", quoted.substr(1, quoted.size() - 2));
+  }
+  return text;
+}
+
 PLEACH_DETAIL_INLINE result<slurm> open_slurm(const spec& source,
                                               const std::filesystem::path& run_dir) {
   // Budgets may change between runs without making the jobs that are out useless.
@@ -32,6 +48,13 @@ PLEACH_DETAIL_INLINE result<slurm> open_slurm(const spec& source,
   for (const char* key : {"max_trials", "max_time_s", "target", "plateau", "credit", "warm",
                           "slurm", "model", "agents", "start", "critic"})
     lasting.erase(key);
+  // Secrets reach the nodes in the jobs' environment, and not through the disk.
+  environment passed;
+  lasting = masked(lasting, [&](const std::string& /*name*/, std::string_view value) {
+    const std::string variable = secret_variable(passed.size());
+    passed[variable] = value;
+    return "[" + variable + "]";
+  });
   const frozen_spec frozen{.folder = source.folder.string(), .text = dump(lasting)};
   const std::filesystem::path folder = full_path(run_dir) / "slurm";
   const std::filesystem::path file =
@@ -42,6 +65,7 @@ PLEACH_DETAIL_INLINE result<slurm> open_slurm(const spec& source,
                                       .sbatch = s.sbatch,
                                       .jobs = s.jobs,
                                       .poll_s = s.poll_s,
+                                      .env = passed,
                                       .host = source.options.host});
   if (!cluster) return cluster.error().at("slurm");
   std::error_code ignored;
@@ -59,7 +83,9 @@ PLEACH_DETAIL_INLINE result<> work_on_spec(const std::filesystem::path& spec_fil
   const auto frozen =
       detail::read_document<detail::frozen_spec>(spec_file, detail::frozen_spec_format);
   PLEACH_DETAIL_TRY(frozen);
-  auto source = parse_spec(frozen->text, frozen->folder);
+  const auto text = detail::with_secrets(frozen->text);
+  PLEACH_DETAIL_TRY(text);
+  auto source = parse_spec(*text, frozen->folder);
   PLEACH_DETAIL_TRY(source);
   source->options.host = around;
   const std::filesystem::path folder = detail::full_path(spec_file).parent_path();

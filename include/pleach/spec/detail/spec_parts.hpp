@@ -65,11 +65,6 @@ struct worker_spec {
   std::size_t warmup = 1;
 };
 
-struct sandbox_spec {
-  std::vector<std::filesystem::path> readable{};  ///< Beside the spec's folder and its sources.
-  bool network = false;
-};
-
 /// The settings of the critic's policies.
 struct critic_spec {
   default_critic policies{};
@@ -93,9 +88,8 @@ struct command_set {
   double timeout_s = 600;
   std::optional<double> build_timeout_s{};
   std::optional<double> memory_mb{};
-  std::optional<sandbox_spec> sandbox{};
+  std::optional<sandbox_options> sandbox{};
   std::vector<std::string> built_in{};  ///< The parameters that only `build` names.
-  bool has_tolerance = false;
   bool names_dir = false;
   bool edits = false;
   bool builds_by_shape = false;  ///< A build can see a size, so shapes cannot share one.

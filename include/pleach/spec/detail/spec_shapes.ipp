@@ -6,6 +6,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/detail/shape_list.hpp>
 #include <pleach/exec/system_probe.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/dispatch_file.hpp>
 #include <pleach/spec/detail/spec_bench.hpp>
 #include <pleach/spec/detail/spec_context.hpp>
@@ -37,11 +38,7 @@ inline std::string provenance_of(const spec& source) {
   std::string text =
       key.hardware.empty() ? "Host: " + processor_name() : "Hardware: " + key.hardware;
   for (const auto& [name, version] : key.versions) text += fmt::format(", {} {}", name, version);
-  text += ". Seed: " + std::to_string(source.options.seed) + ".";
-  std::string command;
-  for (const std::vector<std::string>& words : source.commands.measure.command)
-    command += " " + join(words, " ");
-  return command.empty() ? text : text + " Benchmark:" + clip(command, 400);
+  return text + ". Seed: " + std::to_string(source.options.seed) + ".";
 }
 
 PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_executor* own,
@@ -50,6 +47,10 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_spec_shapes(const any_executor*
   if (source.shapes.empty()) return error{"this spec has no 'shapes'"};
   auto context = spec_context::of(source, run_dir);
   PLEACH_DETAIL_TRY(context);
+  if (std::error_code ignored; !std::filesystem::exists(run_dir / "runs.jsonl", ignored) &&
+                               !std::filesystem::exists(run_dir / "shapes.jsonl", ignored))
+    PLEACH_DETAIL_TRY(output_folder(run_dir).check_free(
+        std::array{"dispatch.json", "dispatch.csv", "dispatch.hpp"}));
   // The journal's lock comes first: it is what keeps a second process out of the builds.
   auto log = open_shape_journal(run_dir, [&](const std::string& stored) -> result<> {
     result<> same = context->admits(stored, run_dir);

@@ -46,7 +46,12 @@ struct step_report {
   std::optional<result_file> file{};  ///< Written by this run; none for standard output.
 
   /// Call it once: the text may be large, and is not copied.
-  result<std::string> take_text() { return file ? file->new_text() : std::move(ran.out); }
+  result<std::string> take_text() {
+    if (!file) return std::move(ran.out);
+    auto text = file->new_text();
+    PLEACH_DETAIL_TRY(text);
+    return secrets::all().redact(std::move(*text));
+  }
 
   /// For output that makes no sense.
   [[nodiscard]] failure complaint(const std::string& step, const error& why) const {
@@ -105,7 +110,7 @@ class step_runner {
 
   process_result run(const std::string& step, const command_template& command,
                      const process_options& how) const {
-    return explained(step, run_process(argv(command), how));
+    return explained(step, run_process(argv(command), confined(how)));
   }
 
   /// Whether the slot's worker is up, and can run this state.
@@ -117,13 +122,13 @@ class step_runner {
                          const std::function<bool(std::string_view)>& is_answer) const {
     line_worker::reply said;
     if (!has_worker())
-      said.ran.failure = worker_.start(argv(c_.measure.command), how_, worker_purpose());
+      said.ran.failure = worker_.start(argv(c_.measure.command), confined(how_), worker_purpose());
     if (!said.ran.failure)
       said =
           worker_.ask(context_.source.json_text(settings_) + "\n", options(deadline_s), is_answer);
     step_report r{.ran = explained("worker", std::move(said.ran))};
     r.log = log_for_complaints(r.ran);
-    r.ran.out = std::move(said.answer);
+    r.ran.out = secrets::all().redact(std::move(said.answer));
     return r;
   }
 
@@ -144,10 +149,13 @@ class step_runner {
   }
 
   result<http_response> ask(const std::string& path, std::string body, double timeout_s) const {
-    return http_exchange({.url = fmt::format("http://127.0.0.1:{}{}", port_, path),
-                          .body = std::move(body),
-                          .timeout_s = timeout_s,
-                          .cancelled = how_.cancelled});
+    auto answer = http_exchange({.url = fmt::format("http://127.0.0.1:{}{}", port_, path),
+                                 .body = std::move(body),
+                                 .timeout_s = timeout_s,
+                                 .cancelled = how_.cancelled,
+                                 .open_socket = [this] { return open_socket(); }});
+    if (answer) answer->body = secrets::all().redact(std::move(answer->body));
+    return answer;
   }
 
   /// Calls `use`, which returns an optional failure, while the spec's server is up, if it has one.
@@ -155,17 +163,22 @@ class step_runner {
   template <class Use>
   std::optional<failure> serving(Use use) const {
     if (!c_.serve) return use();
+    if (context_.sandbox) {
+      auto own = context_.sandbox->network_for_server();
+      if (!own) return failure{.message = own.error().at("serve").message, .machine_fault = true};
+      network_ = std::move(*own);
+    }
     // Measuring someone else's server would give figures that look fine.
-    if (port_ == 0 || !free_port(port_))
+    if (port_ == 0 || (!network_ && !free_port(port_)))
       return failure{.message = fmt::format("serve: port {} is in use", port_),
                      .machine_fault = true};
-    process_options how = how_;
+    process_options how = confined(how_);
     how.grace_s = c_.serve->grace_s;
     server running(argv(c_.serve->command), how);
     std::optional<failure> failed = await(running);
     if (!failed) failed = use();
     if (failed) static_cast<void>(running.ends_within(0.2));
-    process_result served = running.stop();
+    process_result served = redacted(running.stop());
     if (served.failure) {
       served.failure->log = log_of(served);
       served.failure->message.insert(0, "serve: ");
@@ -177,11 +190,28 @@ class step_runner {
   }
 
  private:
+  [[nodiscard]] process_options confined(process_options how) const {
+    if (context_.sandbox) how.confine = context_.sandbox->around(dir_, network_);
+    return how;
+  }
+
+  [[nodiscard]] int open_socket() const {
+    return network_ ? network_->open_socket() : ::socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  }
+
+  /// All that a command prints passes through here, before anything quotes it.
+  static process_result redacted(process_result ran) {
+    for (std::string* text : {&ran.out, &ran.err}) *text = secrets::all().redact(std::move(*text));
+    return ran;
+  }
+
   [[nodiscard]] process_result explained(const std::string& step, process_result ran) const {
+    ran = redacted(std::move(ran));
     if (!ran.failure && is_baseline_) context_.routine.learn(ran);
     if (!ran.failure) return ran;
     ran.failure->log = log_of(ran);
-    ran.failure->message = step + ": " + ran.failure->message + option_for(step, *ran.failure);
+    ran.failure->message =
+        step + ": " + secrets::all().redact(ran.failure->message) + option_for(step, *ran.failure);
     return ran;
   }
 
@@ -202,10 +232,7 @@ class step_runner {
   [[nodiscard]] std::vector<std::string> argv(const command_template& command) const {
     command_template whole = c_.launcher;
     whole.insert(whole.end(), command.begin(), command.end());
-    std::vector<std::string> words;
-    if (context_.sandbox) words = context_.sandbox->launcher(dir_, how_.dir);
-    for (std::string& word : expand(whole, values_)) words.push_back(std::move(word));
-    return words;
+    return expand(whole, values_);
   }
 
   /// The key of the spec that would change this failure.
@@ -215,13 +242,9 @@ class step_runner {
     return "";
   }
 
-  /// In a sandbox, the system's words for two errors would blame the disk or the installation.
   [[nodiscard]] std::string log_of(const process_result& failed) const {
-    std::string log = context_.routine.log_of(failed);
-    if (!context_.sandbox) return log;
-    replace_all(log, "Read-only file system", "the sandbox lets only {dir} be written");
-    replace_all(log, "No such file or directory", "No such file in the sandbox (see sandbox.read)");
-    return log;
+    const std::string log = context_.routine.log_of(failed);
+    return context_.sandbox ? sandbox::explain(log) : log;
   }
 
   /// Confined code could point a link at any file of the user's.
@@ -232,7 +255,7 @@ class step_runner {
   [[nodiscard]] bool is_ready() const {
     const serve_spec& s = *c_.serve;
     if (!s.ready_command.empty()) return !run("ready", s.ready_command, how_).failure;
-    if (s.ready_path.empty()) return accepts_connections(port_);
+    if (s.ready_path.empty()) return accepts_connections(port_, descriptor(open_socket()));
     const auto answer = ask(s.ready_path, "", 30);
     return answer && answer->status == 200;
   }
@@ -259,6 +282,7 @@ class step_runner {
   process_options how_;
   bindings values_;
   std::uint16_t port_ = 0;
+  mutable std::shared_ptr<const private_network> network_;  ///< Of the latest confined server.
 };
 
 }  // namespace pleach::detail

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/json.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/study/detail/exhibit_plot.hpp>
 #include <pleach/study/detail/latex.hpp>
 #include <string>
@@ -24,32 +25,28 @@ inline json to_json(const exhibit& e) {
 }
 
 /// A figure of an earlier design must not pass for one of this. The user's own files stay.
-inline void remove_exhibits(const std::filesystem::path& dir) {
-  const auto text = read_text(dir / "exhibits.json", 64);
+inline void remove_exhibits(const std::filesystem::path& dir, output_folder& out) {
+  const auto text = read_text(dir / "paper/exhibits.json", 64);
   const auto listed = text ? parse_json(*text) : text.error();
   if (!listed || !listed->contains("exhibits")) return;
-  std::error_code ignored;
   for (const auto& each : listed->at("exhibits").items()) {
     for (const char* extension : {".svg", ".tex"})
-      std::filesystem::remove(dir / std::filesystem::path(each.key() + extension).filename(),
-                              ignored);
+      out.remove("paper/" + std::filesystem::path(each.key() + extension).filename().string());
   }
 }
 
-inline result<> write_paper(const std::filesystem::path& dir, const study_result& r) {
-  remove_exhibits(dir);
-  std::error_code ignored;  // the writes report it
-  std::filesystem::create_directories(dir, ignored);
+inline result<> write_paper(const std::filesystem::path& dir, output_folder& out,
+                            const study_result& r) {
+  remove_exhibits(dir, out);
   json all = json::object();
   for (const exhibit& e : exhibits_of(r)) {
-    PLEACH_DETAIL_TRY(write_text(dir / (e.name + ".svg"), exhibit_plot(e).draw()));
-    PLEACH_DETAIL_TRY(write_text(dir / (e.name + ".tex"), latex_table(e)));
+    PLEACH_DETAIL_TRY(out.write("paper/" + e.name + ".svg", exhibit_plot(e).draw()));
+    PLEACH_DETAIL_TRY(out.write("paper/" + e.name + ".tex", latex_table(e)));
     all[e.name] = to_json(e);
   }
-  PLEACH_DETAIL_TRY(write_text(dir / "method.tex", latex_text(r.method) + "\n"));
-  return write_text(
-      dir / "exhibits.json",
-      dump({{"format", "pleach-exhibits"}, {"version", 1}, {"exhibits", all}}) + "\n");
+  PLEACH_DETAIL_TRY(out.write("paper/method.tex", latex_text(r.method) + "\n"));
+  return out.write("paper/exhibits.json",
+                   dump({{"format", "pleach-exhibits"}, {"version", 1}, {"exhibits", all}}) + "\n");
 }
 
 }  // namespace pleach::detail

@@ -7,6 +7,7 @@
 #include <optional>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/io/detail/file.hpp>
+#include <pleach/io/detail/json.hpp>
 #include <pleach/study/trajectory.hpp>
 #include <set>
 #include <string>
@@ -46,6 +47,45 @@ inline result<source_files> program_files(const std::filesystem::path& path) {
   return source_files{{"", *text}};
 }
 
+/// ShinkaEvolve leaves one program in each gen_N: main.*, beside its diff, its parent and results/.
+inline bool is_shinka_generation(const std::filesystem::path& folder) {
+  return folder.filename().string().starts_with("gen_") &&
+         (std::filesystem::exists(folder / "results/correct.json") ||
+          std::filesystem::exists(folder / "results/job_log.out") ||
+          std::filesystem::exists(folder / "edit.diff"));
+}
+
+inline std::optional<double> shinka_score(const std::filesystem::path& results) {
+  const auto member = [&](const char* file, const char* key) {
+    const auto text = read_text(results / file, 64);
+    const auto document = text ? parse_json(quote_non_finite(*text)) : text.error();
+    return document && document->is_object() ? document->value(key, json()) : json();
+  };
+  const json score = member("metrics.json", "combined_score");
+  if (member("correct.json", "correct") != true || !score.is_number()) return std::nullopt;
+  return score.get<double>();
+}
+
+inline result<trajectory> read_shinka_run(const std::set<std::filesystem::path>& folders) {
+  trajectory out{.format = "ShinkaEvolve", .scored = false};
+  for (const std::filesystem::path& folder : folders) {
+    const auto generation = generation_named(folder.filename());
+    if (!generation || !std::filesystem::is_directory(folder)) continue;
+    for (const std::filesystem::path& path : entries_of(folder)) {
+      if (path.stem() != "main" || !path.has_extension()) continue;
+      auto files = program_files(path);
+      if (!files) return files.error().at(path.string());
+      out.programs.push_back({.id = folder.filename(),
+                              .generation = *generation,
+                              .score = shinka_score(folder / "results"),
+                              .files = std::move(*files)});
+      out.scored = out.scored || out.programs.back().score;
+      break;
+    }
+  }
+  return out;
+}
+
 /// Each file or folder is a program of generation 0; or each folder is named for a generation, and
 /// holds its programs. None has a score. Throws `filesystem_error`.
 inline result<trajectory> read_program_folder(const std::filesystem::path& folder) {
@@ -56,6 +96,7 @@ inline result<trajectory> read_program_folder(const std::filesystem::path& folde
   };
   const auto is_note = [](const fs::path& path) { return lower(path.stem().string()) == "readme"; };
   const std::set<fs::path> top = entries_of(folder);
+  if (std::any_of(top.begin(), top.end(), is_shinka_generation)) return read_shinka_run(top);
   const bool has_generations = std::any_of(top.begin(), top.end(), generation_of);
   trajectory out{.format = "a folder of programs", .scored = false};
   for (const fs::path& each : top) {

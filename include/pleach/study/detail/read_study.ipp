@@ -135,7 +135,9 @@ PLEACH_DETAIL_INLINE result<study_spec> read_study(const std::filesystem::path& 
     return detail::read_study(detail::field(*document), detail::full_path(path).parent_path());
   })
                        : document.error();
-  if (!read) return read.error().at(path.string());
+  if (!read)
+    return error{detail::secrets::all().fit_to_show(read.error().message)}.at(path.string());
+  static_cast<void>(detail::masked(*document));  // so that its secrets are known in tools' reports
   read->file = detail::full_path(path);
   return read;
 }

@@ -84,6 +84,16 @@ class evolution_reader {
     return {};
   }
 
+  /// A checkpoint's metadata.json names the metrics that place a program in MAP-Elites' grid. They
+  /// describe it, and are no part of its score.
+  void read_features(const std::filesystem::path& path) {
+    const auto text = read_text(path, 256);
+    const auto about = text ? parse_json(quote_non_finite(*text)) : text.error();
+    const json* features = about ? find_field(*about, "feature_stats") : nullptr;
+    if (features == nullptr) return;
+    for (const auto& each : features->items()) features_.insert(each.key());
+  }
+
   trajectory finish() && {
     // A population repeats the samples, so it counts only where they are missing.
     trajectory& found = out_.programs.empty() ? populations_ : out_;
@@ -112,14 +122,15 @@ class evolution_reader {
     return x && is_finite(*x) ? x : std::nullopt;
   }
 
-  static std::optional<double> fitness(const std::optional<field>& metrics) {
+  [[nodiscard]] std::optional<double> fitness(const std::optional<field>& metrics) const {
     if (!metrics || !check_evaluation(**metrics)) return std::nullopt;
     if (const auto combined = metrics->find("combined_score")) return finite(&**combined);
-    moments all;
-    for (const auto& [unused, f] : metrics->members()) {
+    moments all, features;
+    for (const auto& [name, f] : metrics->members()) {
       if (f->is_string() && number_in(&*f) && !finite(&*f)) return std::nullopt;
-      if (f->is_number()) all.add(f.as<double>());
+      if (f->is_number()) (features_.contains(name) ? features : all).add(f.as<double>());
     }
+    if (all.count == 0) all = features;
     return all.count > 0 && is_finite(all.mean) ? std::optional(all.mean) : std::nullopt;
   }
 
@@ -188,6 +199,7 @@ class evolution_reader {
   std::set<std::string> placed_;  ///< Those whose own record gave their generation.
   std::map<std::string, std::size_t> child_generations_;
   std::set<std::string> combined_;  ///< Those that worked, and have a combined score.
+  std::set<std::string> features_;
   std::size_t skipped_ = 0;
   std::string first_skipped_;
 };
@@ -203,6 +215,7 @@ PLEACH_DETAIL_INLINE result<trajectory> read_trajectory(const std::filesystem::p
     return detail::read_journal_trajectory(path / "journal.jsonl");
   std::set<std::pair<std::size_t, fs::path>>
       files;  // the shorter name first, so that 2 comes before 10
+  std::set<fs::path> checkpoints;
   if (!fs::is_directory(path)) files.emplace(0, path);
   for (const auto& entry : files.empty() ? fs::recursive_directory_iterator(path)
                                          : fs::recursive_directory_iterator()) {
@@ -212,16 +225,19 @@ PLEACH_DETAIL_INLINE result<trajectory> read_trajectory(const std::filesystem::p
                         name.ends_with(".json");
     if (!name.starts_with('.') && (listed || name == "evolution_trace.jsonl"))
       files.emplace(entry.path().native().size(), entry.path());
+    if (folder == "programs")
+      checkpoints.insert(detail::full_path(entry.path()).parent_path().parent_path());
   }
   detail::evolution_reader reader(bucket);
+  for (const fs::path& checkpoint : checkpoints) reader.read_features(checkpoint / "metadata.json");
   for (const auto& [unused, file] : files) PLEACH_DETAIL_TRY(reader.read_file(file));
   auto read = files.empty() ? detail::read_program_folder(path) : std::move(reader).finish();
   PLEACH_DETAIL_TRY(read);
   trajectory found = std::move(*read);
   if (found.programs.empty() && !found.warnings.empty()) return error{found.warnings[0]};
   if (found.programs.empty())
-    return error{"it holds no programs, plain or from pleach, OpenEvolve or LLM4AD"}.at(
-        path.string());
+    return error{"it holds no programs, plain or from pleach, OpenEvolve, ShinkaEvolve or LLM4AD"}
+        .at(path.string());
   return found;
 } catch (const std::filesystem::filesystem_error& problem) {
   return error{problem.what()};

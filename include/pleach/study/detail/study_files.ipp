@@ -110,11 +110,11 @@ PLEACH_DETAIL_INLINE result<> check_study_folder(const std::filesystem::path& ru
 }
 
 /// For each trajectory, model and metric: the game of all generations, then one for each.
-inline result<> write_tables(const std::filesystem::path& dir, const study_result& r) {
+inline result<> write_tables(output_folder& out, const study_result& r) {
   for (auto all = r.games.begin(); all != r.games.end();) {
     std::string file = fmt::format("{}-{}-{}", all->trajectory, all->model, name(all->metric));
     std::replace(file.begin(), file.end(), '/', '_');
-    const std::string stem = (dir / file).string();
+    const std::string stem = "tables/" + file;
     std::vector<attribution> games;
     std::vector<std::string> groups;
     auto g = all + 1;
@@ -122,14 +122,13 @@ inline result<> write_tables(const std::filesystem::path& dir, const study_resul
       games.push_back(g->terms);
       groups.push_back(generation_text(*g));
     }
-    PLEACH_DETAIL_TRY(write_text(stem + "-generations.svg", groups_svg(games, groups)));
-    PLEACH_DETAIL_TRY(
-        write_text(stem + "-banzhaf.svg", banzhaf_svg(all->terms, name(all->metric))));
+    PLEACH_DETAIL_TRY(out.write(stem + "-generations.svg", groups_svg(games, groups)));
+    PLEACH_DETAIL_TRY(out.write(stem + "-banzhaf.svg", banzhaf_svg(all->terms, name(all->metric))));
     if (r.players.size() > 1)
-      PLEACH_DETAIL_TRY(write_text(stem + "-pairs.svg", pairs_svg(all->terms, name(all->metric))));
+      PLEACH_DETAIL_TRY(out.write(stem + "-pairs.svg", pairs_svg(all->terms, name(all->metric))));
     games.push_back(all->terms);
     groups.emplace_back("all");
-    PLEACH_DETAIL_TRY(write_text(stem + ".csv", attribution_csv(games, groups)));
+    PLEACH_DETAIL_TRY(out.write(stem + ".csv", attribution_csv(games, groups)));
     all = g;
   }
   return {};
@@ -144,19 +143,18 @@ PLEACH_DETAIL_INLINE std::string json_text(const study_result& r) {
 PLEACH_DETAIL_INLINE result<> write_study(const std::filesystem::path& run_dir,
                                           const study_result& r) {
   PLEACH_DETAIL_TRY(detail::check_study_folder(run_dir));
-  std::error_code ignored;  // the writes report it
-  std::filesystem::create_directories(run_dir / "tables", ignored);
+  detail::output_folder out(run_dir);
   std::string episodes;
   for (std::size_t c = 0; c < r.checkpoints.size(); ++c) {
     const std::string& kernel = r.checkpoints[detail::kernel_of(r.checkpoints, c)].name;
     for (const episode& e : r.episodes[c])
       episodes += detail::dump(detail::to_json(e, r.checkpoints[c], kernel, r)) + "\n";
   }
-  PLEACH_DETAIL_TRY(detail::replace_file(run_dir / "episodes.jsonl", episodes));
+  PLEACH_DETAIL_TRY(out.write("episodes.jsonl", episodes));
   PLEACH_DETAIL_TRY(
       detail::write_document(run_dir / "policy.json", detail::policy_format, r.policy));
-  PLEACH_DETAIL_TRY(detail::write_tables(run_dir / "tables", r));
-  PLEACH_DETAIL_TRY(detail::write_paper(run_dir / "paper", r));
+  PLEACH_DETAIL_TRY(detail::write_tables(out, r));
+  PLEACH_DETAIL_TRY(detail::write_paper(run_dir, out, r));
   return detail::replace_file(run_dir / "study.json", detail::dump(detail::to_json(r), 2) + "\n");
 }
 

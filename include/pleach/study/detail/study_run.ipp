@@ -10,6 +10,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/folders.hpp>
+#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/spec/detail/spec_agents.hpp>
 #include <pleach/study/detail/schedule.hpp>
@@ -92,13 +93,12 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
 
 PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
   // progress.json tells the report that this folder's result is not the last word.
-  const std::filesystem::path unfinished = dir_ / "progress.json";
-  PLEACH_DETAIL_TRY(detail::replace_file(unfinished, ""));
+  const auto out = [this] { return detail::output_folder(dir_, source_.options.warn); };
+  PLEACH_DETAIL_TRY(out().write("progress.json", ""));
   study_options options = source_.options;
   options.progress = [&](std::size_t done, std::size_t all) {
     if (done * 20 / all != (done - 1) * 20 / all)
-      static_cast<void>(
-          detail::replace_file(unfinished, detail::dump({{"done", done}, {"all", all}})));
+      static_cast<void>(out().write("progress.json", detail::dump({{"done", done}, {"all", all}})));
     if (source_.options.progress) source_.options.progress(done, all);
   };
   std::vector<checkpoint> checkpoints;
@@ -120,8 +120,7 @@ PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
   PLEACH_DETAIL_TRY(looked);
   found->method += detail::sources_text(source_);
   PLEACH_DETAIL_TRY(write_study(dir_, *found));
-  std::error_code ignored;
-  std::filesystem::remove(unfinished, ignored);
+  out().remove("progress.json");
   return found;
 }
 
@@ -135,7 +134,7 @@ PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
   PLEACH_DETAIL_TRY(inputs_->find_outputs());
   PLEACH_DETAIL_TRY(bench);
   workload w{.task = t.workload.task, .baseline = t.workload.editable->original()};
-  detail::json identity{t.workload.text, w.baseline};
+  detail::json identity{t.workload.stored_text, w.baseline};
   for (const std::string& path : t.workload.commands.protected_paths)
     identity.push_back(detail::hash_contents(t.workload.sources / path, detail::full_path(dir_)));
   const std::string plain = detail::hex_text(detail::hash_text(detail::dump(identity)));

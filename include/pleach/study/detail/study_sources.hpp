@@ -111,7 +111,7 @@ inline std::string sources_text(const study_spec& s) {
   if (s.coder) out += fmt::format(" The coder was always {}.", s.coder->in_words);
   for (const tool_spec& t : s.tools) {
     if (s.options.form_of(t.name) == feedback_form::off) continue;
-    const std::vector<std::string> words = words_in(t.command);
+    const std::vector<std::string> words = secrets::all().mask(words_in(t.command));
     if (!words.empty()) out += fmt::format(" The tool {} ran '{}'.", t.name, join(words, " "));
     if (!t.keep.empty())
       out += fmt::format(" Of the report of {}, the lines with {} were kept.", t.name,

@@ -1,4 +1,4 @@
-// The kernels of a PyTorch profiler trace, read as a stream.
+// The kernels of a PyTorch profiler trace, or the nodes of ONNX Runtime's, read as a stream.
 #pragma once
 
 #include <array>
@@ -38,6 +38,8 @@ class trace_reader {
 
   result<kernel_times> read() {
     PLEACH_DETAIL_TRY(scan());
+    // On a GPU a node's own time is only that of its launch.
+    if (saw_node_ && !saw_kernel_) return nodes_.finish("an ONNX Runtime profile");
     auto times = tally_.finish("a PyTorch trace");
     PLEACH_DETAIL_TRY(times);
     if (damage_after_)
@@ -76,6 +78,7 @@ class trace_reader {
     if (in_event()) {
       if (key_ == "name") event_.name = text;
       if (key_ == "cat") event_.kernel = lower(text) == "kernel";
+      if (key_ == "cat") event_.node = text == "Node";
       if (key_ == "ph") {
         event_.complete = text == "X";
         saw_event_ = true;
@@ -83,6 +86,8 @@ class trace_reader {
       if (key_ == "pid" || key_ == "tid") event_.stream[key_ == "tid" ? 1 : 0] = hash_text(text);
       if (const auto x = key_ == "dur" || key_ == "ts" ? parse_number<double>(text) : std::nullopt)
         number(*x);
+    } else if (key_ == "op_name") {
+      event_.holds_nodes = text == "Loop" || text == "If" || text == "Scan";
     } else if (in_inputs("Input type", 1)) {
       event_.inputs.types.push_back(clip(text, 80));
     }
@@ -132,6 +137,8 @@ class trace_reader {
     std::optional<double> start{};
     std::array<std::uint64_t, 2> stream{};
     bool kernel = false;
+    bool node = false;
+    bool holds_nodes = false;  ///< Which have events of their own.
     bool complete = false;
     traced_inputs inputs{};
   };
@@ -149,7 +156,9 @@ class trace_reader {
 
   bool count_event() {
     if (!event_.inputs.dimensions.empty()) on_operator(event_.name, event_.inputs);
+    if (event_.node) return count_node();
     if (!event_.kernel || !event_.complete) return true;
+    saw_kernel_ = true;
     const double ns = std::round(event_.microseconds.value_or(0) * 1e3);
     const result<> added = event_.microseconds
                                ? tally_.add(event_.name, 1, ns)
@@ -159,6 +168,18 @@ class trace_reader {
     if (added && event_.start)
       overlaps_.see(combine(event_.stream[0], event_.stream[1]), event_.name, *event_.start * 1e3,
                     ns);
+    return true;
+  }
+
+  /// ONNX Runtime also has events for the fences around a node.
+  bool count_node() {
+    constexpr std::string_view ending = "_kernel_time";
+    if (!event_.name.ends_with(ending) || !event_.microseconds || event_.holds_nodes) return true;
+    saw_node_ = true;
+    const result<> added = nodes_.add(event_.name.substr(0, event_.name.size() - ending.size()), 1,
+                                      std::round(*event_.microseconds * 1e3));
+    if (!nodes_.has_room()) return fail(added.error().message);
+    if (!added) nodes_.skip(added.error().message);
     return true;
   }
 
@@ -219,13 +240,15 @@ class trace_reader {
 
   trace_source& source_;
   overlap_watch overlaps_;
-  kernel_tally tally_;
+  kernel_tally tally_, nodes_;
   trace_event event_;
   std::string key_;
   std::string problem_;
   int depth_ = 0;
   int list_depth_ = 0;  ///< Of the list of events, while inside it.
   bool saw_event_ = false;
+  bool saw_node_ = false;
+  bool saw_kernel_ = false;
   bool list_ended_ = false;
   bool cut_short_ = false;
   std::optional<std::size_t> damage_after_;  ///< Beyond the list of events.

@@ -50,16 +50,26 @@ inline result<> check_requests(const json& record) {
   return error{fmt::format("it completed {} of {} requests{}", *completed, sent, first)};
 }
 
+/// By the words that benchmarks use for a count of failures, whatever stands before them.
+inline bool counts_failures(std::string_view key) {
+  constexpr std::array patterns{
+      "failed",          "failures",          "*num_failed",     "*num_errors",
+      "*number_errors",  "*error_count",      "*failure_count",  "*failed_request*",
+      "*error_request*", "*errored_request*", "*requests_failed"};
+  return std::ranges::any_of(patterns, [&](const char* each) { return matches(each, key); });
+}
+
 /// Whether one member tells of a failure. A number under "error" does not: it is an accuracy.
 inline bool is_failure_sign(std::string_view key, const json& sign) {
   const auto is_not_zero = [](const json& x) { return x.is_null() || (x.is_number() && x != 0); };
   const auto any = [&](const auto& holds) {
     return sign.is_array() ? std::any_of(sign.begin(), sign.end(), holds) : holds(sign);
   };
-  if (is_one_of(key, {"failed", "failures", "num_failed", "failed_requests", "num_errors",
-                      "error_count"}) ||
-      (key == "errors" && sign.is_number_integer()))
-    return sign.is_number() ? sign > 0 : any(is_raised);
+  if (counts_failures(key) || (key == "errors" && sign.is_number_integer())) {
+    // aiperf gives a count as it gives any figure, as an object of statistics.
+    const json& count = sign.is_object() && sign.contains("avg") ? sign["avg"] : sign;
+    return count.is_number() ? count > 0 : any(is_raised);
+  }
   if (is_one_of(key, {"error", "errors", "__error__", "error_message", "error_msg", "exception",
                       "traceback"}))
     return any(is_raised);

@@ -185,6 +185,17 @@ struct llama_bench_reader {
   }
 };
 
+/// cargo-criterion's --message-format=json, where a line for each group follows its benchmarks.
+struct criterion_reader {
+  static bool knows(const json& j) {
+    return j.contains("id") && j.contains("reason") && j["reason"] == "benchmark-complete";
+  }
+
+  static void read(const json& document, std::vector<named_record>& out) {
+    out.emplace_back(field(document)["id"].as<std::string>(), document);
+  }
+};
+
 /// The records of all documents of one format. Any other document may still tell of a failure.
 template <class Reader>
 std::vector<named_record> records_of(const found_documents& found) {
@@ -217,6 +228,12 @@ inline result_table table_of(found_documents& found, const std::string& wanted) 
         .format = "llama-bench",
         .figure = "avg_ts",
         .rows = tell_apart(records_of<llama_bench_reader>(found), llama_bench_reader::is_setting)};
+  }
+  if (is_from(criterion_reader::knows)) {
+    return {.format = "cargo-criterion",
+            .figure = "typical.estimate",
+            .rows = tell_apart(records_of<criterion_reader>(found),
+                               [](const std::string& /*key*/) { return false; })};
   }
   result_table table{.format = "JSON"};
   if ((last.is_array() ? last.back() : last).contains("output_throughput"))

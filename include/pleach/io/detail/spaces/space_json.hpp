@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <pleach/core/text.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <pleach/io/detail/spaces/spelling.hpp>
 #include <pleach/space/detail/expression.hpp>
@@ -107,8 +108,8 @@ inline space read_space(const field& spec, spellings& spelt) {
   if (listed->size() > 256) listed.fail("there are more than 256");
   std::vector<parameter> parameters;
   for (const auto& [name, f] : listed.members()) {
-    if (name.empty() || is_digit(name[0]) || !std::all_of(name.begin(), name.end(), is_name_part)) {
-      f.fail("a name has letters, digits, '_', '-' and '.', and does not begin with a digit");
+    if (name.empty() || printable(name) != name || name.find_first_of("{}") != std::string::npos) {
+      f.fail("a name is text with no braces and no control characters");
     }
     parameters.push_back(read_parameter(name, f, spelt));
   }

@@ -50,6 +50,9 @@ inline std::optional<double> number_with_mark(std::string_view cell, char decima
 /// What a table's cells show about its decimal mark.
 class decimal_evidence {
  public:
+  /// Semicolons are what spreadsheets write where the comma is the decimal mark.
+  void see_separator(char separator) noexcept { doubts_dots_ = separator == ';'; }
+
   void see(std::string_view cell) {
     if (cell.find_first_of(".,") == std::string_view::npos) return;
     if (dot_ && cell.find(',') == std::string_view::npos) return;  // the common case has no news
@@ -58,11 +61,12 @@ class decimal_evidence {
   }
 
   /// A cell that reads both ways, such as 1,234, goes by the others. With no help from them, a dot
-  /// is a decimal point and a comma is an error.
+  /// is a decimal point unless semicolons separate the cells, and a comma is an error.
   result<double> read(std::string_view cell) const {
     const auto by_dot = number_with_mark(cell, '.');
     const bool has_comma = cell.find(',') != std::string_view::npos;
-    const auto by_comma = comma_ || has_comma ? number_with_mark(cell, ',') : std::nullopt;
+    const auto by_comma =
+        comma_ || has_comma || (doubts_dots_ && !dot_) ? number_with_mark(cell, ',') : std::nullopt;
     const auto number = by_comma && (!by_dot || !dot_) ? by_comma : by_dot;
     if (!number)
       return error{cell.empty() ? "the cell is empty" : quote(cell) + " is not a number"};
@@ -86,6 +90,7 @@ class decimal_evidence {
  private:
   bool dot_ = false;
   bool comma_ = false;
+  bool doubts_dots_ = false;
 };
 
 }  // namespace pleach::detail

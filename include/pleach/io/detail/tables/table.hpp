@@ -118,6 +118,7 @@ class table {
 
   /// As the file spells them. A column to be ignored has an empty name.
   [[nodiscard]] const std::vector<std::string>& columns() const noexcept { return columns_; }
+  [[nodiscard]] char separator() const noexcept { return separator_; }
   /// Each has a cell for every column.
   [[nodiscard]] const std::vector<table_row>& rows() const noexcept { return rows_; }
 
@@ -158,6 +159,7 @@ class table {
         columns_ = std::move(row->cells);
         std::vector<std::string> lacks = required;
         std::erase_if(lacks, [&](const std::string& name) { return column(name).has_value(); });
+        decimals_.see_separator(separator_ = separator);
         if (lacks.empty()) return scanner;
         if (lacks.size() < missing.size()) missing = lacks;
       }
@@ -205,6 +207,7 @@ class table {
   std::vector<std::string> columns_;
   std::vector<table_row> rows_;
   decimal_evidence decimals_;
+  char separator_ = ',';
 };
 
 /// Reads a file as a table and hands it to `interpret`. Every error begins with the file's name.

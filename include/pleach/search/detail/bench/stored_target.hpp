@@ -11,7 +11,7 @@ namespace pleach::detail {
 
 /// What `step` returns; or, if it throws, a `Found` with that as its failure.
 template <class Found, class Step>
-Found caught_as(Step step) {
+Found caught_as(const Step& step) {
 #if defined(__cpp_exceptions)
   try {
     return step();
