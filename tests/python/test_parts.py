@@ -80,9 +80,9 @@ def test_a_bad_game_is_named():
 def test_the_gate_takes_any_layout_and_type():
     reference = np.arange(1.0, 13).reshape(3, 4)
     assert pleach.gate(np.asfortranarray(reference, np.float16), reference, fp32=True)
-    assert pleach.gate(reference * 1.002, reference)
+    assert pleach.gate(reference * 1.002, reference, precision="bf16")
     assert not pleach.gate(reference * 1.002, reference, fp32=True)
-    assert not pleach.gate(reference * 1.002, reference, bias=0)
+    assert not pleach.gate(reference * 1.002, reference, precision="bf16", bias=0)
     assert not pleach.gate(reference + 5j, reference)
     assert pleach.gate([101, 2004], [101, 2003]).reason == "element 1 is 2004, and should be 2003"
     assert "shape" in pleach.gate(reference.T, reference).reason

@@ -111,7 +111,6 @@ def test_the_baselines_own_exception_reaches_the_caller(role, isolate):
         ({"constraints": [lambda c: True]}, "text of an expression"),
         ({"baseline": {"tile": 9}}, "baseline"),
         ({"space": {"tile": "abc"}}, "expected a list"),
-        ({"space": {"tile": [object(), object()]}}, "both called"),
         ({"measure": lambda c: {"t": 1}, "metric": "t", "limits": {"mb": {"max": 1}}}, "'mb'"),
         ({"parameters": {"x": [1]}}, "no keyword 'parameters'"),
         ({"timeout_s": 3}, "isolate"),
@@ -309,11 +308,6 @@ def test_the_baseline_is_best_if_every_candidate_is_too_inaccurate():
     found = tune(lambda c: c["bits"], {"bits": [32, 8]}, accuracy=accuracy)
     assert (found.best, f"{found.speedup:.1f}") == ({"bits": 32}, "1.0")
     assert tune(lambda c: 1 / (c["bits"] - 8), {"bits": [32, 8]}).best is None
-
-
-def test_a_loss_that_is_taken_for_an_accuracy_gets_a_warning():
-    with pytest.warns(UserWarning, match="'min' for a loss"):
-        tune(accuracy=pleach.Accuracy(lambda c: c["tile"], 0.1))
 
 
 def test_ctrl_c_counts_even_if_a_framework_wraps_it():

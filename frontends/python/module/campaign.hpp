@@ -127,10 +127,6 @@ class campaign {
   }
 
   [[nodiscard]] nb::dict baseline() const { return to_python(spec_.baseline); }
-  bool baseline_meets_limits() {
-    return run_.value().search().tree()[pleach::tree::root].diagnosis.cause !=
-           pleach::cause::over_limit;
-  }
   std::vector<std::string> take_warnings() { return run_.value().take_warnings(); }
 
   /// Returns the summary as JSON, and as text.

@@ -56,7 +56,6 @@ void add_searches(nb::module_& m) {
           nb::init<const std::string&, const path&, const std::optional<path>&, bool, nb::object>(),
           "spec"_a, "dir"_a, "knowledge_dir"_a.none(), "lasting"_a, "say"_a)
       .def("baseline", &campaign::baseline)
-      .def("baseline_meets_limits", &campaign::baseline_meets_limits)
       .def("take_warnings", &campaign::take_warnings)
       .def("run", &campaign::run)
       .def("credit", &campaign::credit)

@@ -108,8 +108,6 @@ def attribute(
             depend on each other. By default "unit", if there is such a column.
         simultaneous: Widen the intervals, so that all terms of an index hold together.
     """
-    if isinstance(players, str):
-        raise TypeError("players must be a list of names")
     names = None if players is None else [str(name) for name in players]
     if hasattr(game, "reset_index"):
         game = with_its_labels(game, value)
@@ -143,7 +141,7 @@ def of_table(
     unit: str | None,
     simultaneous: bool,
 ) -> Found:
-    by_name = "coalition" in map(str.lower, columns)
+    by_name = "coalition" in map(str.lower, columns) and not set(players or ()) & columns.keys()
     others = {str(value).lower(), str(unit or "unit").lower(), "group"}
     wide = [] if by_name else players or [name for name in columns if name.lower() not in others]
     if not by_name and not wide:

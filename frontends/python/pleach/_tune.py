@@ -120,9 +120,6 @@ def tune(
         summary = json.loads(document)
         trials = campaign.trials()
         raise_if_the_baseline_failed(summary, trials, target)
-        if summary["best"] is None and summary["reverted"] and campaign.baseline_meets_limits():
-            summary |= {"best": campaign.baseline(), "speedup": {"value": 1.0}}
-            text = text.replace("best      none", "best      the baseline")
         has_changes = summary["best"] not in (None, campaign.baseline())
         earned = None
         if credit is not False and has_changes and summary["stop"] not in ABRUPT_STOPS:

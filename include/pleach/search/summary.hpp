@@ -46,7 +46,7 @@ struct work_costs {
 struct summary {
   stop_reason stop = stop_reason::unfinished;
   std::string note{};  ///< All of `notes` as one text.
-  /// The baseline itself if nothing beat it. Absent if the baseline or every candidate failed.
+  /// The baseline itself if nothing beat it. Absent if it failed, or every candidate crashed.
   std::optional<state> best{};
   /// Of the best state over the baseline; above 1 is better for either goal. It has an interval
   /// only if the final measurement ran. Otherwise it is the product of the kept gains.

@@ -90,11 +90,15 @@ inline void add_findings(const ledger& l, summary& s) {
     s.notes.push_back("trial " + std::to_string(id) + " was withdrawn: " + t[id].diagnosis.finding);
 
   const auto was_timed = [&](node_id id) { return t[id].speedup.has_value(); };
-  if (!t.finished().empty() && std::none_of(t.finished().begin(), t.finished().end(), was_timed)) {
+  const bool any_timed = std::any_of(t.finished().begin(), t.finished().end(), was_timed);
+  if (!t.finished().empty() && !any_timed) {
     s.notes.push_back(veto_note(t, true));
     if (s.notes.back().empty())
       s.notes.back() = "every candidate failed; the first: " + t[t.finished()[0]].diagnosis.finding;
-    return;
+    // If they ran and were wrong, the baseline stands. If none ran, the set-up is most likely
+    // broken.
+    const auto crashed = [&](node_id id) { return t[id].status == node_status::crashed; };
+    if (std::all_of(t.finished().begin(), t.finished().end(), crashed)) return;
   }
   if (l.baseline_is_over_limit()) {
     s.notes.push_back((t.best() == tree::root ? "no state is within the limits; in the baseline "
@@ -103,7 +107,7 @@ inline void add_findings(const ledger& l, summary& s) {
     if (t.best() == tree::root) return;
   }
   add_best(l, s);
-  s.notes.push_back(veto_note(t, false));
+  if (any_timed) s.notes.push_back(veto_note(t, false));
   if (l.stop != stop_reason::unfinished) s.notes.push_back(unmatched_note(l));
 }
 
