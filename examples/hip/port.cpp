@@ -10,8 +10,8 @@
 #include <pleach/credit/credit.hpp>
 #include <pleach/hip/tuned_header.hpp>
 #include <pleach/memory/credit_file.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/journal.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/json.hpp>
 #include <pleach/report/terminal.hpp>
@@ -93,7 +93,7 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
       pleach::journal::read(
           dir / "journal.jsonl", [](const auto& /*any*/) { return pleach::result<>(); }, &stored) &&
       stored != context)
-    pleach::detail::move_aside(dir / "journal.jsonl").value();
+    fs::remove(dir / "journal.jsonl");
   decoder_target target(on, in.files, on.is_host());
   pleach::campaign campaign{
       specialists(),
@@ -115,7 +115,7 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
            {"result.json", console::json_line(document)},
            {"result.txt", tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
            {"tuned.hpp", header_of(target.run(best, 0, false).kernels, on, verdict)}})
-    pleach::detail::output_folder(dir, console::say).write(name, text).value();
+    pleach::output_folder(dir, console::say).write(name, text).value();
   stage_evidence out = check_all(on, {.files = in.files, .settings = best, .claims = {}}, 0);
   out.settings = best;
   out.speedup = found.speedup;

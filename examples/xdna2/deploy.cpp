@@ -9,7 +9,7 @@
 #include <optional>
 #include <pleach/agent/read_model.hpp>
 #include <pleach/core/text.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/skill/audit.hpp>
 #include <pleach/skill/digest.hpp>
 #include <pleach/skill/pipeline.hpp>
@@ -235,7 +235,7 @@ pleach::result<int> deploy(const arguments& a) {
     return pleach::error{record.error().message + " (--no-sandbox)"};
   if (!record) return record.error();
   const json plan = record->passed() ? plan_document(*p, *record, a.context) : json();
-  pleach::detail::output_folder out(a.dir, console::say);
+  pleach::output_folder out(a.dir, console::say);
   if (plan.is_null())
     out.remove("deployment.json");
   else

@@ -7,9 +7,7 @@
 #include <embedded/xdna2_model.hpp>
 #include <filesystem>
 #include <memory>
-#include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/exec/process.hpp>
-#include <pleach/memory/detail/durable.hpp>
 #include <pleach/skill/digest.hpp>
 #include <stdexcept>
 #include <string>
@@ -45,7 +43,9 @@ inline const std::string& toolchain() {
   return text;
 }
 
+/// Leaves only `files` in `folder`.
 inline void write_folder(const std::filesystem::path& folder, const pleach::source_files& files) {
+  remove_all(folder);
   for (const auto& [path, text] : files) {
     create_directories((folder / path).parent_path());
     console::write_file(folder / path, text);
@@ -59,15 +59,12 @@ inline std::shared_ptr<backend> load_backend(const pleach::source_files& workspa
       pleach::digest_of({{"toolchain", toolchain()}, {"workspace", pleach::digest_of(workspace)}});
   const auto library = std::filesystem::absolute(folder) / (name + ".so");
   if (!exists(library)) {
-    const auto scratch = pleach::detail::scratch_folder::make().value();
-    write_folder(scratch.path() / "model", embedded::xdna2_model());
-    write_folder(scratch.path() / "work", workspace);
-    if (const auto failed =
-            pleach::run_process(compile_command(), {.dir = scratch.path() / "work"}).failure)
+    const auto own = folder / ".sources";  // no folder of the user's has this name
+    write_folder(own / "model", embedded::xdna2_model());
+    write_folder(own / "work", workspace);
+    if (const auto failed = pleach::run_process(compile_command(), {.dir = own / "work"}).failure)
       require("the build failed: " + failed->message + "\n" + failed->log);
-    create_directories(folder);
-    const auto built = pleach::detail::read_bytes(scratch.path() / "partial.so", 256).value();
-    pleach::detail::replace_file(library, built).value();
+    rename(own / "partial.so", library);
   }
   void* const loaded = ::dlopen(
       library.c_str(), RTLD_NOW);  // never closed, since what it throws may outlive a back end

@@ -7,7 +7,7 @@
 #include <pleach/attribution/text.hpp>
 #include <pleach/core/text.hpp>
 #include <pleach/io/game_table.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/report/json.hpp>
 #include <set>
 
@@ -74,7 +74,7 @@ std::string more_units_text(const json& needed, double width) {
 pleach::result<> write_files(const std::filesystem::path& dir, const json& document,
                              const std::vector<attribution>& games,
                              const std::vector<std::string>& groups) {
-  pleach::detail::output_folder out(dir, console::say);
+  pleach::output_folder out(dir, console::say);
   out.write("attribution.json", json_line(document, 2)).value();
   out.write("attribution.csv", attribution_csv(games, groups)).value();
   if (games.size() > 1) out.write("groups.svg", groups_svg(games, groups)).value();

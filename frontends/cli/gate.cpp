@@ -14,7 +14,7 @@ pleach::result<int> gate(const gate_arguments& arguments) {
   if (!actual) return actual.error();
   const auto reference = pleach::read_file(arguments.reference, pleach::read_npy);
   if (!reference) return reference.error();
-  const auto report = pleach::detail::gate_arrays(arguments.limits, *actual, *reference);
+  const auto report = pleach::gate_arrays(arguments.limits, *actual, *reference);
   json out{{"pass", report.pass}, {"reason", report.pass ? json() : json(report.reason)}};
   std::string text = report.pass ? "pass\n" : "FAIL: " + report.reason + "\n";
   using pleach::agreement;

@@ -9,9 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-import pytest
-
 import pleach
+import pytest
 
 
 def tune(measure, space, **options):

@@ -4,7 +4,7 @@
 
 #include <pleach/attribution/regression.hpp>
 #include <pleach/attribution/text.hpp>
-#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/exec/process.hpp>
 #include <pleach/gate/accuracy_gate.hpp>
 #include <pleach/io/game_table.hpp>
 #include <pleach/io/profile_file.hpp>
@@ -84,18 +84,17 @@ pleach::gate_report gate_numbers(const array<double>& actual, const array<double
   const auto limit = [&](const char* name) {
     return limits.contains(name) ? std::optional(limits.at(name)) : std::nullopt;
   };
-  const pleach::numerical_gate gate{
-      .absolute = limit("absolute"),
-      .of_scale = limit("of_scale"),
-      .relative = limit("relative"),
-      .mean_rel_l1 = limit("mean_rel_l1"),
-      .bias = limit("bias"),
-      .pearson = limit("pearson"),
-      .cosine = limit("cosine"),
-      .precision = pleach::detail::precision_named(precision.value_or(""))};
+  const pleach::numerical_gate gate{.absolute = limit("absolute"),
+                                    .of_scale = limit("of_scale"),
+                                    .relative = limit("relative"),
+                                    .mean_rel_l1 = limit("mean_rel_l1"),
+                                    .bias = limit("bias"),
+                                    .pearson = limit("pearson"),
+                                    .cosine = limit("cosine"),
+                                    .precision = pleach::precision_named(precision.value_or(""))};
   return gate(std::span(actual.data(), actual.size()),
               std::span(reference.data(), reference.size()),
-              pleach::detail::precision_named(held_in).value_or(pleach::precision::exact));
+              pleach::precision_named(held_in).value_or(pleach::precision::exact));
 }
 
 void add_gates(nb::module_& m) {
@@ -123,7 +122,7 @@ void add_gates(nb::module_& m) {
       },
       "name"_a, "tolerance"_a, "goal"_a.none(), "score"_a, "baseline"_a);
   m.def("says_more_is_better",
-        [](const std::string& name) { return pleach::detail::goal_of_score(name).has_value(); });
+        [](const std::string& name) { return pleach::accuracy_gate::goal_of(name).has_value(); });
 }
 
 /// The players, the attribution as JSON and as text, and the table's warnings.
@@ -187,9 +186,7 @@ void define(nb::module_& m) {
   add_studies(m);
   m.def("attribute", &attribute);
   m.def("attribute_table", &attribute_table);
-  m.def("redact", [](const std::string& words) {
-    return text(pleach::detail::secrets::all().redact(words));
-  });
+  m.def("redact", [](const std::string& words) { return text(pleach::without_secrets(words)); });
   m.def("read_profile", &read_profile);
   m.def("score", &score);
 }

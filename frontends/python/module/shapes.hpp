@@ -38,7 +38,8 @@ inline void add_tables(nb::module_& m) {
   using pleach::dispatch_table;
   nb::class_<dispatch_table>(m, "Table")
       .def("json", [](const dispatch_table& t) { return text(json_text(t)); })
-      .def("stored", [](const dispatch_table& t) { return text(pleach::detail::dispatch_json(t)); })
+      .def("write", [](const dispatch_table& t,
+                       const std::filesystem::path& dir) { or_raise(write_dispatch(dir, t)); })
       .def("text", [](const dispatch_table& t) { return text(dispatch_text(t)); })
       .def("at", [](const dispatch_table& t,
                     const nb::dict& sizes) { return to_python(t.at(configuration_of(sizes))); })

@@ -101,7 +101,8 @@ def attribute(
     Args:
         game: An array with one value for each coalition, where bit i of the index is player i; or
             one such row for each unit. Or a data frame, which is read as `pleach attribute` reads
-            a file: with a column `coalition`, or a 0/1 column for each player. NaN is a missing observation.
+            a file: with a column `coalition`, or a 0/1 column for each player. NaN is a
+            missing observation.
         players: Their names. For a data frame, its columns; by default all but `value` and `unit`.
         value: The data frame's column of outcomes.
         unit: Its column that says what was observed, such as a program. Rows of one unit may

@@ -5,8 +5,8 @@ import multiprocessing
 import os
 import pickle
 import signal
-import time
 import sys
+import time
 import traceback
 from collections.abc import Callable, Mapping
 from multiprocessing.connection import Connection

@@ -89,20 +89,20 @@ def gate(
 ) -> GateReport:
     """Whether `actual` is close to `reference` by every measure. NaN and another shape fail.
 
-    They are arrays, tensors or numbers; or tuples, lists, dicts or dataclasses of those, whose parts
-    are each gated alone. Integers and texts must be equal.
+    They are arrays, tensors or numbers; or tuples, lists, dicts or dataclasses of those, whose
+    parts are each gated alone. Integers and texts must be equal.
 
     Args:
         precision: Whose limits apply. By default, those of the coarser of the two types; within a
             search's `check`, the baseline's output counts in place of a candidate's coarser one.
         fp32: Short for `precision="fp32"`.
         **limits: Any of absolute, of_scale, relative, mean_rel_l1, bias, pearson and cosine. An
-            element may be off by absolute + of_scale * mean|reference| + relative * |its reference|.
+            element may be off by absolute + of_scale * mean|reference| + relative * |its own|.
             If there are only integers, these three apply to them.
     """
     if precision not in (None, *PRECISIONS[1:]) or (fp32 and precision not in (None, "fp32")):
         raise _core.Error(
-            f"precision is {precision!r}, but must be one of {PRECISIONS[1:]}, and without fp32=True"
+            f"precision is {precision!r}, but must be one of {PRECISIONS[1:]}, and not beside fp32"
         )
     for name, limit in limits.items():
         if name not in LIMITS:

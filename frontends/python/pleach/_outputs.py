@@ -37,7 +37,7 @@ def pairs_in(actual: Any, reference: Any, path: str = "") -> Iterator[tuple[str,
 
 
 def parts_of(value: Any) -> dict[Any, Any] | None:
-    """None for one array. A tuple is several outputs, and so is a list, unless of one kind of number."""
+    """None for one array. A tuple is several, and so is a list, unless of one kind of number."""
     if isinstance(value, Mapping):
         return dict(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):

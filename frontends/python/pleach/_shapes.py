@@ -94,11 +94,13 @@ class DispatchTable:
         return self._text
 
     def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"_table": self._table.stored()}
+        with tempfile.TemporaryDirectory() as folder:
+            self._table.write(Path(folder))
+            return vars(self) | {"_table": Path(folder, "dispatch.json").read_bytes()}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         with tempfile.TemporaryDirectory() as folder:
-            (file := Path(folder, "dispatch.json")).write_text(state["_table"], encoding="utf-8")
+            (file := Path(folder, "dispatch.json")).write_bytes(state["_table"])
             vars(self).update(state, _table=_core.read_table(file))
 
     def _encoded(self, sizes: Shape) -> Shape:
@@ -203,7 +205,7 @@ def as_in_a_spec(shapes: Any, sizes: Sequence[str] | None, points: Space) -> Any
         return shapes_in_frame(shapes, sizes, points)
     if sizes is not None:
         raise TypeError("sizes= names the columns of a file, and these shapes are in none")
-    rows = list(shapes) if isinstance(shapes, Iterable) else [None]
+    rows: list[Any] = list(shapes) if isinstance(shapes, Iterable) else [None]
     if not all(isinstance(row, Mapping) for row in rows):
         raise TypeError('shapes must be like [{"m": 8, "n": 4096, "weight": 32}, ...]')
     return [{name: points.add_size(name, x) for name, x in row.items()} for row in rows]

@@ -36,7 +36,7 @@ def plain(value: Any) -> Any:
     name = getattr(value, "__name__", None)
     if isinstance(name, str) and name:
         return name
-    has_no_repr = type(value).__repr__ is object.__repr__
+    has_no_repr = not any("__repr__" in vars(kind) for kind in type(value).__mro__[:-1])
     return re.sub(r" at 0x[0-9a-f]+", "", str(value) if has_no_repr else repr(value))
 
 

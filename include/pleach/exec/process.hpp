@@ -14,6 +14,9 @@ namespace pleach {
 process_result run_process(const std::vector<std::string>& argv,
                            const process_options& options = {});
 
+/// `text` with the environment's secrets, and those of any spec that has been read, struck out.
+std::string without_secrets(std::string text);
+
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

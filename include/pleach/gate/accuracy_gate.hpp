@@ -18,6 +18,14 @@ struct accuracy_gate {
   std::optional<pleach::goal> goal{};
   std::string name = "accuracy";  ///< For the reason of a failure.
 
+  /// The goal that a score's own name states, if any.
+  static std::optional<pleach::goal> goal_of(const std::string& score) {
+    for (const char* more_is_better : {"accuracy", "acc", "cosine", "recall", "f1"}) {
+      if (detail::lower(score) == more_is_better) return goal::max;
+    }
+    return std::nullopt;
+  }
+
   gate_report operator()(double score, double baseline) const {
     constexpr double rounding = 1e-9;  // so that a loss of just the tolerance passes
     const double rise = (score - baseline) / (1 + rounding);
@@ -33,16 +41,4 @@ struct accuracy_gate {
   }
 };
 
-namespace detail {
-
-/// The goal that a score's own name states, if any.
-inline std::optional<goal> goal_of_score(const std::string& name) {
-  const std::string word = lower(name);
-  for (const char* more_is_better : {"accuracy", "acc", "cosine", "recall", "f1"}) {
-    if (word == more_is_better) return goal::max;
-  }
-  return std::nullopt;
-}
-
-}  // namespace detail
 }  // namespace pleach

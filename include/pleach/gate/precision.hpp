@@ -11,9 +11,8 @@ namespace pleach {
 /// From the finest to the coarsest, so `std::max` of two is the coarser. Integers are `exact`.
 enum class precision : std::uint8_t { exact, fp64, fp32, fp16, bf16 };
 
-namespace detail {
-
-constexpr const char* name_of(precision p) noexcept {
+/// As a spec writes it.
+constexpr const char* name(precision p) noexcept {
   switch (p) {
     case precision::exact: return "exact";
     case precision::fp64: return "fp64";
@@ -25,12 +24,14 @@ constexpr const char* name_of(precision p) noexcept {
 }
 
 /// One of the floating-point types.
-constexpr std::optional<precision> precision_named(std::string_view name) noexcept {
+constexpr std::optional<precision> precision_named(std::string_view text) noexcept {
   for (const precision p : {precision::fp64, precision::fp32, precision::fp16, precision::bf16}) {
-    if (name == name_of(p)) return p;
+    if (text == name(p)) return p;
   }
   return std::nullopt;
 }
+
+namespace detail {
 
 /// Every library has short types of its own, so those are told apart by what they can hold.
 template <class T>

@@ -31,13 +31,9 @@ std::uint64_t unsigned_at(std::string_view bytes, bool big_endian = false);
 /// most 2^28 elements.
 result<npy_array> read_npy(std::istream& in);
 
-namespace detail {
-
 /// Limits that `gate` does not give are those of the coarser type.
 gate_report gate_arrays(const numerical_gate& gate, const npy_array& actual,
                         const npy_array& reference);
-
-}  // namespace detail
 
 }  // namespace pleach
 

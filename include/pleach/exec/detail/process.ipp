@@ -23,4 +23,8 @@ PLEACH_DETAIL_INLINE process_result run_process(const std::vector<std::string>& 
   return watched->finish(watched->watch());
 }
 
+PLEACH_DETAIL_INLINE std::string without_secrets(std::string text) {
+  return detail::secrets::all().redact(std::move(text));
+}
+
 }  // namespace pleach

@@ -124,7 +124,7 @@ PLEACH_DETAIL_INLINE gate_report numerical_gate::operator()(std::span<const doub
     std::string reason = detail::fault_in_group(actual, reference, groups, group, limits, *found);
     if (reason.empty()) continue;
     if (!precision && !integers)
-      reason += std::string(" (by ") + detail::name_of(type) + "'s limits; see 'precision')";
+      reason += std::string(" (by ") + name(type) + "'s limits; see 'precision')";
     return {false, reason, *found};
   }
   return {true, "", *found};

@@ -85,6 +85,8 @@ inline precision item_precision(const npy_header& h) {
   return h.item_bytes == 4 ? precision::fp32 : precision::fp16;
 }
 
+}  // namespace detail
+
 PLEACH_DETAIL_INLINE gate_report gate_arrays(const numerical_gate& gate, const npy_array& actual,
                                              const npy_array& reference) {
   if (actual.shape != reference.shape)
@@ -97,8 +99,6 @@ PLEACH_DETAIL_INLINE gate_report gate_arrays(const numerical_gate& gate, const n
              ? gate(actual.integers, reference.integers)
              : report;
 }
-
-}  // namespace detail
 
 PLEACH_DETAIL_INLINE result<npy_array> read_npy(std::istream& in) {
   const auto take = [&](std::size_t count) {

@@ -15,8 +15,8 @@
 #include <pleach/memory/detail/dispatch_header.hpp>
 #include <pleach/memory/detail/document.hpp>
 #include <pleach/memory/detail/event_codec.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/dispatch_file.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -208,7 +208,7 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
       : table.speedup       ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n"
                             : "",
       detail::standing_text(table.confirmed, table.notes) + table.provenance);
-  detail::output_folder out(run_dir);
+  output_folder out(run_dir);
   PLEACH_DETAIL_TRY(out.write("dispatch.json", detail::dispatch_json(table)));
   PLEACH_DETAIL_TRY(out.write("dispatch.csv", detail::dispatch_csv(table)));
   return out.write("dispatch.hpp",

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/detail/durable.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/report/detail/campaign_view.hpp>
 #include <pleach/report/detail/dispatch_view.hpp>
 #include <pleach/report/detail/page.hpp>
@@ -76,7 +76,7 @@ PLEACH_DETAIL_INLINE result<std::filesystem::path> write_report(
   if (!to.dot.empty() && first.dot.empty())
     return error{"only a campaign has a tree, and this is a " + std::string(first.kind)}.at(
         run_dir.string());
-  detail::output_folder out(run_dir);
+  output_folder out(run_dir);
   const auto write = [&](const std::filesystem::path& path, std::string_view text) {
     return out.write(
         path == run_dir / "report.html" ? "report.html" : std::filesystem::absolute(path), text);

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <string>
 #include <string_view>

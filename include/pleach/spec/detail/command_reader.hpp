@@ -271,7 +271,7 @@ class command_reader {
     (*f)["name"].read(a.gate.name);
     (*f)["tolerance"].read(a.gate.tolerance);
     read_bounds(*f, {{"tolerance", &a.gate.tolerance}});
-    a.gate.goal = goal_of_score(a.gate.name);
+    a.gate.goal = accuracy_gate::goal_of(a.gate.name);
     f->read("goal", a.gate.goal);
     if (f->find("command") || f->find("file") || !top_.find("metric")) {
       a.source = reporting(*f);

@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <pleach/core/text.hpp>
 #include <pleach/io/settings_header.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/spec/detail/input_files.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
 #include <string>

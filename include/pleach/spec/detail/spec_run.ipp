@@ -50,7 +50,7 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   // The journal's lock comes first: it is what keeps a second process out of the builds.
   const std::filesystem::path journal_path = run_dir / "journal.jsonl";
   if (std::error_code ignored; !std::filesystem::exists(journal_path, ignored))
-    PLEACH_DETAIL_TRY(detail::output_folder(run_dir).check_free(detail::best_files));
+    PLEACH_DETAIL_TRY(output_folder(run_dir).check_free(detail::best_files));
   auto log = journal::open(journal_path, search, storing);
   PLEACH_DETAIL_TRY(log);
   auto context = detail::spec_context::of(source, run_dir);

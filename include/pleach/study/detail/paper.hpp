@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <pleach/io/detail/file.hpp>
 #include <pleach/io/detail/json.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/study/detail/exhibit_plot.hpp>
 #include <pleach/study/detail/latex.hpp>
 #include <string>

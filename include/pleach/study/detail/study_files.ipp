@@ -143,7 +143,7 @@ PLEACH_DETAIL_INLINE std::string json_text(const study_result& r) {
 PLEACH_DETAIL_INLINE result<> write_study(const std::filesystem::path& run_dir,
                                           const study_result& r) {
   PLEACH_DETAIL_TRY(detail::check_study_folder(run_dir));
-  detail::output_folder out(run_dir);
+  output_folder out(run_dir);
   std::string episodes;
   for (std::size_t c = 0; c < r.checkpoints.size(); ++c) {
     const std::string& kernel = r.checkpoints[detail::kernel_of(r.checkpoints, c)].name;

@@ -10,8 +10,8 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/folders.hpp>
-#include <pleach/memory/detail/output_folder.hpp>
 #include <pleach/memory/journal.hpp>
+#include <pleach/memory/output_folder.hpp>
 #include <pleach/spec/detail/spec_agents.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/detail/stored_evaluation.hpp>
@@ -93,7 +93,7 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
 
 PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
   // progress.json tells the report that this folder's result is not the last word.
-  const auto out = [this] { return detail::output_folder(dir_, source_.options.warn); };
+  const auto out = [this] { return output_folder(dir_, source_.options.warn); };
   PLEACH_DETAIL_TRY(out().write("progress.json", ""));
   study_options options = source_.options;
   options.progress = [&](std::size_t done, std::size_t all) {
