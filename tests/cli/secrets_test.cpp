@@ -68,6 +68,7 @@ TEST_CASE_FIXTURE(planted_secrets, "no secret reaches what a campaign stores, ex
   CHECK(read("out/run/best.sh").find("export 'HF_TOKEN") == std::string::npos);
 
   spec["env"]["HF_TOKEN"] = "MARKER-renewed";
+  spec["metric"]["goal"] = "min";  // as it was, unsaid
   spec["measure"][4] = "MARKER-renewed-flag";
   tune();
   spec["measure"].push_back("--longer");

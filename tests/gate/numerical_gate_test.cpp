@@ -102,6 +102,18 @@ TEST_CASE("infinities pass only where the reference has the same") {
   CHECK(!numerical_gate{}(std::vector{-inf, 0.0, 0.0}, std::vector{-inf, 1.0, 2.0}).pass);
 }
 
+TEST_CASE("rounding at the ends of a type's range is no error, but losing the output is") {
+  constexpr double inf = std::numeric_limits<double>::infinity();
+  const auto in_fp16 = [](const std::vector<double>& actual, const std::vector<double>& reference) {
+    return numerical_gate{}(actual, reference, precision::fp16).pass;
+  };
+  CHECK(in_fp16({-inf, 1, 2}, {-1e9, 1, 2}));
+  CHECK(!in_fp16({-inf, 1, 2}, {-1e4, 1, 2}));
+  CHECK(!in_fp16({inf, 1, 2}, {-1e9, 1, 2}));
+  CHECK(in_fp16({17 * 0x1p-24, 34 * 0x1p-24}, {1e-6, 2e-6}));
+  CHECK(!in_fp16({0, 0}, {1e-8, 2e-8}));
+}
+
 TEST_CASE("with no goal, a score may move by its tolerance and no further, either way") {
   const accuracy_gate unsaid{.tolerance = 0.1};
   CHECK(unsaid(2.05, 2).pass);

@@ -23,7 +23,7 @@ concept contiguous = requires(const T& x) {
 };
 
 template <class T>
-concept tuple_of_outputs = !contiguous<T> && requires { std::tuple_size<T>::value; };
+concept tuple_of_outputs = !contiguous<T> && requires { typename std::tuple_size<T>::type; };
 
 template <contiguous Range>
 using element_of = std::remove_cvref_t<decltype(*std::data(std::declval<const Range&>()))>;
@@ -70,6 +70,7 @@ struct numerical_gate {
                           " outputs, and the reference has " +
                           std::to_string(std::size(reference))};
       std::vector<gate_report> each;
+      each.reserve(std::size(reference));
       for (std::size_t i = 0; i < std::size(reference); ++i)
         each.push_back((*this)(std::data(actual)[i], std::data(reference)[i]));
       return of_all(std::move(each));

@@ -1,7 +1,10 @@
 #pragma once
 
+#include <algorithm>
+#include <bit>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
@@ -93,9 +96,10 @@ inline std::string fault_in_group(std::span<const double> actual, std::span<cons
       theirs.push_back(reference[i]);
     }
     found = agreement_of(ours, theirs).value();
-    if (group > 0) limits.absolute += limits.underflow;
     if (group + 1 < groups.size()) limits.pearson = gate_limits::any_correlation;
   }
+  // An output that is lost to underflow as a whole is wrong all the same.
+  if (group > 0 || found.scale > 4 * limits.underflow) limits.absolute += limits.underflow;
   std::string reason = limits.broken_by(found);
   for (std::size_t i = 0; i < reference.size(); ++i) {
     if (!is_member(i) || limits.allows(actual[i], reference[i], found.scale)) continue;
@@ -109,11 +113,29 @@ inline std::string fault_in_group(std::span<const double> actual, std::span<cons
   return reason;
 }
 
+/// A mask's lowest float becomes -infinity in a coarser type. Returns the reference with those
+/// places rounded likewise; empty if there are none.
+inline std::vector<double> with_overflowed_masks(std::span<const double> actual,
+                                                 std::span<const double> reference,
+                                                 precision type) {
+  const double largest = type == precision::fp16 ? 65504 : 0x1.fep127;
+  std::vector<double> rounded;
+  for (std::size_t i = 0; type > precision::fp64 && i < std::min(actual.size(), reference.size());
+       ++i) {
+    if (is_finite(actual[i]) || !is_finite(reference[i]) || reference[i] >= -largest) continue;
+    if (rounded.empty()) rounded.assign(reference.begin(), reference.end());
+    rounded[i] = std::bit_cast<double>(std::uint64_t{0xfff} << 52U);
+  }
+  return rounded;
+}
+
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE gate_report numerical_gate::operator()(std::span<const double> actual,
                                                             std::span<const double> reference,
                                                             pleach::precision held_in) const {
+  const std::vector<double> rounded = detail::with_overflowed_masks(actual, reference, held_in);
+  if (!rounded.empty()) reference = rounded;
   const auto found = agreement_of(actual, reference);
   if (!found) return {.reason = found.error().message};
   const bool integers = held_in == precision::exact;

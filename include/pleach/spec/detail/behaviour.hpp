@@ -94,7 +94,7 @@ inline std::optional<failure> observe(const step_runner& steps, behaviour& out, 
 
 inline gate_report agrees(const command_set& c, const behaviour& actual,
                           const behaviour& reference) {
-  const gate_report report =
+  gate_report report =
       c.outputs.empty()
           ? gate_report{.pass = true}
           : printed_comparison(c.tolerance, actual.printed, reference.printed).report();

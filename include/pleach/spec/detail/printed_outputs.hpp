@@ -46,7 +46,7 @@ class printed_comparison {
     if (reference_.empty()) return {.reason = "'outputs' printed nothing"};
     if (const auto wrong = first_unequal()) return {.reason = *wrong};
     if (all_.reference.empty()) return {.pass = true};
-    const gate_report whole = gate_(all_.actual, all_.reference);
+    gate_report whole = gate_(all_.actual, all_.reference);
     if (!whole.pass) return whole;
     for (const auto& [label, numbers] : by_label_) {
       gate_report own = numbers.reference.size() > few ? gate_(numbers.actual, numbers.reference)

@@ -27,6 +27,14 @@ inline bool has_all(const unordered_json& whole, const unordered_json& part) {
   });
 }
 
+/// A run may go on once these are spelt out, as some names demand.
+inline unordered_json without_usual_goals(unordered_json spec) {
+  for (const auto& [key, usual] : {std::pair{"metric", "min"}, {"accuracy", "max"}}) {
+    if (member_or_null(member_or_null(spec, key), "goal") == usual) spec[key].erase("goal");
+  }
+  return spec;
+}
+
 /// For a range of integers.
 inline bool range_holds(const unordered_json& range, const unordered_json& x) {
   const auto low = member_or_null(range, "min"), high = member_or_null(range, "max");

@@ -48,7 +48,8 @@ class spec_context {
     const auto stored = unordered_json::parse(text, nullptr, false);
     if (!stored.is_object())
       return error{"this run was not begun from a spec; use a new folder"}.at(run_dir.string());
-    const std::vector<std::string> changes = unsound_changes(masked(stored), context_);
+    const std::vector<std::string> changes =
+        unsound_changes(without_usual_goals(masked(stored)), without_usual_goals(context_));
     if (changes.empty()) return {};
     return error{"this run was begun with another spec: " + join(changes, "; ") +
                  ". Undo that, or use a new folder"}
