@@ -102,7 +102,7 @@ TEST_CASE_FIXTURE(
                                                 call + ">>>>>>> REPLACE\n"}}
                                   .dump());
   dir.write("model.json", R"({"replies": "recorded.jsonl"})");
-  const json out = deploy("7", {"seeded:qwen3", "--specialist", "model.json"});
+  const json out = deploy("7", {"seeded:qwen3", "--specialist", "model.json", "--no-sandbox"});
   CHECK(out["issues"][0]["fixed_by"] == "a specialist's patch");
   CHECK(out["pass"] == true);
   CHECK(out["plan"]["dispatches"]["prefill"].size() == 3);
