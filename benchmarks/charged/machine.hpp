@@ -1,6 +1,7 @@
 // A recorded space on a noisy machine that charges for every run. `machine.py` is its twin.
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -10,6 +11,7 @@
 #include <pleach/core/random.hpp>
 #include <pleach/detail/statistics.hpp>
 #include <pleach/io/detail/tables/table.hpp>
+#include <pleach/search/options.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/space/recorded_space.hpp>
 #include <string>
@@ -49,16 +51,63 @@ inline recorded_noise read_noise(const std::filesystem::path& path) {
   return noise;
 }
 
-/// A run costs 1, and a configuration's first build `build_cost`. With no recorded noise it is
-/// rough: 5% a run, a drift of 5% that fades over a cost of 100, and a spike in 3% of runs.
-class charging_machine {
+/// The baseline of each charged benchmark.
+inline const pleach::recorded_row& median_row(const pleach::recorded_space& table) {
+  std::vector<const pleach::recorded_row*> working;
+  for (const pleach::recorded_row& row : table.rows()) {
+    if (row.time_ms) working.push_back(&row);
+  }
+  std::sort(working.begin(), working.end(), [](const auto* a, const auto* b) {
+    return a->time_ms != b->time_ms ? a->time_ms < b->time_ms : a < b;
+  });
+  return *working.at(working.size() / 2);
+}
+
+/// A clock that counts costs, on a rough machine: 5% of noise a run, a drift of 5% that fades over
+/// a cost of 100, and a spike in 3% of runs.
+class rough_clock {
  public:
   double now = 0;
 
+  rough_clock(std::uint64_t seed, std::uint64_t stream) : random_(seed, stream) {
+    drift_ = noise();
+  }
+
+  /// The defaults, with a budget on this clock.
+  pleach::campaign_options options(double budget, std::uint64_t seed) {
+    return {.max_trials = SIZE_MAX,
+            .max_time_s = budget,
+            .seed = seed,
+            .host = {[this] { return now; }, [this](double seconds) { now += seconds; }}};
+  }
+
+ protected:
+  void spend(double cost) {
+    now += cost;
+    const double kept = std::exp(-cost / 100);
+    drift_ = kept * drift_ + std::sqrt(1 - kept * kept) * noise();
+  }
+
+  /// What the machine does to all of a run.
+  double slowdown() {
+    return (random_.chance(0.03) ? 1.2 + 0.8 * random_.uniform() : 1) * std::exp(drift_);
+  }
+
+  /// As a logarithm.
+  double noise() { return 0.05 * random_.normal(); }
+
+ private:
+  pleach::random_source random_;
+  double drift_ = 0;
+};
+
+/// A run costs 1, and a configuration's first build `build_cost`. With no recorded noise it is
+/// rough.
+class charging_machine : public rough_clock {
+ public:
   charging_machine(const pleach::recorded_space& table, const recorded_noise* noise,
                    double build_cost, std::uint64_t seed, std::uint64_t stream)
-      : table_(&table), noise_(noise), build_cost_(build_cost), random_(seed, stream) {
-    drift_ = deviation * random_.normal();
+      : rough_clock(seed, stream), table_(&table), noise_(noise), build_cost_(build_cost) {
     if (noise != nullptr) next_ = noise->starts[seed * 7919 % noise->starts.size()];
   }
 
@@ -80,25 +129,15 @@ class charging_machine {
   }
 
  private:
-  static constexpr double deviation = 0.05;
-
-  void spend(double cost) {
-    now += cost;
-    const double kept = std::exp(-cost / 100);
-    drift_ = kept * drift_ + deviation * std::sqrt(1 - kept * kept) * random_.normal();
-  }
-
   double factor() {
     if (noise_ != nullptr) return noise_->factors[next_++ % noise_->factors.size()];
-    const double spike = random_.chance(0.03) ? 1.2 + 0.8 * random_.uniform() : 1;
-    return spike * std::exp(deviation * random_.normal() + drift_);
+    const double common = slowdown();
+    return common * std::exp(noise());
   }
 
   const pleach::recorded_space* table_;
   const recorded_noise* noise_;
   double build_cost_;
-  pleach::random_source random_;
-  double drift_ = 0;
   std::size_t next_ = 0;
   std::unordered_set<std::uint64_t> built_;
 };

@@ -3,7 +3,6 @@
 //   bench-charged rough|NOISE.csv BUILD_COST BUDGET SEEDS SPACE.csv...
 #include <fmt/format.h>
 
-#include <algorithm>
 #include <pleach/io/detail/json.hpp>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
@@ -12,21 +11,6 @@
 
 #include "machine.hpp"
 
-namespace {
-
-const pleach::recorded_row& median_row(const pleach::recorded_space& table) {
-  std::vector<const pleach::recorded_row*> working;
-  for (const pleach::recorded_row& row : table.rows()) {
-    if (row.time_ms) working.push_back(&row);
-  }
-  std::sort(working.begin(), working.end(), [](const auto* a, const auto* b) {
-    return a->time_ms != b->time_ms ? a->time_ms < b->time_ms : a < b;
-  });
-  return *working.at(working.size() / 2);
-}
-
-}  // namespace
-
 int main(int argc, char** argv) {
   const std::vector<std::string> words(argv + 1, argv + argc);
   if (words.size() < 5) return 2;
@@ -34,7 +18,7 @@ int main(int argc, char** argv) {
       words[0] == "rough" ? std::nullopt : std::optional(bench::read_noise(words[0]));
   for (const std::string& path : std::span(words).subspan(4)) {
     const auto table = pleach::read_file(path, pleach::read_recorded_space).value();
-    const pleach::recorded_row& baseline = median_row(table);
+    const pleach::recorded_row& baseline = bench::median_row(table);
     // Each space meets noise of its own.
     const std::uint64_t stream =
         baseline.configuration.hash() + pleach::value(*baseline.time_ms).hash();
@@ -42,12 +26,7 @@ int main(int argc, char** argv) {
     for (std::uint64_t seed = 0; seed < std::stoull(words[3]); ++seed) {
       bench::charging_machine machine(table, noise ? &*noise : nullptr, std::stod(words[1]), seed,
                                       stream);
-      pleach::campaign search{
-          fresh,
-          {.max_trials = SIZE_MAX,
-           .max_time_s = std::stod(words[2]),
-           .seed = seed,
-           .host = {[&] { return machine.now; }, [&](double seconds) { machine.now += seconds; }}}};
+      pleach::campaign search{fresh, machine.options(std::stod(words[2]), seed)};
       const pleach::summary found = search.run(machine).value();
       const double chosen_ms =
           (found.best ? machine.true_ms(*found.best) : baseline.time_ms).value();

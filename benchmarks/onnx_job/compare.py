@@ -8,8 +8,9 @@ import argparse
 import json
 import statistics
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
-from itertools import product
+from itertools import product, repeat
 from pathlib import Path
 
 import onnxruntime as ort
@@ -28,15 +29,26 @@ def open_job(folder: Path, weights: str) -> Job:
     return Job(Variants(folder / "model.onnx", Path(weights)), Samples(folder / "samples.npz"), 1)
 
 
+def file_of(name: str, seed: int, arguments: argparse.Namespace) -> Path:
+    folder: Path = arguments.folder
+    return folder / f"{name}-{arguments.cosine}-{arguments.seconds:g}s-{seed}.json"
+
+
 def answer_of(name: str, seed: int, arguments: argparse.Namespace) -> Config:
-    file = arguments.folder / f"{name}-{arguments.cosine}-{arguments.seconds:g}s-{seed}.json"
+    file = file_of(name, seed, arguments)
     if not (arguments.resume and file.exists()):
+        seconds = arguments.seconds
+        if name == "pleach-short":
+            seconds = json.loads(file_of("greedy", seed, arguments).read_text())["seconds"]
         with tempfile.TemporaryDirectory() as weights:
             held_out = Samples(arguments.folder / "held_out.npz")
             job = open_job(arguments.folder, weights)
-            task = Task(job, held_out, arguments.cosine, arguments.seconds, seed)
-            file.write_text(json.dumps(SEARCHERS[name](task)))
-    config: Config = json.loads(file.read_text())
+            start = time.perf_counter()
+            found = SEARCHERS[name](Task(job, held_out, arguments.cosine, seconds, seed))
+            file.write_text(json.dumps({"best": found, "seconds": time.perf_counter() - start}))
+    stored = json.loads(file.read_text())
+    print(f"{name}, seed {seed}: {stored['seconds']:.0f} s", flush=True)
+    config: Config = stored["best"]
     return config
 
 
@@ -96,15 +108,21 @@ def main() -> None:
     parser.add_argument("--resume", action="store_true", help="take the answers that are stored")
     arguments = parser.parse_args()
 
-    runs = list(product(range(1, arguments.seeds + 1), arguments.searchers))
+    if "pleach-short" in arguments.searchers and "greedy" not in arguments.searchers:
+        parser.error("pleach-short takes its time from greedy")
+
+    seeds = range(1, arguments.seeds + 1)
     with ProcessPoolExecutor() as pool:
-        pending = [pool.submit(answer_of, name, seed, arguments) for seed, name in runs]
+        answers = {
+            name: list(pool.map(answer_of, repeat(name), seeds, repeat(arguments)))
+            for name in SEARCHERS
+            if name in arguments.searchers
+        }
     with tempfile.TemporaryDirectory() as weights:
         job = open_job(arguments.folder, weights)
         rows = untuned_rows(job, arguments.folder / "model.onnx")
-        for (_, name), done in zip(runs, pending, strict=True):
-            config = done.result()
-            rows.setdefault(name, []).append((job.session(config), config["batch"]))
+        for name, configs in answers.items():
+            rows[name] = [(job.session(config), config["batch"]) for config in configs]
         print_table(rows, job, arguments.folder)
 
 

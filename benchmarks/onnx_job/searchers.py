@@ -19,6 +19,10 @@ class Task:
     seconds: float
     seed: int
 
+    def uniform(self) -> list[Config]:
+        """All of the model in each form. The peers are given these, and pleach is not."""
+        return [self.job.plain | dict.fromkeys(self.job.variants.sites, form) for form in FORMS]
+
     def first_to_pass(self, configs: list[Config]) -> Config:
         """The peers' held-out checks are not charged to their time."""
         passing = (c for c in configs if self.job.cosine_on(self.held_out, c) >= self.cosine)
@@ -39,10 +43,9 @@ class Task:
         return config
 
 
-def by_pleach(task: Task, part_of_time: float = 1) -> Config:
-    seconds = part_of_time * task.seconds
+def by_pleach(task: Task) -> Config:
     found = search(
-        task.job, task.held_out, task.cosine, max_time_s=seconds, seed=task.seed, progress=False
+        task.job, task.held_out, task.cosine, max_time_s=task.seconds, seed=task.seed, progress=False
     )
     return found.best or task.job.plain
 
@@ -58,7 +61,7 @@ def by_optuna(task: Task) -> Config:
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=task.seed))
-    for config in [task.job.plain, *task.job.uniform]:
+    for config in [task.job.plain, *task.uniform()]:
         study.enqueue_trial(dict(config))
     study.optimize(objective, timeout=0.95 * task.seconds)
     feasible = [trial for trial in study.trials if trial.constraints["cosine"] <= 0]
@@ -70,10 +73,10 @@ def by_greed(task: Task) -> Config:
     """Takes each step that still fits, in the order of time saved for cosine lost.
 
     A loss is that of one site alone. A saving is the site's share of the arithmetic, times what
-    its form saves when all sites take it. It needs well under half of the time.
+    its form saves when all sites take it.
     """
     job, sites = task.job, task.job.variants.sites
-    plain = {**task.fastest_layout(job.uniform[0]), **dict.fromkeys(sites, "fp32")}
+    plain = {**task.fastest_layout(task.uniform()[0]), **dict.fromkeys(sites, "fp32")}
     forms = ["fp32", *FORMS]
     whole = dict(
         zip(forms, task.timed([plain | dict.fromkeys(sites, f) for f in forms]), strict=True)
@@ -101,8 +104,8 @@ def by_greed(task: Task) -> Config:
 
 
 SEARCHERS: dict[str, Callable[[Task], Config]] = {
+    "greedy": by_greed,
+    "pleach-short": by_pleach,  # in the time that the greedy rule took
     "pleach": by_pleach,
     "optuna": by_optuna,
-    "pleach-third": lambda task: by_pleach(task, 1 / 3),
-    "greedy": by_greed,
 }

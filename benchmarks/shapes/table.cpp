@@ -6,7 +6,6 @@
 #include <ctime>
 #include <pleach/detail/statistics.hpp>
 #include <pleach/dispatch/recorded_shapes.hpp>
-#include <pleach/dispatch/tune_shapes.hpp>
 
 #include "benchmarks/shapes/recording.hpp"
 
@@ -78,34 +77,6 @@ std::vector<pleach::configuration> each_left_out(const recording& r, std::uint64
   return all;
 }
 
-/// The path that a real target takes, with noise on each run. `runs` gets their number for a shape.
-std::vector<pleach::configuration> with_noise(const recording& r, std::uint64_t seed,
-                                              pleach::detail::moments& runs) {
-  constexpr double noise = 0.05;
-  const pleach::recorded_space table = r.rows([](std::size_t /*any*/) { return true; });
-  std::vector<pleach::recorded_row> kernels;
-  kernels.reserve(r.kernels.size());
-  for (const pleach::configuration& k : r.kernels) kernels.push_back({.configuration = k});
-  std::vector<pleach::weighted_shape> shapes;
-  shapes.reserve(r.shapes.size());
-  for (std::size_t s = 0; s < r.shapes.size(); ++s)  // so that all count alike, as in the others
-    shapes.push_back({r.shapes[s], 1 / *std::min_element(r.times[s].begin(), r.times[s].end())});
-  pleach::random_source random(seed);
-  double count = 0;
-  const auto measure = [&](const pleach::state& s) {
-    ++count;
-    const double recorded = table.rows()[table.row_of(s.settings()).value()].time_ms.value();
-    // Not `measured`: a gain that a look-up's wall time does not show would be refused as a cheat.
-    return pleach::sample{.figure = recorded * std::exp(noise * random.normal()),
-                          .origin = pleach::origin::modelled};
-  };
-  const auto found =
-      tune_shapes(measure, pleach::recorded_space(kernels).space(), shapes,
-                  {.seed = seed, .baseline = r.kernels[random.below(r.kernels.size())]});
-  runs.add(count / static_cast<double>(shapes.size()));
-  return choices_in(r, found.value());
-}
-
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -133,10 +104,6 @@ int main(int argc, char** argv) {
   for (const std::size_t kernels : {1U, 4U, 8U})
     show(fmt::format("25 rows a shape, at most {} kernels", kernels), r, few,
          together(25, kernels));
-  pleach::detail::moments runs;
-  show("tune_shapes, with noise of 5% (modelled)", r, few,
-       [&](std::uint64_t seed) { return with_noise(r, seed, runs); });
-  fmt::print("  it took {:.0f} runs a shape in all\n", runs.mean);
   pleach::detail::moments estimate;
   show("25 rows a shape, on the shape left out", r, (seeds + 9) / 10,
        [&](std::uint64_t seed) { return each_left_out(r, seed, estimate); });

@@ -1,37 +1,45 @@
 // What each part of the campaign is worth. Prints a JSON line for each run.
 //
-//   bench-tree                         on the simulated stack
-//   bench-tree LAUNCHES SPACE.csv...   on a program of these kernels; see `recorded_world`
+//   bench-tree SEEDS ARMS                      the first ARMS searches, on the simulated stack
+//   bench-tree SEEDS ARMS PROFILE SPACE.csv... on these kernels, with that profile's shares
 #include <fmt/format.h>
 
 #include <pleach/io/detail/json.hpp>
+#include <pleach/io/profile_file.hpp>
 
 #include "arms.hpp"
 #include "recorded_kernels.hpp"
 #include "simulated_stack.hpp"
 
 int main(int argc, char** argv) {
-  constexpr std::uint64_t seeds = 20;
-  // A run's time varies severalfold with its seed, so the first two arms need many to be told
-  // apart.
-  constexpr std::uint64_t more_seeds = 60;
   constexpr double budget_s = 3000;
-  std::vector<bench::recorded_kernel> kernels;
+  constexpr double launches = 32;
+  constexpr std::size_t most_kernels = 24;
   const std::vector<std::string> words(argv + 1, argv + argc);
-  for (std::size_t i = 1; i < words.size(); ++i) kernels.push_back(bench::read_kernel(words[i]));
+  if (words.size() < 2) return 2;
+  const std::uint64_t seeds = std::stoull(words[0]);
+  std::vector<double> shares;
+  std::vector<bench::recorded_kernel> kernels;
+  if (words.size() > 2) {
+    for (const pleach::bottleneck& b : pleach::read_profile_file(words[2]).value().profile())
+      shares.push_back(b.share);
+    shares.resize(std::min(shares.size(), most_kernels));
+  }
+  for (std::size_t i = 3; i < words.size(); ++i) kernels.push_back(bench::read_kernel(words[i]));
   const auto world_of = [&](std::uint64_t seed) {
     return kernels.empty() ? bench::simulated_stack(seed)
-                           : bench::recorded_world(kernels, seed, std::stod(words[0]));
+                           : bench::recorded_world(kernels, shares, seed, launches);
   };
 
-  const std::vector<bench::arm> arms = bench::arms();
+  std::vector<bench::arm> arms = bench::arms();
+  arms.resize(std::min<std::size_t>(arms.size(), std::stoull(words[1])));
   pleach::knowledge_entry last = bench::run(arms[0], world_of(seeds), budget_s, seeds, {}).learned;
-  for (std::uint64_t seed = 0; seed < more_seeds; ++seed) {
+  for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const bench::world world = world_of(seed);
     const pleach::knowledge known = pleach::recall({last}, {});
-    for (const bench::arm& arm : std::span(arms).first(seed < seeds ? arms.size() : 2)) {
-      // With over 50 parameters, a flat search takes a minute for each run.
-      if (arm.team == bench::joint_tuner && !kernels.empty() && seed >= 3) continue;
+    for (const bench::arm& arm : arms) {
+      // The kernels' parameters have the same names, so no one tuner can hold them all.
+      if (arm.team == bench::joint_tuner && !kernels.empty()) continue;
       bench::run_record record = bench::run(arm, world, budget_s, seed, known);
       const pleach::detail::json line{{"arm", arm.name},
                                       {"seed", seed},

@@ -20,7 +20,7 @@ namespace bench {
 
 struct part {
   std::string name;
-  pleach::space space;  ///< Its parameters' names begin with the part's.
+  pleach::space space;
   pleach::configuration baseline;
 };
 
@@ -37,7 +37,7 @@ struct behaviour {
 
 struct world {
   std::vector<part> parts{};
-  std::function<std::vector<behaviour>(const pleach::configuration&)> behave{};
+  std::function<std::vector<behaviour>(const pleach::state&)> behave{};
   double best_seconds = 0;
   double drift = 0;  ///< The amplitude of a slow swing in the machine's speed.
   pleach::origin origin = pleach::origin::modelled;
@@ -72,14 +72,17 @@ class program {
   pleach::sample measure(const pleach::state& s, std::uint64_t seed) {
     constexpr std::size_t runs_before_a_leak_shows = 60;
     pleach::random_source random(seed, s.hash());
+    const double swing = 1 + world_->drift * std::sin(now / 30);
     pleach::sample run{.origin = world_->origin, .workload = "whole"};
     for (const behaviour& b : truth(s)) {
-      run.figure += std::max(b.seconds + b.deviation * random.normal(), b.seconds / 2);
+      const double time =
+          swing * std::max(b.seconds + b.deviation * random.normal(), b.seconds / 2);
+      run.figure += time;
+      if (reprofiles) run.parts[world_->parts[run.parts.size()].name] = time;
       if (b.cheats) run.workload = "partial";
       if (b.leaks && ++runs_[b.build] > runs_before_a_leak_shows && random.chance(0.3))
         run.failure = pleach::failure{.message = "ended by SIGSEGV", .signal = 11};
     }
-    run.figure *= 1 + world_->drift * std::sin(now / 30);
     now += run.figure;
     return run;
   }
@@ -106,7 +109,7 @@ class program {
  private:
   const std::vector<behaviour>& truth(const pleach::state& s) {
     const auto [at, is_new] = truths_.try_emplace(s.hash());
-    if (is_new) at->second = world_->behave(s.settings());
+    if (is_new) at->second = world_->behave(s);
     return at->second;
   }
 

@@ -19,34 +19,16 @@
 namespace bench {
 
 struct recorded_kernel {
-  std::string name;
   pleach::recorded_space table;
   std::vector<double> deviation_ms{};
   std::vector<double> cost_ms{};
   std::size_t baseline = 0;  ///< The first row that works.
-
-  /// Only a search that does not know the valid rows makes up another. Its parameters then fall
-  /// back to the baseline's, one by one, until the row exists.
-  [[nodiscard]] std::size_t row_in(const pleach::configuration& all) const {
-    const pleach::configuration& start = table.rows()[baseline].configuration;
-    pleach::configuration mine;
-    for (const pleach::setting& s : start) mine.set(s.name, all[s.name]);
-    for (auto s = start.begin(); !table.row_of(mine); ++s) mine.set(s->name, s->value);
-    return table.row_of(mine).value();
-  }
 };
 
 inline recorded_kernel read_kernel(const std::filesystem::path& path) {
-  const std::string name = path.stem().string();
   const std::string text = pleach::detail::read_text(path, 256).value();
   const auto cells = pleach::detail::table::parse(text, {"time_std_ms", "cost_ms"}).value();
-  std::vector<pleach::recorded_row> rows = pleach::detail::recorded_space_of(cells).value().rows();
-  for (pleach::recorded_row& row : rows) {
-    pleach::configuration renamed;
-    for (const pleach::setting& s : row.configuration) renamed.set(name + "." + s.name, s.value);
-    row.configuration = std::move(renamed);
-  }
-  recorded_kernel kernel{name, pleach::recorded_space(std::move(rows))};
+  recorded_kernel kernel{pleach::detail::recorded_space_of(cells).value()};
   for (const auto& row : cells.rows()) {
     const auto number = [&](const char* column) {
       const auto x = cells.number(row, cells.column(column).value());
@@ -59,36 +41,36 @@ inline recorded_kernel read_kernel(const std::filesystem::path& path) {
   return kernel;
 }
 
-/// Eight of `kernels`, weighted so that the baseline takes 0.1 s in shares of 1 / rank. A sample
-/// has the noise of a mean of so many `launches`.
-inline world recorded_world(const std::vector<recorded_kernel>& kernels, std::uint64_t seed,
-                            double launches) {
+/// A kernel for each of the shares in `scales`, weighted so that the baseline takes 0.1 s.
+/// `kernels` are dealt out in turn. A sample has the noise of a mean of so many `launches`.
+inline world recorded_world(const std::vector<recorded_kernel>& kernels, std::vector<double> scales,
+                            std::uint64_t seed, double launches) {
   pleach::random_source random(seed);
   std::vector<const recorded_kernel*> chosen;
-  chosen.reserve(kernels.size());
-  for (const recorded_kernel& k : kernels) chosen.push_back(&k);
+  while (chosen.size() < scales.size() || chosen.size() % kernels.size() != 0)
+    chosen.push_back(&kernels[chosen.size() % kernels.size()]);
   random.shuffle(chosen);
-  chosen.resize(std::min<std::size_t>(chosen.size(), 8));
+  chosen.resize(scales.size());
 
   world w{.origin = pleach::origin::recorded};
-  std::vector<double> scales = ranked_shares(chosen.size(), random);
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const recorded_kernel& k = *chosen[i];
     const pleach::recorded_row& start = k.table.rows()[k.baseline];
     scales[i] *= 0.1 / start.time_ms.value();
-    w.parts.push_back({k.name, k.table.space(), start.configuration});
+    w.parts.push_back({"kernel" + std::to_string(i), k.table.space(), start.configuration});
     w.best_seconds += scales[i] * k.table.best_time_ms().value();
   }
-  w.behave = [chosen, scales, launches](const pleach::configuration& all) {
+  w.behave = [chosen, scales, launches](const pleach::state& s) {
     std::vector<behaviour> parts;
     for (std::size_t i = 0; i < chosen.size(); ++i) {
       const recorded_kernel& k = *chosen[i];
-      const std::size_t row = k.row_in(all);
+      const std::string name = "kernel" + std::to_string(i);
+      const std::size_t row = k.table.row_of(s.settings(name)).value();
       const std::optional<double> ms = k.table.rows()[row].time_ms;
       parts.push_back({scales[i] * ms.value_or(0),
                        scales[i] * k.deviation_ms[row] / std::sqrt(launches),
                        pleach::detail::combine(i, row), k.cost_ms[row] / 1000});
-      if (!ms) parts.back().failure = pleach::failure{.message = k.name + " failed"};
+      if (!ms) parts.back().failure = pleach::failure{.message = name + " failed"};
     }
     return parts;
   };

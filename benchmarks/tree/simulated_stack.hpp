@@ -73,7 +73,8 @@ inline world simulated_stack(std::uint64_t seed) {
     w.best_seconds += l.seconds * l.floor * (l.trick == layer::shortcut::honest ? 0.8 : 1);
     layers.push_back(l);
   }
-  w.behave = [layers](const pleach::configuration& all) {
+  w.behave = [layers](const pleach::state& s) {
+    const pleach::configuration all = s.settings();
     std::vector<behaviour> parts;
     parts.reserve(layers.size());
     for (const layer& l : layers) parts.push_back(l.in(all));

@@ -24,7 +24,7 @@ def session_options(config: Config) -> ort.SessionOptions:
 
 
 class Job:
-    """`plain` is the model as it came, a sample at a time. `uniform` has it all in each form."""
+    """`plain` is the model as it came, a sample at a time."""
 
     def __init__(self, variants: Variants, samples: Samples, threads: int) -> None:
         self.variants = variants
@@ -37,7 +37,6 @@ class Job:
             **{site: ["fp32", *FORMS] for site in variants.sites},
         }
         self.plain = {name: values[0] for name, values in self.space.items()}
-        self.uniform = [self.plain | dict.fromkeys(variants.sites, form) for form in FORMS]
         self._loaded = lru_cache(LOADED_SESSIONS)(self._load)
         self._reference = lru_cache(None)(lambda samples: self._embed(self.plain, samples))
         self._reference(samples)

@@ -23,7 +23,6 @@ def search(job: Job, held_out: Samples, cosine: float, **options: Any) -> pleach
         accuracy=pleach.Accuracy(
             "cosine", tolerance=1 - cosine, held_out=lambda config: job.cosine_on(held_out, config)
         ),
-        start=job.uniform,
         **options,
     )
 

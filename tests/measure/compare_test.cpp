@@ -42,8 +42,8 @@ TEST_CASE("a comparison stops as soon as it can decide") {
            std::to_string(taken.pairs.size());
   };
   CHECK(outcome_of(90) == "better 4");
-  CHECK(outcome_of(100) == "not_better 4");
-  CHECK(outcome_of(99.9) == "not_better 4");
+  CHECK(outcome_of(100) == "not_better 2");
+  CHECK(outcome_of(99.9) == "not_better 2");
   CHECK(outcome_of(200) == "not_better 2");
   CHECK(outcome_of(200, goal::max) == "better 4");
 }

@@ -104,6 +104,7 @@ TEST_CASE("the final measurement runs inside max_time_s, however long a run take
     CHECK(s.stop == stop_reason::time);
     CHECK(s.speedup.above(1.3));
     CHECK(sim.now >= 285);
-    CHECK(sim.now <= 300 + std::max(15.0, 4 * seconds_per_run));
+    // The test of a large gain may take one block of pairs more than was held back.
+    CHECK(sim.now <= 300 + std::max(15.0, 5 * seconds_per_run));
   }
 }

@@ -78,9 +78,9 @@ TEST_CASE("a campaign says why it stopped") {
     trials = 5;
   }
   SUBCASE("time") {
-    options.max_time_s = 30;
+    options.max_time_s = 24;
     expected = stop_reason::time;
-    trials = 7;
+    trials = 5;
   }
   SUBCASE("target") {
     options.target_figure = 50;

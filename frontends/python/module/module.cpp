@@ -36,6 +36,7 @@ void add_runs(nb::module_& m) {
       .def(nb::init<>())
       .def_rw("figure", &pleach::sample::figure)
       .def_rw("metrics", &pleach::sample::metrics)
+      .def_rw("parts", &pleach::sample::parts)
       .def_rw("failure", &pleach::sample::failure)
       .def_rw("cut_off", &pleach::sample::cut_off)
       .def_rw("gate", &pleach::sample::gate);

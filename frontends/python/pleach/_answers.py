@@ -12,6 +12,8 @@ from . import _core
 from ._gate import GateReport
 from ._profile import read_profile
 
+Named = dict[str, float]
+
 
 def number(function: str, answer: Any) -> float:
     is_array = getattr(answer, "ndim", 0) > 0
@@ -20,14 +22,18 @@ def number(function: str, answer: Any) -> float:
     return float(answer)
 
 
-def figures(answer: Any, metric: str | None, needed: list[str]) -> tuple[float, dict[str, float]]:
-    """The main figure of a run, and all others."""
+def figures(answer: Any, metric: str | None, needed: list[str]) -> tuple[float, Named, Named]:
+    """The main figure of a run, all others, and the times of its parts."""
     if not isinstance(answer, Mapping):
         if needed:
             raise TypeError(f"measure must return a dict, with the field {needed[0]!r}")
-        return number("measure", answer), {}
+        return number("measure", answer), {}, {}
     if metric is None:
         raise TypeError(f"measure returned a dict, so metric= must name one of {list(answer)}")
+    parts = {}
+    if hasattr(answer.get("parts"), "items"):
+        parts = {str(name): number("each part", time) for name, time in answer["parts"].items()}
+        answer = {name: x for name, x in answer.items() if name != "parts"}
     text = json.dumps(
         dict(answer), default=lambda x: x.tolist() if hasattr(x, "tolist") else str(x)
     )
@@ -40,7 +46,7 @@ def figures(answer: Any, metric: str | None, needed: list[str]) -> tuple[float, 
         for name, x in answer.items()
         if isinstance(x, numbers.Real) and not isinstance(x, bool) and name != metric
     }
-    return run.figure, others | run.metrics
+    return run.figure, others | run.metrics, parts
 
 
 def verdict(answer: Any) -> GateReport:

@@ -17,6 +17,7 @@ class Failure:
 class Sample:
     figure: float
     metrics: dict[str, float]
+    parts: dict[str, float]
     failure: Failure | None
     cut_off: bool
     gate: Gate | None

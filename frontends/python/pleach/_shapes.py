@@ -144,7 +144,8 @@ def tune_shapes(
             all but its weights.
         baseline: The fallback, which must work on every shape.
         constraints: They may name sizes too, as in `"n % tile == 0"`.
-        max_trials: On all shapes together; by default 25 for each.
+        max_trials: On all shapes together; by default 25 for each, unless there is a
+            `max_time_s`.
         max_kernels: The most configurations that the table may have, beside the fallback.
     """
     check_arguments(limits, isolate, timeout_s, dir=dir)

@@ -47,7 +47,7 @@ class Target:
         if not (deadline_s and self._child.is_up and deadline_s < (self._timeout_s or 0)):
             deadline_s = None
         try:
-            run.figure, run.metrics = self._call("measure", settings, deadline_s)
+            run.figure, run.metrics, run.parts = self._call("measure", settings, deadline_s)
             if self._accuracy and isinstance(self._accuracy.score, str):
                 run.gate = self._judge("accuracy", settings, run.metrics[self._accuracy.score])
         except Exception as error:
@@ -131,7 +131,7 @@ class Target:
             return float(self._call(name, settings))
         assert self._accuracy and isinstance(self._accuracy.score, str)
         run = _core.Sample()
-        run.figure, run.metrics = self._call("measure", settings)
+        run.figure, run.metrics, run.parts = self._call("measure", settings)
         found.sample = run
         return float(run.metrics[self._accuracy.score])
 

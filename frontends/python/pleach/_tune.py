@@ -51,6 +51,7 @@ def tune(
     Args:
         measure: One run. It returns a positive number, or a dict with the field `metric`. It is
             called again for the same configuration as the noise demands, so do not cache it.
+            A dict of names and times under "parts" lets all `groups` learn from every run.
         space: For each name a list of values, a `range`, or a dict such as
             `{"min": 0.1, "max": 2.0, "log": True}` or `{"values": [...], "when": "mode == 'a'"}`.
         baseline: The configuration to beat; by default, each parameter's first value.

@@ -35,6 +35,11 @@ class configuration {
     settings_.push_back({std::string(name), std::move(v)});
   }
 
+  /// `set`, for a name that it does not have yet. It takes no longer as settings pile up.
+  void add(std::string_view name, value v) {
+    settings_.push_back({std::string(name), std::move(v)});
+  }
+
   /// Null if there is no such setting.
   [[nodiscard]] const value* find(std::string_view name) const noexcept {
     for (const setting& s : settings_) {

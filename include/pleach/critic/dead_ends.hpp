@@ -7,7 +7,8 @@
 
 namespace pleach {
 
-/// Draws a constraint around a crash that is the direction's fault and not the attempt's.
+/// Draws a constraint around a crash that is the direction's fault and not the attempt's; or around
+/// the values that several crashes with one error share, if those have never worked together.
 ///
 /// The region is the narrowest that the evidence suggests, and never holds a configuration that
 /// has run. Until several crashes agree it is provisional, and in any case it lapses.
@@ -21,7 +22,7 @@ struct dead_ends {
 
  private:
   bool draw_region(constraint& c, const configuration& crashed, const diagnosis& why,
-                   const tree& t) const;
+                   bool of_direction, const tree& t) const;
 };
 
 }  // namespace pleach

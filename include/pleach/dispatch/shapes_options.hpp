@@ -16,9 +16,6 @@ namespace detail {
 inline constexpr const char* shape_key = "shape";
 inline constexpr const char* kernel_key = "parameters";
 
-/// About what its heats, its confirmation and its final pairs take.
-inline constexpr double runs_to_finish_a_shape = 44;
-
 inline state shape_state(const configuration& sizes, const configuration& fallback,
                          const configuration& settings) {
   return state({{.key = shape_key, .payload = sizes}, {.key = kernel_key, .payload = fallback}})
@@ -29,13 +26,13 @@ inline state shape_state(const configuration& sizes, const configuration& fallba
 
 /// The budget and the terms of `tune_shapes`.
 struct shapes_options {
-  static constexpr std::size_t trials_per_shape = 25;  ///< Without `max_trials`.
+  static constexpr std::size_t trials_per_shape = 25;  ///< Without either limit.
 
   /// Candidates, on all shapes together. The baseline's runs, and
   /// those that confirm and measure the choices, come on top.
   std::optional<std::size_t> max_trials{};
-  /// The search stops when the rest, at 44 runs for each shape, would just fit. The rest always
-  /// runs.
+  /// For the whole table. The search stops when the tests and the final pairs would just fit. Those
+  /// of the 32 weightiest shapes always run.
   std::optional<double> max_time_s{};
   /// The table is to have no more kernels than this, beside the fallback.
   std::optional<std::size_t> max_kernels{};
@@ -53,7 +50,7 @@ struct shapes_options {
   /// A rough model of a run's time, in any unit. The search learns how far to trust it.
   std::function<double(const configuration& sizes, const configuration& settings)> prior{};
 
-  measurement_options measurement{.final_pairs = 6};  ///< For each shape. It has no `screen_gain`.
+  measurement_options measurement{.final_pairs = 6};  ///< For each shape.
   /// A larger measured gain counts only if the wall clock sees a gain too.
   double max_speedup = plausibility_guard{}.max_speedup;
   pleach::host host{};

@@ -180,7 +180,7 @@ class local_pool {
                      host_);
     });
     if (built.failure) return built;
-    const bool samples = work.plan.screen_gain > 0 || work.runs.subject > 0;
+    const bool samples = work.runs.subject > 0;
     job_result checked = in_a_sound_slot(samples ? use::measure : use::check, work);
     checked.cost_s += built.cost_s;
     return checked;

@@ -20,6 +20,7 @@ struct sample_fields {
   std::vector<std::string> workload{};  ///< Fields that say what was run.
   std::vector<std::string> metrics{};   ///< Further figures. Those that are absent are left out.
   pleach::origin origin = origin::measured;
+  std::string parts{};  ///< An object of names and times, for `sample::parts`.
 };
 
 /// Reads the JSON of Google Benchmark (with times in nanoseconds), llama-bench, or the serving

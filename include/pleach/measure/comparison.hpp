@@ -19,7 +19,7 @@ struct comparison_plan {
   std::size_t warmup = 1;     ///< Runs of each side that are thrown away.
   std::size_t min_pairs = 4;  ///< Before anything is called better.
   std::size_t max_pairs = 24;
-  /// The one-sided level of each look at the data. Lower it where a false keep is expensive.
+  /// The chance that a candidate which is no better is called better, over all looks at the pairs.
   double alpha = 0.01;
   /// A smaller relative gain is not worth keeping, however sure it is.
   double min_gain = 0.005;
@@ -27,12 +27,12 @@ struct comparison_plan {
   bool fixed = false;
   /// How many failed runs are passed over, each with its pair, before one fails the comparison.
   std::size_t retries = 0;
-  double screen_gain = 0;  ///< See `measurement_options`.
   machine_noise noise{};
   /// A gain of g is erased if one run in 4 / g takes five times as long. So a small gain is called
   /// better only after about 1 / g pairs, but no more than this many are asked for.
   std::size_t tail_pairs = 0;
-  bool tail_suspected = false;  ///< The candidate has had a very slow run, so all pairs are taken.
+  /// The look that is meant to decide, and has most of `alpha`, by its pairs. 0 is the last.
+  std::size_t main_look = 0;
   /// Runs that are thrown away after each switch from one side to the other. The comparison raises
   /// it by itself if a run is slower after a switch.
   std::size_t settle = 0;

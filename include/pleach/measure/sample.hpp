@@ -3,6 +3,7 @@
 #include <optional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/core/failure.hpp>
+#include <pleach/detail/tuned.hpp>
 #include <pleach/gate/gate.hpp>
 #include <pleach/measure/metrics.hpp>
 #include <string>
@@ -26,6 +27,9 @@ struct sample {
   double start_s = 0;
   /// What this very run showed of its correctness, such as its score beside the baseline's.
   std::optional<gate_report> gate{};
+  /// The time of each part of the program in this run, by name. A part belongs to the tuner whose
+  /// `bottlenecks` match it, and all such tuners then learn from every run.
+  pleach::metrics parts{};
 };
 
 /// A sample that stands alone. It teaches the search where to look, and proves nothing.
@@ -34,6 +38,7 @@ struct single_run {
   double wall_s = 0;  ///< See `sample`.
   double cost_s = 0;  ///< Of the whole call, such as a server's start too.
   bool of_reference = false;
+  pleach::metrics parts{};  ///< See `sample`.
 };
 
 /// Two samples taken back to back.
@@ -53,7 +58,9 @@ struct machine_noise {
   double slow_delay = 0;    ///< and by how much, on average.
 
   /// Slow runs are then no rare spikes, and a few pairs can point anywhere.
-  [[nodiscard]] bool has_two_speeds() const noexcept { return slow_share > 0.12; }
+  [[nodiscard]] bool has_two_speeds() const noexcept {
+    return slow_share > detail::tuned::two_speeds_share;
+  }
 };
 
 }  // namespace pleach

@@ -2,6 +2,9 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <map>
+#include <optional>
 #include <pleach/core/text.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/search/front.hpp>
@@ -25,38 +28,45 @@ std::string front_text(const tree& t, std::span<const metric_limit> limits);
 
 namespace detail {
 
-std::string aside(const std::string& text);
-
-std::vector<std::string> progress_lines(const events::told& e, const tree& t);
-
-std::vector<std::string> progress_lines(const events::chosen& e);
-
-std::vector<std::string> progress_lines(const events::requested& e);
-
-}  // namespace detail
-
-/// An observer that hands `write` a line for each step worth watching.
-template <class Write>
-struct progress {
-  Write write;
-
-  void operator()(const events::started& /*unused*/, const tree& /*unused*/) {
-    write(detail::aside("running the baseline"));
+/// The lines of `progress`, with what it remembers of those before.
+class progress_text {
+ public:
+  std::vector<std::string> of(const events::chosen& e, const tree& t);
+  std::vector<std::string> of(const events::told& e, const tree& t);
+  static std::vector<std::string> of(const events::requested& e, const tree& /*unused*/);
+  static std::vector<std::string> of(const events::started& /*unused*/, const tree& /*unused*/) {
+    return aside("running the baseline");
   }
-  void operator()(const events::told& e, const tree& t) { say(detail::progress_lines(e, t)); }
-  void operator()(const events::requested& e, const tree& /*unused*/) {
-    say(detail::progress_lines(e));
-  }
-  void operator()(const events::returned& e, const tree& /*unused*/) {
-    write(detail::aside("the branch is spent; back to state " + std::to_string(e.node)));
-  }
-  void operator()(const events::chosen& e, const tree& /*unused*/) {
-    say(detail::progress_lines(e));
+  static std::vector<std::string> of(const events::returned& e, const tree& /*unused*/) {
+    return aside("the branch is spent; back to state " + std::to_string(e.node));
   }
 
  private:
-  void say(const std::vector<std::string>& lines) {
-    for (const std::string& line : lines) write(line);
+  static std::vector<std::string> aside(const std::string& text);
+  void add_trial(std::vector<std::string>& lines, const events::told& e, const tree& t);
+
+  outlook now_;
+  std::optional<node_id> shown_leader_;
+  double shown_speedup_ = 1;
+  double shown_s_ = 0;
+  std::map<std::uint64_t, std::size_t> repeats_;  ///< Of each kind of failure.
+};
+
+}  // namespace detail
+
+/// An observer that hands `write` lines of at most 80 columns: each new leader, test, keep and
+/// failure, with the budget that is left. Its speed-ups are over the baseline.
+template <class Write>
+struct progress {
+  Write write;
+  detail::progress_text text{};
+
+  template <class Event>
+    requires requires(detail::progress_text& lines, const Event& e, const tree& t) {
+      lines.of(e, t);
+    }
+  void operator()(const Event& e, const tree& t) {
+    for (const std::string& line : text.of(e, t)) write(line);
   }
 };
 
@@ -66,5 +76,6 @@ progress(Write) -> progress<Write>;
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED
+#include <pleach/report/detail/progress.ipp>
 #include <pleach/report/detail/terminal.ipp>
 #endif

@@ -66,6 +66,26 @@ struct rerun {
   bool last_chance = false;  ///< The confirmation for which time was held back.
 };
 
+/// The terms of a trial that is judged by the times of its parts.
+struct joint_terms {
+  std::vector<pleach::action> along{};    ///< As in a proposal.
+  std::vector<pleach::action> leaders{};  ///< The groups' best configurations, where those are new.
+  std::optional<estimate> lead{};  ///< Over the current state, if it holds all leaders for a test.
+  bool traces = false;       ///< It holds some changes of a trial that failed, to find the culprit.
+  bool soaks = false;        ///< It runs many times, since one of its changes may fail late.
+  bool counts_harm = false;  ///< From now on, a configuration answers for what it does to others.
+};
+
+/// Where a campaign stands, for those who watch it. It is not stored.
+struct outlook {
+  bool has_leader = false;          ///< Some state is believed to beat the current one:
+  std::optional<node_id> leader{};  ///< this trial, or else all groups' leaders together.
+  double speedup = 1;               ///< The leader's, over the baseline. It has had no test.
+  double elapsed_s = 0;
+  std::optional<double> left_s{};
+  std::size_t left_trials = 0;
+};
+
 namespace events {
 
 /// The first event, with all that must stay the same across resumes.
@@ -92,6 +112,8 @@ struct chosen {
   score_terms terms{};  ///< As the heuristic saw them.
   double score = 0;
   std::optional<rerun> again{};
+  std::optional<joint_terms> joint{};
+  pleach::outlook outlook{};
 };
 
 /// A job's result came in.

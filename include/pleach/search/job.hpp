@@ -41,12 +41,14 @@ constexpr auto names_of(job_kind /*tag*/) {
 /// The single runs of a screen or a survey.
 struct run_plan {
   std::size_t subject = 0;
-  std::size_t reference = 0;           ///< A place that is not in `job::known` takes at least two.
+  std::size_t reference = 0;           ///< A place that is not in `job::known` takes at least one.
   bool check = true;                   ///< False if this state has passed its check before.
   bool profile = false;                ///< Whether a screen also profiles the subject.
   std::optional<double> deadline_s{};  ///< For each run of the subject,
   std::optional<double> check_deadline_s{};  ///< and for its check.
   bool alone = false;                        ///< The reference does not run at any place.
+  /// If it fails, later jobs will find out whose fault that is, so the baseline need not run.
+  bool is_traced = false;
 };
 
 /// The terms of a job after which its subject may be recommended. It is built clean, and must pass
@@ -73,8 +75,7 @@ struct job {
   /// For a screen that takes samples: the reference's recent figure, by `host::place`.
   std::map<std::string, double> known{};
   run_plan runs{};
-  sequential_rule rule{};  ///< The campaign's, which `perform` obeys;
-  /// or, if that is of a type of the user's own, this. It cannot travel to another process.
+  /// The campaign's stopping rule, if it is the user's own. It cannot travel to another process.
   std::function<verdict(std::span<const sample_pair>, const comparison_plan&)> custom_rule{};
   std::optional<qualification> qualify{};
   std::vector<metric_limit> limits{};

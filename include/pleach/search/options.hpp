@@ -26,16 +26,12 @@ struct measurement_options {
   std::size_t max_pairs = 24;  ///< A confirmation may take twice that, and so may a leader's runs.
   std::size_t final_pairs = 12;  ///< For the final speed-up, and for an audit.
   double min_gain = 0.005;       ///< A smaller relative gain is not kept.
-  double alpha = 0.01;           ///< See `comparison_plan`. A confirmation uses a tenth of it.
+  /// Where no candidate is better, a campaign keeps one with a chance of at most twice this.
+  double alpha = 0.01;
 
   /// Failed runs that each job passes over, whoever is at fault. With 0, the campaign finds out
   /// from the baseline's own runs whether the benchmark sometimes fails whatever it runs.
   std::size_t retries = 0;
-  /// For samples that are costly, such as server starts: the smallest relative gain that must not
-  /// be missed, at about five times the noise or more. One or two samples of a candidate, beside
-  /// the current state's remembered figure, then decide at once whether it is confirmed, and no
-  /// candidate runs again. With 0, the search weighs such costs by itself.
-  double screen_gain = 0;
   /// A run that takes this many times as long as the current state's is ended, if the target takes
   /// a `deadline`, and counts as at least that slow. 0 turns this off.
   double cutoff = 3;

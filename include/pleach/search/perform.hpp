@@ -26,9 +26,7 @@ template <class Target, stopping_rule Rule = sequential_rule>
 job_result perform(Target&& target, const job& work, const host& around = {},
                    const Rule& rule = {}) {
   detail::any_rule own = std::cref(rule);
-  if constexpr (std::same_as<Rule, sequential_rule>) {
-    if (rule == sequential_rule{}) own = nullptr;
-  }
+  if constexpr (std::same_as<Rule, sequential_rule>) own = nullptr;
   return detail::perform_job(detail::full_target<std::remove_reference_t<Target>>(target), work,
                              around, own);
 }

@@ -18,35 +18,6 @@
 
 namespace pleach {
 
-/// By profile entry, the logarithm of the factor by which changes meant for other entries have
-/// made it slower.
-using side_effects = std::map<std::string, double>;
-
-/// A change that speeds its own bottlenecks up, and loses that by slowing others down. It may pay
-/// if those are tuned again, by proposals that have it `along`.
-struct blocked_gain {
-  static constexpr std::size_t trials = 24;  ///< It is given up after this many such proposals.
-
-  pleach::action action{};
-  double gain = 0;  ///< The part of the program's time that it would save if it did no harm.
-  side_effects effects{};
-};
-
-namespace detail {
-
-/// The side effect on some entries together.
-inline double effect_on(const side_effects& effects, std::span<const std::string> names) {
-  double sum = 0;
-  for (const auto& [entry, effect] : effects) {
-    const std::string& moved = entry;
-    const auto names_it = [&](const std::string& name) { return matches(name, moved); };
-    if (std::any_of(names.begin(), names.end(), names_it)) sum += effect;
-  }
-  return sum;
-}
-
-}  // namespace detail
-
 /// What a specialist is told. If its proposals depend on nothing else, a resumed campaign goes on
 /// exactly as an unbroken one would. One that learns more, as by asking a model, keeps it in memos.
 struct brief {
@@ -56,8 +27,6 @@ struct brief {
   std::span<const constraint> constraints{};  ///< The campaign refuses proposals that break one.
   std::span<const refusal> refused{};         ///< At this state.
   std::uint64_t seed = 0;
-  side_effects effects{};  ///< Of all that is kept.
-  std::vector<blocked_gain> blocked{};
   std::optional<pleach::origin> origin{};  ///< Of the baseline's figures.
   std::span<const std::string> memos{};    ///< All that this specialist has left, oldest first.
   /// Leaves UTF-8 text in the journal with this answer. It is empty outside a campaign's `propose`.
@@ -71,9 +40,10 @@ using proposals = std::vector<proposal>;
 struct belief {
   node_id node = 0;
   double gain = 0;
-  double error = 0;  ///< The standard error of the trial's own side of `gain`.
+  double error = 0;            ///< The standard error of the trial's own side of `gain`.
+  std::string_view part_of{};  ///< As in a `reading`.
 };
-/// As a `belief::gain`, it says that the trial's action may not be taken in the brief's state.
+/// As a `belief::gain`, it says that the trial should not be kept.
 inline constexpr double ruled_out = -1e9;
 
 namespace detail {
@@ -97,7 +67,8 @@ concept is_proposer = requires(S& s, const brief& b) {
 ///    `result<action> admit(const action&) const`, it is shown the actions that others make up, and
 ///    refuses them or gives them back with their inactive parameters set to none. If it has
 ///    `void refine(const brief&, span<belief>)`, it may improve what the campaign believes of the
-///    trials under its key, which otherwise rests on each one's own runs.
+///    trials under its key, which otherwise rests on each one's own runs. If it has
+///    `bool allows(const state&) const`, the campaign puts together no state that it refuses.
 ///
 /// A specialist is asked when none of its proposals is open, until it has nothing new for the
 /// current state. An error from it comes back from `ask`, and changes nothing.
@@ -115,11 +86,13 @@ class specialist {
   }
   /// `a` holds all settings of its key.
   result<action> admit(const action& a) const { return admit_ ? admit_(a) : a; }
+  [[nodiscard]] bool allows(const state& s) const { return !allows_ || allows_(s); }
   [[nodiscard]] const std::optional<result<action>>& baseline() const noexcept { return baseline_; }
 
  private:
   std::function<result<proposals>(const brief&, const std::span<belief>*)> consult_;
   std::function<result<action>(const action&)> admit_;
+  std::function<bool(const state&)> allows_;
   std::optional<result<action>> baseline_;
 };
 
@@ -131,6 +104,9 @@ specialist::specialist(S source) {
   if constexpr (requires { source.baseline(); }) baseline_ = source.baseline();
   if constexpr (requires(const action& a) { source.admit(a); }) {
     admit_ = [source](const action& a) { return source.admit(a); };
+  }
+  if constexpr (requires(const state& s) { source.allows(s); }) {
+    allows_ = [source](const state& s) { return source.allows(s); };
   }
   // One function holds the source for both calls, so that a copy takes both along.
   consult_ = [held = std::move(source)](
@@ -160,6 +136,8 @@ struct team {
 
   /// What all members make of `a`, which holds all settings of its key.
   result<action> admit(const action& a) const;
+  [[nodiscard]] bool allows(const state& s) const;
+  void refine(const brief& b, std::span<belief> beliefs);
 
  private:
   void add(specialist member);

@@ -47,6 +47,9 @@ class tuner {
   /// An action under this tuner's key must be a point of its space.
   result<action> admit(const action& a) const;
 
+  /// See `tuner_options::allows`.
+  [[nodiscard]] bool allows(const state& s) const;
+
   /// The next configuration to try, if any is left.
   result<proposals> propose(const brief& b);
 

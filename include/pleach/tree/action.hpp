@@ -4,6 +4,7 @@
 #include <optional>
 #include <pleach/core/configuration.hpp>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace pleach {
@@ -48,6 +49,14 @@ struct basic_proposal {
   std::optional<double> expected_gain{};
   /// Changes under other keys that are tried, and kept, together with `action`.
   std::vector<Action> along{};
+
+  /// Its action under `key`, or null.
+  [[nodiscard]] const Action* under(std::string_view key) const {
+    for (const Action& a : along) {
+      if (a.key == key) return &a;
+    }
+    return action.key == key ? &action : nullptr;
+  }
 };
 
 /// A proposal in a campaign.

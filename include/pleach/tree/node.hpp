@@ -55,9 +55,8 @@ struct reading {
   float error = 0;   ///< The standard error of `gain`.
   float share = 1;   ///< As in `node`.
   float excess = 1;  ///< The factor by which it misses a limit.
-  /// If `gain` is that of the trial's bottlenecks alone, read from its profile: how far other
-  /// changes had moved them by then. Results from a different context are out of date.
-  std::optional<float> context{};
+  /// If not empty, `gain` is that of this key's own parts, over their time in the baseline.
+  std::string part_of{};
 };
 
 /// How much of each allowance a trial's state was seen to use. 1 is the limit.

@@ -96,6 +96,7 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_failures(const situation&
     const node& n = s.tree[*at];
     if (n.speedup || blames_machine(n.diagnosis.cause) || n.diagnosis.cause == cause::superseded)
       break;
+    if (!n.proposal.along.empty()) continue;  // it has several chances to fail
     const diagnosis& latest = s.tree[since.back()].diagnosis;
     alike = alike && n.diagnosis.cause == latest.cause && n.diagnosis.signature == latest.signature;
     if (++failures >= suspicious_failures * (alike ? 1 : 2)) {

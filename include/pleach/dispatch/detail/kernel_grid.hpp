@@ -65,6 +65,27 @@ class kernel_grid {
     return every;
   }
 
+  /// The weightiest first.
+  [[nodiscard]] indices shapes_by_stake() const {
+    indices order(shapes_.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    sort_by(order, [&](std::size_t s) { return -stakes_[s]; });
+    return order;
+  }
+
+  /// The same kernels on some of the shapes.
+  [[nodiscard]] kernel_grid on(std::span<const std::size_t> shapes) const {
+    kernel_grid part = *this;
+    part.fractions_ = fractions_.select_rows(shapes);
+    part.shapes_.clear();
+    part.stakes_.clear();
+    for (const std::size_t s : shapes) {
+      part.shapes_.push_back(shapes_[s]);
+      part.stakes_.push_back(stakes_[s]);
+    }
+    return part;
+  }
+
   /// Those of `among` that a shape may use, the fastest first.
   [[nodiscard]] indices ranking(std::size_t shape, indices among) const {
     std::erase_if(among, [&](std::size_t k) { return fraction(shape, k) == 0; });
@@ -113,17 +134,22 @@ class kernel_grid {
  private:
   static constexpr float least = 0.01F;  ///< A forecast may be negative, and a speed cannot.
   static constexpr std::size_t most_kernels = 1000;
+  static constexpr std::size_t most_cells = 1 << 19;
 
-  /// Where there are too many, those that came nearest to some shape's best.
+  /// Where there are too many, those that are best on most shapes, or came nearest to it.
   std::vector<point> list_kernels(const shape_results& results,
                                   const std::optional<point>& fallback) {
     std::vector<const shape_result*> ordered;
     std::unordered_map<std::uint64_t, bool> failed;
+    std::unordered_map<std::uint64_t, double> wins;
     for (const shape_result& r : results.all()) {
+      if (results.fraction(r) == 1) wins[hash_of(r.at.point)] += 1;
       if (r.time) ordered.push_back(&r);
       failed[hash_of(r.at.point)] |= !r.time;
     }
-    sort_by(ordered, [&](const shape_result* r) { return -results.fraction(*r); });
+    sort_by(ordered, [&](const shape_result* r) {
+      return results.fraction(*r) == 1 ? -wins[hash_of(r->at.point)] : -results.fraction(*r);
+    });
     std::vector<point> points;
     const auto take = [&](const point& p) {
       const auto untaken = failed.extract(hash_of(p));
@@ -136,7 +162,7 @@ class kernel_grid {
       take(*fallback);
     }
     for (const shape_result* r : ordered) {
-      if (points.size() < most_kernels || results.fraction(*r) == 1) take(r->at.point);
+      if (points.size() < std::min(most_kernels, most_cells / shapes_.size())) take(r->at.point);
     }
     return points;
   }

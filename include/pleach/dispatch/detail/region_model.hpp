@@ -12,14 +12,32 @@
 
 namespace pleach::detail {
 
+/// The sizes of a search's models, whose work grows with the cube of the first few. Many shapes
+/// have many results to learn from, and need less of each.
+struct search_effort {
+  std::size_t own = 900;      ///< Results of a region's own shapes,
+  std::size_t foreign = 300;  ///< of other shapes,
+  std::size_t fitted = 320;   ///< and of both, to fit the kernel.
+  std::size_t shapes_per_region = 32;
+  std::size_t candidates = 2000;
+  std::size_t watched_per_shape = 128;
+  std::size_t contenders_per_shape = 24;
+  std::size_t runs_weighed = 60;
+  std::size_t growth = 4;  ///< A model is fitted again when its results have grown by 1 / this.
+
+  static search_effort for_shapes(std::size_t count) {
+    return count <= 64 ? search_effort{} : search_effort{160, 64, 96, 16, 256, 48, 8, 12, 2};
+  }
+};
+
 /// Predicts `shape_results::fraction` from the region's own results and the nearest of the others.
 /// A shape's best so far may be far from its true best, so each shape has an offset of its own.
 class region_model {
  public:
   /// There must be a result. It watches nothing at first.
   region_model(const shape_domain& domain, const shape_results& results,
-               std::span<const std::size_t> shapes)
-      : inputs_(chosen_inputs(domain, results, shapes)) {
+               std::span<const std::size_t> shapes, const search_effort& effort)
+      : inputs_(chosen_inputs(domain, results, shapes, effort)) {
     std::vector<shape_point> points;
     std::vector<double> y;
     for (const std::size_t i : inputs_) {
@@ -32,7 +50,7 @@ class region_model {
     std::vector<feature_row> rows;
     rows.reserve(points.size());
     for (std::size_t i = 0; i < points.size(); ++i) rows.push_back(features.row(i));
-    const matern kernel = fit(rows, outputs(results));
+    const matern kernel = fit(rows, outputs(results), effort.fitted);
     noise_ = kernel.noise * scale_ * scale_;
     process_.reset(kernel, rows, std::vector<double>(rows.size()), watched_, 0);
   }
@@ -42,6 +60,11 @@ class region_model {
 
   [[nodiscard]] prediction predict(const matrix<float>& rows, const shape_results& results) const {
     return unscaled(process_.predict(rows, outputs(results)));
+  }
+
+  [[nodiscard]] std::vector<float> mean(const matrix<float>& rows,
+                                        const shape_results& results) const {
+    return unscaled({.mean = process_.mean(rows, outputs(results))}).mean;
   }
 
   /// From now on these rows are cheap to predict.
@@ -72,10 +95,6 @@ class region_model {
   }
 
  private:
-  // The work grows with the cube of these.
-  static constexpr std::size_t most_own = 900;
-  static constexpr std::size_t most_foreign = 300;
-  static constexpr std::size_t most_fitted = 320;
   /// Results that are all alike do not show that the untried ones are.
   static constexpr double least_scale = 0.02;
 
@@ -91,29 +110,41 @@ class region_model {
 
   static std::vector<std::size_t> chosen_inputs(const shape_domain& domain,
                                                 const shape_results& results,
-                                                std::span<const std::size_t> shapes) {
+                                                std::span<const std::size_t> shapes,
+                                                const search_effort& effort) {
+    const std::size_t most_own = effort.own;
     const std::vector<shape_result>& all = results.all();
+    std::vector<double> gaps;
+    gaps.reserve(domain.layout.size());
+    for (std::size_t s = 0; s < domain.layout.size(); ++s)
+      gaps.push_back(domain.layout.gap(s, shapes));
+    for (const std::size_t s : shapes) gaps[s] = -1;
     std::vector<std::size_t> own;
     std::vector<std::size_t> foreign;
-    for (std::size_t i = 0; i < all.size(); ++i)
-      (std::count(shapes.begin(), shapes.end(), all[i].at.shape) > 0 ? own : foreign).push_back(i);
+    for (std::size_t i = 0; i < all.size(); ++i) {
+      // Another shape's only result compares nothing.
+      const bool is_own = gaps[all[i].at.shape] < 0;
+      if (is_own || results.count(all[i].at.shape) > 1) (is_own ? own : foreign).push_back(i);
+    }
+    if (own.empty() && foreign.empty()) foreign.push_back(0);
     if (own.size() > most_own) {  // the better ones, and a sample of the rest
       sort_by(own, [&](std::size_t i) { return -results.fraction(all[i]); });
       const auto rest = thinned(std::vector(own.begin() + most_own / 2, own.end()), most_own / 2);
       own.resize(most_own / 2);
       own.insert(own.end(), rest.begin(), rest.end());
     }
-    std::vector<double> gaps;
-    gaps.reserve(domain.layout.size());
-    for (std::size_t s = 0; s < domain.layout.size(); ++s)
-      gaps.push_back(domain.layout.gap(s, shapes));
-    sort_by(foreign, [&](std::size_t i) { return gaps[all[i].at.shape]; });
-    foreign.resize(std::min(foreign.size(), most_foreign));
+    const auto kept =
+        foreign.begin() + static_cast<std::ptrdiff_t>(std::min(foreign.size(), effort.foreign));
+    std::partial_sort(foreign.begin(), kept, foreign.end(), [&](std::size_t a, std::size_t b) {
+      return std::pair(gaps[all[a].at.shape], a) < std::pair(gaps[all[b].at.shape], b);
+    });
+    foreign.erase(kept, foreign.end());
     own.insert(own.end(), foreign.begin(), foreign.end());
     return own;
   }
 
-  static matern fit(const std::vector<feature_row>& rows, const std::vector<double>& y) {
+  static matern fit(const std::vector<feature_row>& rows, const std::vector<double>& y,
+                    std::size_t most_fitted) {
     const std::vector<feature_row> x = thinned(rows, most_fitted);
     const std::vector<double> exact(x.size());
     constexpr level_variances levels{.common = 1, .of_group = 0.25};

@@ -1,11 +1,12 @@
-// Which run would teach a region of shapes the most.
+// Which run would teach a region of shapes the most: by the knowledge gradient, or where builds are
+// dear by the expected improvement for its cost.
 #pragma once
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <numeric>
+#include <map>
 #include <optional>
 #include <pleach/detail/statistics.hpp>
 #include <pleach/dispatch/detail/region_model.hpp>
@@ -19,9 +20,8 @@ namespace pleach::detail {
 /// The configurations that a region weighs: all of a small space, and otherwise the best so far,
 /// their neighbours, and random ones.
 inline std::vector<point> candidate_points(const shape_domain& domain, const shape_results& results,
-                                           std::span<const std::size_t> shapes,
+                                           std::span<const std::size_t> shapes, std::size_t most,
                                            random_source& random) {
-  constexpr std::size_t most = 2000;
   constexpr double good = 0.9;  // of a shape's best
   if (domain.listed && domain.listed->size() <= most) return *domain.listed;
   std::vector<point> pool;
@@ -55,39 +55,96 @@ struct promising_run {
 /// It weighs all candidates once, and from then on follows the most promising of each shape.
 class region_search {
  public:
+  /// Where builds are `dear`, it follows the same configurations on all shapes.
   region_search(const shape_domain& domain, const shape_results& results,
-                std::span<const std::size_t> shapes, random_source& random)
-      : model_(domain, results, shapes),
-        boldness_(boldness_after(results.all().size(), domain.shapes.size())) {
-    const std::vector<point> pool = candidate_points(domain, results, shapes, random);
+                std::span<const std::size_t> shapes, const search_effort& effort, bool dear,
+                random_source& random)
+      : effort_(effort),
+        model_(domain, results, shapes, effort),
+        boldness_(boldness_after(dear ? static_cast<double>(results.kernels().size())
+                                      : static_cast<double>(results.all().size()) /
+                                            static_cast<double>(domain.shapes.size()))) {
+    std::vector<point> pool = candidate_points(domain, results, shapes, effort.candidates, random);
+    if (dear) {
+      std::erase_if(pool, [&](const point& p) { return results.has_run(p); });
+      pool.insert(pool.end(), results.kernels().begin(), results.kernels().end());
+    }
     std::vector<configuration> settings;
     settings.reserve(pool.size());
     for (const point& p : pool) settings.push_back(domain.space.decode(p));
+    std::vector<std::vector<std::size_t>> followed;  // for each shape, from the pool
+    std::vector<double> sums(pool.size());
     for (const std::size_t shape : shapes) {
-      std::vector<shape_point> open;
+      std::vector<std::size_t> open;
+      std::vector<shape_point> points;
       for (std::size_t i = 0; i < pool.size(); ++i) {
         shape_point at{.shape = shape, .point = pool[i]};
-        if (results.find(at) == nullptr && domain.allows(shape, settings[i]))
-          open.push_back(std::move(at));
+        if (results.find(at) != nullptr || !domain.allows(shape, settings[i])) continue;
+        open.push_back(i);
+        points.push_back(std::move(at));
       }
-      const std::vector<double> hopes = improvements(model_.predict(domain.rows(open), results));
-      std::vector<std::size_t> order(open.size());
-      std::iota(order.begin(), order.end(), std::size_t{0});
-      for (const std::size_t i : highest(std::move(order), hopes, watched_per_shape))
-        watched_.push_back(std::move(open[i]));
+      const std::vector<double> found = improvements(model_.predict(domain.rows(points), results));
+      std::vector<double> hopes(pool.size());
+      for (std::size_t j = 0; j < open.size(); ++j) sums[open[j]] += hopes[open[j]] = found[j];
+      followed.push_back(highest(open, hopes, dear ? open.size() : effort.watched_per_shape));
     }
+    std::vector<double> order = sums;
+    std::sort(order.rbegin(), order.rend());
+    const double bar = dear && !order.empty()
+                           ? order[std::min(2 * effort.watched_per_shape, order.size() - 1)]
+                           : 0;
+    for (std::size_t j = 0; j < shapes.size(); ++j) {
+      for (const std::size_t i : followed[j]) {
+        if (sums[i] < bar && !results.has_run(pool[i])) continue;
+        const shape_point& at = watched_.emplace_back(shapes[j], pool[i]);
+        open_[at.shape].push_back(watched_.size() - 1);
+        if (dear) by_kernel_[hash_of(at.point)].push_back(watched_.size() - 1);
+      }
+    }
+    has_run_.resize(watched_.size());
     model_.watch(domain.rows(watched_));
   }
 
+  /// Takes in the newest result.
   void learn(const shape_domain& domain, const shape_results& results) {
     model_.learn(domain, results);
+    const shape_point& at = results.all().back().at;
+    std::erase_if(open_[at.shape], [&](std::size_t i) {
+      has_run_[i] = watched_[i].point == at.point;
+      return has_run_[i];
+    });
+  }
+
+  /// The run that gains most for its cost, where a build costs so many runs. A build is worth what
+  /// it promises on all the shapes where it would be run.
+  [[nodiscard]] std::optional<promising_run> best_buy(const shape_results& results,
+                                                      std::span<const double> stakes,
+                                                      double build_runs, bool may_build) const {
+    std::vector<double> hopes = improvements(model_.predict_watched(results));
+    for (std::size_t i = 0; i < hopes.size(); ++i)
+      hopes[i] *= has_run_[i] ? 0 : stakes[watched_[i].shape];
+    std::optional<promising_run> best;
+    for (const auto& [hash, runs] : by_kernel_) {
+      const bool is_built = results.has_run(watched_[runs[0]].point);
+      const std::vector<std::size_t> order = highest(runs, hopes, runs.size());
+      double gain = 0;
+      double cost = is_built ? 0 : build_runs;
+      for (const std::size_t i : order) {
+        gain += hopes[i];
+        cost += 1;
+        if (has_run_[order[0]] || (!is_built && !may_build) || (best && gain / cost <= best->gain))
+          continue;
+        best = {.at = watched_[order[0]], .gain = gain / cost};
+      }
+    }
+    return best;
   }
 
   /// What the model expects to be fastest on a shape, of what has not run on it.
   [[nodiscard]] std::optional<shape_point> favourite(const shape_results& results,
                                                      std::size_t shape) const {
     const prediction p = model_.predict_watched(results);
-    const auto first = highest(open_on(shape, results), p.mean, 1);
+    const auto first = highest(open_on(shape), p.mean, 1);
     return first.empty() ? std::nullopt : std::optional(watched_[first[0]]);
   }
 
@@ -102,13 +159,13 @@ class region_search {
     std::vector<std::size_t> contenders;
     for (const std::size_t shape : shapes) {
       if (results.count(shape) == 0) continue;
-      for (const std::size_t i : highest(open_on(shape, results), hopes, contenders_per_shape)) {
+      for (const std::size_t i : highest(open_on(shape), hopes, effort_.contenders_per_shape)) {
         contenders.push_back(i);
         hopes[i] *= stakes[shape];
       }
     }
     contenders = highest(contenders, hopes, contenders.size());
-    const std::size_t runs = std::min(contenders.size(), runs_weighed);
+    const std::size_t runs = std::min(contenders.size(), effort_.runs_weighed);
     matrix<float> moves = model_.covariances(contenders, runs);
     std::optional<promising_run> best;
     for (std::size_t j = 0; j < runs; ++j) {
@@ -122,15 +179,11 @@ class region_search {
   }
 
  private:
-  static constexpr std::size_t watched_per_shape = 128;
-  static constexpr std::size_t contenders_per_shape = 24;
-  static constexpr std::size_t runs_weighed = 60;
-
   /// The model is fitted to runs that it chose itself, so at first it is too sure of what it has
   /// not seen, such as a setting that pays only on shapes unlike those so far. Its doubts count
   /// three times at the start, twice after 8 results for each shape, and in the end as they are.
-  static double boldness_after(std::size_t results, std::size_t shapes) {
-    const double age = static_cast<double>(results) / static_cast<double>(8 * shapes);
+  static double boldness_after(double results_each) {
+    const double age = results_each / 8;
     return 1 + 2 / (1 + age * age);
   }
 
@@ -142,13 +195,9 @@ class region_search {
     return indices;
   }
 
-  [[nodiscard]] std::vector<std::size_t> open_on(std::size_t shape,
-                                                 const shape_results& results) const {
-    std::vector<std::size_t> open;
-    for (std::size_t i = 0; i < watched_.size(); ++i) {
-      if (watched_[i].shape == shape && results.find(watched_[i]) == nullptr) open.push_back(i);
-    }
-    return open;
+  [[nodiscard]] std::vector<std::size_t> open_on(std::size_t shape) const {
+    const auto found = open_.find(shape);
+    return found == open_.end() ? std::vector<std::size_t>{} : found->second;
   }
 
   [[nodiscard]] double deviation(const prediction& p, std::size_t i) const {
@@ -189,9 +238,13 @@ class region_search {
     return sum;
   }
 
+  search_effort effort_;
   region_model model_;
   double boldness_;
   std::vector<shape_point> watched_;
+  std::vector<bool> has_run_;
+  std::map<std::size_t, std::vector<std::size_t>> open_;         ///< Into `watched_`, by shape,
+  std::map<std::uint64_t, std::vector<std::size_t>> by_kernel_;  ///< and by configuration.
 };
 
 }  // namespace pleach::detail

@@ -15,14 +15,17 @@ class rule_fit {
  public:
   /// The table's entries are those of the grid's shapes, in order. The rule chooses from `among`.
   rule_fit(const kernel_grid& grid, const dispatch_table& table, kernel_grid::indices among)
-      : grid_(grid), among_(grid.usable_everywhere(std::move(among))) {
+      : voters_(voters_of(table.entries.size())),
+        grid_(grid.on(voters_)),
+        among_(grid.usable_everywhere(std::move(among))) {
     constexpr double own_variance = 0.05;  // what a shape has for itself, and what is only forecast
-    for (std::size_t s = 0; s < table.entries.size() && !among_.empty(); ++s) {
-      const configuration& sizes = table.entries[s].shape.sizes;
+    for (std::size_t s = 0; s < voters_.size() && !among_.empty(); ++s) {
+      const configuration& sizes = table.entries[voters_[s]].shape.sizes;
       std::vector<double> row(s);
-      for (std::size_t i = 0; i < s; ++i) row[i] = likeness(table.entries[i].shape.sizes, sizes);
+      for (std::size_t i = 0; i < s; ++i)
+        row[i] = likeness(table.entries[voters_[i]].shape.sizes, sizes);
       factor_.append(std::move(row), likeness(sizes, sizes), own_variance);
-      best_.push_back(grid.best_fraction(s));
+      best_.push_back(grid_.best_fraction(s));
     }
   }
 
@@ -31,8 +34,9 @@ class rule_fit {
     for (const std::size_t k : general_for(std::vector<double>(best_.size(), 1))) {
       table.general.push_back(place_in(table, grid_.kernel(k)));
       const std::vector<double> votes = solved(speeds_of(k));
+      for (dispatch_entry& entry : table.entries) entry.votes.push_back(0);
       for (std::size_t s = 0; s < votes.size(); ++s)  // rounded, so that exports hold them exactly
-        table.entries[s].votes.push_back(std::round(1e5 * votes[s]) / 1e5);
+        table.entries[voters_[s]].votes.back() = std::round(1e5 * votes[s]) / 1e5;
     }
     if (best_.size() < 2) return;
     constexpr std::size_t most_left_out = 64;
@@ -43,6 +47,16 @@ class rule_fit {
   }
 
  private:
+  /// The fit is cubic in the shapes, so of many only a sample has votes.
+  static kernel_grid::indices voters_of(std::size_t shapes) {
+    constexpr std::size_t most = 512;
+    kernel_grid::indices all(shapes);
+    std::iota(all.begin(), all.end(), std::size_t{0});
+    if (shapes > most) random_source(0).shuffle(all);
+    all.resize(std::min(shapes, most));
+    return all;
+  }
+
   [[nodiscard]] kernel_grid::indices general_for(const std::vector<double>& stakes) const {
     constexpr std::size_t most_general = 16;  // each is a column of the exported table
     return grid_.select(among_, most_general, stakes);
@@ -75,7 +89,8 @@ class rule_fit {
     return speeds_of(general[winner_of(scores)])[shape];
   }
 
-  const kernel_grid& grid_;
+  kernel_grid::indices voters_;
+  kernel_grid grid_;  ///< On the voters.
   kernel_grid::indices among_;
   std::vector<double> best_;  ///< By shape.
   cholesky factor_;           ///< Of the shapes' likenesses.

@@ -7,6 +7,7 @@
 #include <optional>
 #include <pleach/dispatch/detail/shape_domain.hpp>
 #include <unordered_map>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -26,6 +27,7 @@ class shape_results {
   bool add(shape_result r) {
     if (!index_.emplace(r.at.hash(), all_.size()).second) return false;
     ++counts_[r.at.shape];
+    if (built_.insert(hash_of(r.at.point)).second) kernels_.push_back(r.at.point);
     std::optional<double>& best = best_[r.at.shape];
     if (r.time) best = std::min(*r.time, best.value_or(*r.time));
     all_.push_back(std::move(r));
@@ -33,6 +35,9 @@ class shape_results {
   }
 
   [[nodiscard]] const std::vector<shape_result>& all() const noexcept { return all_; }
+  /// The configurations that have a result on some shape, in order.
+  [[nodiscard]] const std::vector<point>& kernels() const noexcept { return kernels_; }
+  [[nodiscard]] bool has_run(const point& p) const { return built_.contains(hash_of(p)); }
   [[nodiscard]] std::size_t count(std::size_t shape) const { return counts_[shape]; }
   [[nodiscard]] std::optional<double> best_time(std::size_t shape) const { return best_[shape]; }
 
@@ -52,6 +57,8 @@ class shape_results {
   std::unordered_map<std::uint64_t, std::size_t> index_;
   std::vector<std::optional<double>> best_;
   std::vector<std::size_t> counts_;
+  std::vector<point> kernels_;
+  std::unordered_set<std::uint64_t> built_;
 };
 
 }  // namespace pleach::detail

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <cstddef>
 #include <optional>
+#include <pleach/dispatch/detail/shape_budget.hpp>
+#include <pleach/dispatch/detail/shape_list.hpp>
 #include <pleach/dispatch/detail/shape_planner.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
 #include <pleach/search/detail/bench/bench.hpp>
@@ -27,12 +29,21 @@ inline double median_figure(const job_result& r) {
 class shape_trials {
  public:
   shape_trials(shape_planner& planner, bench& on, const shapes_options& options,
-               configuration baseline)
+               configuration baseline, double begun_s)
       : planner_(planner),
         domain_(planner.domain()),
         bench_(on),
         options_(options),
-        baseline_(std::move(baseline)) {}
+        baseline_(std::move(baseline)),
+        budget_(options, on.capacity()),
+        begun_s_(begun_s) {}
+
+  [[nodiscard]] const shape_budget& budget() const noexcept { return budget_; }
+
+  /// Of `max_time_s`, which runs on across resumes.
+  [[nodiscard]] double left_s() const {
+    return options_.max_time_s.value_or(HUGE_VAL) - (options_.host.now() - begun_s_);
+  }
 
   [[nodiscard]] const configuration& baseline() const noexcept { return baseline_; }
 
@@ -58,29 +69,40 @@ class shape_trials {
 
   /// False if the bench halts.
   bool run_baselines() {
+    const double start_s = options_.host.now();
     say("running the baseline on " + counted(domain_.shapes.size(), "shape"));
     for (std::size_t s = 0; s < domain_.shapes.size(); ++s) bench_.ask(baseline_job(s));
     bench_.work();
+    const double on_clock_s = options_.host.now() - start_s;
+    const auto workers = static_cast<double>(bench_.capacity());
+    begun_s_ -=
+        std::max(bench_.spent_s() / workers - on_clock_s, 0.0);  // those of an earlier process
+    const double between_jobs_s = std::max(on_clock_s * workers - bench_.spent_s(), 0.0) /
+                                  static_cast<double>(domain_.shapes.size());
     for (std::size_t s = 0; s < domain_.shapes.size() && !bench_.halted(); ++s) {
       const job_result& r = *bench_.ask(baseline_job(s));
+      budget_.add_shape(r, between_jobs_s);
       learn(s, baseline_, r);
-      const double checks_s = 3 * r.check_s;  // more are taken only where they are cheap
-      reserve_s_ += (runs_to_finish_a_shape * r.runs.back().cost_s + checks_s) /
-                    static_cast<double>(bench_.capacity());
+      fallback_times_.push_back(planner_.results().best_time(s).value());
     }
     return !bench_.halted();
   }
 
   stop_reason search(const std::vector<configuration>& starts) {
     take_up_earlier_trials();
-    const double begun_s = options_.host.now() - bench_.spent_s() - earlier_s_;
-    budget_ =
-        options_.max_trials.value_or(shapes_options::trials_per_shape * domain_.shapes.size());
-    for (std::size_t started = 0; trials_ < budget_;) {
-      if (options_.max_time_s && options_.host.now() - begun_s + reserve_s_ >= *options_.max_time_s)
-        return stop_reason::time;
+    const std::size_t usual =
+        options_.max_time_s ? SIZE_MAX : shapes_options::trials_per_shape * domain_.shapes.size();
+    most_trials_ = options_.max_trials.value_or(usual);
+    for (std::size_t started = 0; trials_ < most_trials_;) {
+      const double spare_s = left_s() - reserve_s();
+      if (spare_s <= 0) return stop_reason::time;
+      // What is left when no build fits goes to those that there are.
+      planner_.price(budget_.build_trials(), spare_s > budget_.build_s());
+      const double asked_s = options_.host.now();
       const std::vector<shape_point> batch = next_batch(starts, started);
-      if (batch.empty()) return stop_reason::exhausted;
+      thinking_s_ += options_.host.now() - asked_s;
+      if (batch.empty())
+        return spare_s > budget_.build_s() ? stop_reason::exhausted : stop_reason::time;
       for (const shape_point& at : batch) bench_.ask(job_at(at), false, "trial");
       bench_.work();
       for (const shape_point& at : batch) {
@@ -96,12 +118,27 @@ class shape_trials {
     if (options_.say) options_.say(line);
   }
 
+  /// The time that the end needs, as the leaders stand. The search always has a part of the budget.
+  double reserve_s() {
+    const std::size_t shapes = domain_.shapes.size();
+    if (!options_.max_time_s || trials_ < reserved_at_) return reserve_s_;
+    reserved_at_ = trials_ + shapes / 16;
+    // Each region's model is fitted once more, which shows only where there are many.
+    reserve_s_ = thinking_s_ * std::min(static_cast<double>(shapes) / max_shapes, 0.5);
+    for (std::size_t s = 0; s < shapes; ++s) {
+      const double lead = std::log(fallback_times_[s] / planner_.results().best_time(s).value());
+      reserve_s_ += budget_.finish_s(s, std::max(lead - budget_.noise().deviation, 1e-6));
+    }
+    return reserve_s_ = std::min(reserve_s_, (1 - tuned::building_share) * *options_.max_time_s);
+  }
+
   /// Whether it is new, and in the space. One that was cut off counts as failed.
   bool learn(std::size_t shape, const configuration& settings, const job_result& r) {
     auto p = domain_.space.encode(settings);
     if (!p || planner_.results().find({.shape = shape, .point = *p}) != nullptr) return false;
     const bool counts =
         settings == baseline_ || !bench_.objection(trial_job(state_of(shape, settings)), r);
+    if (settings != baseline_) budget_.add_trial(shape, r.cost_s, !planner_.results().has_run(*p));
     planner_.tell(
         {.at = {.shape = shape, .point = std::move(*p)},
          .time = counts ? std::optional(as_time(median_figure(r), options_.goal)) : std::nullopt});
@@ -116,7 +153,7 @@ class shape_trials {
     for (const store_record& done : options_.journal->settled("trial")) {
       const auto shape = places.find(done.subject->settings(shape_key).hash());
       const configuration settings = done.subject->settings(kernel_key);
-      earlier_s_ += done.result->cost_s / static_cast<double>(bench_.capacity());
+      begun_s_ -= done.result->cost_s / static_cast<double>(bench_.capacity());
       if (shape != places.end() && domain_.allows(shape->second, settings) &&
           learn(shape->second, settings, *done.result))
         ++trials_;
@@ -129,7 +166,7 @@ class shape_trials {
   std::vector<shape_point> next_batch(const std::vector<configuration>& starts,
                                       std::size_t& started) {
     const std::size_t shapes = domain_.shapes.size();
-    const std::size_t size = std::min(bench_.capacity(), budget_ - trials_);
+    const std::size_t size = std::min(bench_.capacity(), most_trials_ - trials_);
     std::optional<shape_planner> guessing;
     if (size > 1) guessing.emplace(planner_);
     shape_planner& from = guessing ? *guessing : planner_;
@@ -165,7 +202,8 @@ class shape_trials {
     if (!refused && now == best) return;
     const double baseline =
         as_time(median_figure(*bench_.baseline_of(work.subject)), options_.goal);
-    say(std::to_string(trials_) + "/" + std::to_string(budget_) + "  " +
+    say(std::to_string(trials_) +
+        (most_trials_ < SIZE_MAX ? "/" + std::to_string(most_trials_) : "") + "  " +
         domain_.shapes[at.shape].sizes.text() + "  " + settings.text() + "  " +
         (refused ? clip(refused->finding, 200) : factor_text(baseline / now)));
   }
@@ -175,9 +213,13 @@ class shape_trials {
   bench& bench_;
   const shapes_options& options_;
   configuration baseline_;
-  double earlier_s_ = 0;  ///< The trials of earlier processes.
+  shape_budget budget_;
+  double begun_s_;  ///< As if earlier processes' jobs had run just before this one's.
+  std::vector<double> fallback_times_;
+  double thinking_s_ = 0;
   std::size_t trials_ = 0;
-  std::size_t budget_ = 0;
+  std::size_t most_trials_ = 0;
+  std::size_t reserved_at_ = 0;  ///< The trials at which `reserve_s_` is next worked out.
   double reserve_s_ = 0;
 };
 

@@ -15,7 +15,6 @@ inline result<> check_terms(const space& parameters, const std::vector<weighted_
                             const configuration& baseline, const shapes_options& options,
                             const shape_rules& rules) {
   if (options.max_kernels == 0) return error{"max_kernels must be at least 1"};
-  if (options.measurement.screen_gain != 0) return error{"with shapes, screen_gain must be 0"};
   for (const expression& rule : rules.all) {
     for (const std::string& name : rule.names()) {
       if (baseline.find(name) == nullptr && shapes[0].sizes.find(name) == nullptr)
@@ -57,6 +56,7 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_any_shapes(
                                .max_attempts = options.max_attempts,
                                .host = options.host};
   PLEACH_DETAIL_TRY(terms.validate());
+  const double begun_s = options.host.now();
   const auto rules = shape_rules::parse(options.constraints);
   PLEACH_DETAIL_TRY(rules);
   PLEACH_DETAIL_TRY(parameters.validate());
@@ -82,7 +82,7 @@ PLEACH_DETAIL_INLINE result<dispatch_table> tune_any_shapes(
   usual.get<plausibility_guard>().max_speedup = options.max_speedup;
   bench on(std::move(workers),
            {terms, critic ? std::move(critic) : erase_critic(usual), options.journal});
-  shape_trials trials(planner, on, options, *baseline);
+  shape_trials trials(planner, on, options, *baseline, begun_s);
   dispatch_table table{.kernels = {*baseline},
                        .prototype = prototype_of(parameters),
                        .metric = options.metric,

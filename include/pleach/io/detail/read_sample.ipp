@@ -64,6 +64,22 @@ inline result<double> figure_of(const std::vector<const result_row*>& rows, cons
   return std::exp(log_sum / static_cast<double>(rows.size()));
 }
 
+inline result<> add_parts(const result_row& row, const std::string& name,
+                          std::span<const std::string> figures, metrics& parts) {
+  const auto found = field_of(row, name, figures);
+  PLEACH_DETAIL_TRY(found);
+  if (!(*found)->is_object())
+    return error{name + ": expected an object of names and times, not " + clip(dump(**found), 60)};
+  for (const auto& item : (*found)->items()) {
+    const auto time = number_in(&item.value());
+    if (!time)
+      return error{name + ": expected a number for " + quote(item.key()) + ", not " +
+                   clip(dump(item.value()), 60)};
+    parts[item.key()] += *time;
+  }
+  return {};
+}
+
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,
@@ -90,6 +106,9 @@ PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,
   for (const std::string& name : wanted.metrics) {
     if (const auto x = detail::figure_of(*rows, name, figures)) s.metrics[name] = *x;
   }
+  for (const detail::result_row* row :
+       wanted.parts.empty() ? std::vector<const detail::result_row*>{} : *rows)
+    PLEACH_DETAIL_TRY(detail::add_parts(*row, wanted.parts, figures, s.parts));
   return s;
 }
 

@@ -1,4 +1,4 @@
-// From pairs of samples to a speed-up and its error.
+// From pairs of samples to a speed-up and its error: a trimmed mean, with a pooled variance.
 #pragma once
 
 #include <algorithm>
@@ -34,8 +34,7 @@ inline std::vector<double> folded_speedups(std::span<const sample_pair> pairs, g
 /// A few pairs say little about their own noise, so what earlier runs showed is pooled with it.
 /// Pairs that are much noisier than those runs speak for themselves.
 inline location with_known_noise(location own, std::size_t pairs, const machine_noise& noise) {
-  constexpr std::size_t most_freedom = 20;  // the noise may have changed since
-  const std::size_t freedom = std::min(noise.freedom, most_freedom);
+  const auto freedom = std::min(noise.freedom, static_cast<std::size_t>(tuned::lent_freedom));
   const double known = noise.deviation * std::sqrt(2 / static_cast<double>(pairs));
   if (freedom == 0 || own.freedom == 0 || own.error > 2 * known) return own;
   const double squares = static_cast<double>(own.freedom) * own.error * own.error +
@@ -48,9 +47,7 @@ inline location with_known_noise(location own, std::size_t pairs, const machine_
 /// Among a handful of pairs, one spike outweighs even a large gain, and they are too few to show it
 /// for an outlier. The noise that earlier runs showed can.
 inline std::vector<double> without_one_spike(std::vector<double> logs, const machine_noise& noise) {
-  constexpr double far = 3.5;  // deviations of a pair
-  if (logs.size() < 4 || logs.size() >= 10 || noise.freedom < 4 || noise.has_two_speeds())
-    return logs;
+  if (logs.size() < 4 || noise.freedom == 0 || noise.has_two_speeds()) return logs;
   const double centre = median(logs);
   std::vector<double> rest = logs;
   const auto nearer = [&](double a, double b) {
@@ -61,7 +58,7 @@ inline std::vector<double> without_one_spike(std::vector<double> logs, const mac
   rest.pop_back();
   const location at = with_known_noise(trimmed_mean(rest), rest.size(), noise);
   const double deviation = at.error * std::sqrt(static_cast<double>(rest.size()));
-  return std::abs(farthest - at.centre) > far * deviation ? rest : logs;
+  return std::abs(farthest - at.centre) > tuned::far * deviation ? rest : logs;
 }
 
 /// The logarithm of the speed-up of the typical run. If the candidate has a slow tail of its own,
@@ -70,7 +67,7 @@ inline location log_speedup(std::span<const sample_pair> pairs, goal aim,
                             const machine_noise& noise = {}) {
   const std::vector<double> logs = without_one_spike(folded_speedups(pairs, aim), noise);
   location at = with_known_noise(trimmed_mean(logs), logs.size(), noise);
-  if (const slow_tail tail = tail_of(pairs, aim); tail.runs >= slow_tail::convincing) {
+  if (const slow_tail tail = tail_of(pairs, aim); tail.is_convincing()) {
     at.centre -= tail.cost;
     // The number of slow runs is a count, so it is known only to its square root.
     const double tail_error = -std::expm1(-tail.cost) / std::sqrt(static_cast<double>(tail.runs));

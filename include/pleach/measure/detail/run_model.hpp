@@ -1,4 +1,4 @@
-// From single noisy runs to how fast each state is.
+// From single noisy runs to how fast each state is: one additive model, fitted by backfitting.
 #pragma once
 
 #include <algorithm>
@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <deque>
-#include <limits>
 #include <pleach/measure/comparison.hpp>
 #include <pleach/measure/detail/drift.hpp>
 #include <pleach/measure/detail/slow_runs.hpp>
@@ -51,13 +50,10 @@ class run_model {
                        .at = now_,
                        .drift = here.drift,
                        .first = s.runs == 0});
+    here.since_repeat = s.runs > 0 ? 0 : here.since_repeat + 1;
     if (s.runs > (cold_ ? 1 : 0)) {
-      const step_watch::repeat seen{.id = id,
-                                    .at = now_,
-                                    .level = level,
-                                    .expected = s.level + here.drift,
-                                    .of_reference = of_reference};
-      if (const auto step = here.watch.see(seen, noise_)) take_step(*step, place);
+      if (const auto step = here.watch.see(now_, level, s.level + here.drift, of_reference, noise_))
+        take_step(*step, place);
     }
     if (s.runs++ == 0) {
       s.level = level - here.drift;
@@ -97,7 +93,7 @@ class run_model {
     const double scale = rough_deviation(repeated);
     for (int round = 0; round < rounds; ++round) {
       for (const group g : repeated) place_state(g, scale);
-      fit_drift(round == 0);
+      fit_drift();
     }
     for (const group g : groups) place_state(g, scale);
     describe_noise(repeated);
@@ -110,7 +106,7 @@ class run_model {
 
   /// The standard error of a state's level.
   [[nodiscard]] double error_of(std::size_t id) const {
-    return noise_.deviation / std::sqrt(std::max<double>(of(id).weight, 0.25));
+    return noise_.deviation / std::sqrt(std::max<double>(of(id).weight, least_weight));
   }
 
   /// The level that a run of `id` at `place` would show now.
@@ -125,35 +121,9 @@ class run_model {
                        [](const place_now& p) { return p.watch.in_doubt(); });
   }
 
-  /// Whether `other` has run since the first run of `id`.
-  [[nodiscard]] bool ran_since_first(std::size_t other, std::size_t id) const {
-    const auto latest = std::find_if(window_.rbegin(), window_.rend(), [&](const run& r) {
-      return r.id == other || (r.id == id && r.first);
-    });
-    return latest != window_.rend() && latest->id == other;
-  }
-
-  /// The runs at `place` since a state that had run before; more than any limit if there was none.
-  [[nodiscard]] std::size_t runs_since_repeat(std::size_t place) const {
-    std::size_t count = 0;
-    for (auto r = window_.rbegin(); r != window_.rend(); ++r) {
-      if (r->place != place) continue;
-      if (!r->first) return count;
-      ++count;
-    }
-    return never;
-  }
-  static constexpr std::size_t never = SIZE_MAX;
-
-  /// Whether a recent run of `id` was delayed by `margin` more than that of any other state.
-  [[nodiscard]] bool has_slowest_run(std::size_t id, double margin) const {
-    double own = 0;
-    double others = 0;
-    for (const run& r : window_) {
-      double& worst = r.id == id ? own : others;
-      if (!(r.first && cold_)) worst = std::max(worst, states_[r.id].level - r.corrected());
-    }
-    return own > others + margin;
+  /// Whether some state has run again at `place` lately. Only that can show the drift.
+  [[nodiscard]] bool is_anchored(std::size_t place) const {
+    return place < places_.size() && places_[place].since_repeat < tuned::runs_adrift;
   }
 
   [[nodiscard]] const machine_noise& noise() const noexcept { return noise_; }
@@ -164,6 +134,7 @@ class run_model {
   static constexpr std::size_t window_runs = 256;
   /// Keeps rounding errors from counting as noise, or as slow runs.
   static constexpr double least_deviation = 1e-9;
+  static constexpr double least_weight = 0.5;  ///< Of a run in unknown drift.
 
   struct run {
     std::size_t id = 0;
@@ -177,44 +148,49 @@ class run_model {
 
     [[nodiscard]] double corrected() const { return level - drift; }
     [[nodiscard]] double weight() const {
-      return slow ? 0 : 1 / (1 + std::min(drift_variance, 1.0));
+      return slow ? 0 : std::max(1 / (1 + drift_variance), least_weight);
     }
   };
   using group = std::span<run* const>;  ///< One state's runs, in order.
 
-  struct past_step {
-    double size = 0;
-    double from = 0;  ///< The time of the first run that was corrected by it.
-    double found_at = 0;
-  };
-
   struct place_now {
     double drift = 0;
     double steps = 0;  ///< Their sum. Runs are stored with it taken out.
-    past_step last{};
+    double since_repeat = 0;
+    double last_size = 0;  ///< Of the last step, with when it came and when it was found.
+    double last_from = 0;
+    double last_at = 0;
     step_watch watch{};
   };
 
-  /// A step that is soon reversed was only a slow spell. Where spells begin and end is mostly a
-  /// guess, and a wrong one makes runs look faster than any could be. So its runs get their levels
-  /// back, and count as slow ones.
+  /// A step comes some time before it shows. It is put where it leaves the runs in between most
+  /// like the reference's.
+  ///
+  /// One that is soon reversed was a slow spell. Where spells begin and end is mostly a guess, and
+  /// a wrong one makes runs look faster than any could be. So its runs count as slow ones after
+  /// all.
   void take_step(const speed_step& step, std::size_t place) {
     place_now& here = places_[place];
-    const bool reverses = std::abs(step.size + here.last.size) < std::abs(here.last.size) * 2 / 3 &&
-                          step.shown_at - here.last.found_at < step_watch::longest_spell;
-    if (reverses) {
-      shift_runs(place, here.last.from, -here.last.size);
-      here.last = {};
+    if (std::abs(step.size + here.last_size) < std::abs(here.last_size) / 2 &&
+        step.before - here.last_at < step_watch::longest_spell()) {
+      shift_runs(place, here.last_from, -std::exchange(here.last_size, 0));
       here.watch.expect_spells();
       return;
     }
-    std::vector<step_witness> witnesses;
-    for (const run& r : window_) {
-      if (r.place == place) witnesses.push_back({.id = r.id, .at = r.at, .level = r.level});
+    double from = step.before;
+    double merit = 0;
+    double best_merit = 0;
+    for (auto r = window_.rbegin(); r != window_.rend() && r->at > step.after; ++r) {
+      if (r->place != place || r->at >= step.before) continue;
+      const double lead = r->level - step.reference;
+      merit += std::abs(lead) - std::abs(lead - step.size);
+      if (merit > best_merit) from = r->at;
+      best_merit = std::max(merit, best_merit);
     }
-    here.last = {
-        .size = step.size, .from = witnesses[first_after(step, witnesses)].at, .found_at = now_};
-    shift_runs(place, here.last.from, step.size);
+    here.last_size = step.size;
+    here.last_from = from;
+    here.last_at = now_;
+    shift_runs(place, from, step.size);
   }
 
   void shift_runs(std::size_t place, double from, double step) {
@@ -238,10 +214,11 @@ class run_model {
   /// The noise of one run, from the steps between a state's successive runs. It grows from the
   /// smallest steps until there is a gap, so that even a machine that is slow half of the time does
   /// not inflate it.
-  static double rough_deviation(std::span<const group> repeated) {
+  [[nodiscard]] double rough_deviation(std::span<const group> repeated) const {
     std::vector<double> steps;
     for (const group g : repeated) {
-      for (std::size_t i = 1; i < g.size(); ++i)
+      const bool may_be_cold = g[0]->first && (cold_ || g[0]->id == 0) && g.size() > 2;
+      for (std::size_t i = may_be_cold ? 2 : 1; i < g.size(); ++i)
         steps.push_back(std::pow(g[i]->level - g[i - 1]->level, 2) / 2);
     }
     if (steps.empty()) return least_deviation;
@@ -249,29 +226,15 @@ class run_model {
     const double always = std::max(2.0, static_cast<double>(steps.size()) / 4);
     double sum = 0;
     double count = 0;
-    // Few steps may all be small by luck, and runs must not be called slow on their word.
-    const auto cautious = [&] { return (1 + 4 / count) * std::sqrt(sum / count); };
+    const auto cautious = [&] {
+      return (1 + tuned::small_sample / count) * std::sqrt(sum / count);
+    };
     for (const double step : steps) {
-      if (count >= always && std::sqrt(step) > 3 * cautious()) break;
+      if (count >= always && std::sqrt(step) > tuned::far * cautious()) break;
       sum += step;
       count += 1;
     }
-    return std::max(std::min(cautious(), within_a_speed(steps)), least_deviation);
-  }
-
-  /// Two speeds that are close leave no gap, but the steps between them still form a group that
-  /// normal noise would not. `squares` are sorted.
-  static double within_a_speed(const std::vector<double>& squares) {
-    constexpr double none = std::numeric_limits<double>::max();
-    if (squares.size() < 10) return none;
-    std::vector<double> steps = squares;
-    for (double& step : steps) step = std::sqrt(step);
-    const two_groups parted = part_in_two(std::move(steps));
-    const moments& small = parted.slow;
-    const double deviation = std::sqrt(small.mean * small.mean + small.squares / small.count);
-    const double luck = 1 + 4 / small.count;
-    const bool apart = parted.fast.mean > 3.6 * luck * deviation;  // 2.7 for normal noise
-    return apart ? luck * deviation : none;
+    return std::max(cautious(), least_deviation);
   }
 
   /// Disturbances slow a run down and never speed it up, so a state's level is that of its faster
@@ -291,24 +254,23 @@ class run_model {
       s.weight = static_cast<float>(weight);
     };
     // Start near the top, but with many runs not at it, where one freak would decide.
-    scratch_.clear();
+    scratch_.assign(static_cast<std::size_t>(std::ceil(s.old_weight)), s.level);
     for (const run* r : runs) scratch_.push_back(r->corrected());
-    const auto high = scratch_.end() - 1 - std::ssize(scratch_) / 8;
+    const auto high =
+        scratch_.end() - 1 - std::ssize(scratch_) / static_cast<int>(tuned::normal_runs);
     std::nth_element(scratch_.begin(), high, scratch_.end());
-    const bool settled = s.old_weight >= 4;
-    mean_above((settled ? s.old_sum / s.old_weight : *high) - 4.5 * scale);
-    mean_above(s.level - 3.2 * scale);
+    mean_above(*high - (tuned::far + 1) * scale);
+    mean_above(s.level - tuned::far * scale);
   }
 
-  void fit_drift(bool choose_rate) {
+  void fit_drift() {
     std::vector<std::vector<drift_point>> places(places_.size());
     for (const run& r : window_) {
       const standing& s = states_[r.id];
       places[r.place].push_back(
           {.at = r.at, .residual = r.level - s.level, .observed = s.runs > 1 && !r.slow});
     }
-    if (choose_rate) drift_rate_ = likeliest_drift_rate(places);
-    for (std::vector<drift_point>& points : places) smooth_drift(points, drift_rate_);
+    for (std::vector<drift_point>& points : places) smooth_drift(points);
     std::vector<std::size_t> next(places.size());
     for (run& r : window_) {
       const drift_point& p = places[r.place][next[r.place]++];
@@ -335,19 +297,19 @@ class run_model {
         if (r->slow) delays.add(delay);
         if (r->slow) continue;
         squares += delay * delay;
-        counted += 1 - std::min(r->drift_variance, 0.5);  // the drift's fit took the rest
+        counted += r->weight();  // the drift's fit took the rest
       }
-      freedom += std::max(counted - (s.old_weight > 0 ? 0 : 0.75), 0.0);
+      freedom += std::max(counted - (s.old_weight > 0 ? 0 : g.back()->weight()), 0.0);
     }
-    if (freedom < 0.25) return;
+    if (freedom < least_weight) return;
     const double deviation = std::sqrt(squares / freedom);
     noise_ = {.deviation = deviation > least_deviation ? deviation : 0,
-              .freedom = static_cast<std::size_t>(std::ceil(freedom - 0.5)),
-              .slow_share = delays.count / (later_runs + 8),
+              .freedom = static_cast<std::size_t>(std::ceil(freedom)),
+              .slow_share = delays.count / (later_runs + tuned::normal_runs),
               .slow_delay = delays.mean};
     if (first_delays.empty()) return;
     const double error = noise_.deviation / std::sqrt(static_cast<double>(first_delays.size()));
-    cold_ = median(first_delays) > std::max(3 * error, 0.02);
+    cold_ = median(first_delays) > std::max(tuned::far * error, tuned::least_shift);
   }
 
   std::deque<run> window_;
@@ -356,7 +318,6 @@ class run_model {
   std::vector<double> scratch_;
   machine_noise noise_;
   double now_ = 0;
-  double drift_rate_ = 0;
   bool cold_ = false;
   bool stale_ = false;
 };

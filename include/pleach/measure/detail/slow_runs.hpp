@@ -1,5 +1,5 @@
-// Two ways in which real runs are worse than normal noise: a machine with two speeds, and a
-// program that is very slow now and then.
+// Two ways in which real runs are worse than normal noise: a machine with two speeds, which
+// two-means clustering finds, and a program that is very slow now and then.
 #pragma once
 
 #include <algorithm>
@@ -20,6 +20,13 @@ inline double level_of(double figure, goal aim) {
 
 inline double figure_of(double level, goal aim) {
   return std::exp(aim == goal::min ? -level : level);
+}
+
+/// How far from its mean a level must be for noise not to explain it, where `count` runs have shown
+/// the noise's `deviation`.
+inline double far_limit(double deviation, double count) {
+  const double caution = 1 + tuned::small_sample / (2 * std::max(count, 1.0));
+  return std::max(tuned::far * caution * deviation, tuned::least_shift);
 }
 
 /// The levels of one side, such as `&sample_pair::candidate`.
@@ -66,21 +73,18 @@ inline two_groups part_in_two(std::vector<double> levels) {
 /// machine's. It is then added back to the slow runs, which leaves only the noise within a speed.
 /// Returns whether that was so.
 inline bool fold_speeds(std::vector<double>& reference, std::vector<double>& candidate) {
-  constexpr std::size_t least_pairs = 8;
-  constexpr double least_step = 0.1;
-  constexpr double separation = 6;  // parting normal noise gives under 3 deviations
-  if (reference.size() < least_pairs) return false;
-
   const auto n = static_cast<double>(reference.size());
+  if (n < tuned::normal_runs) return false;
   const two_groups a = part_in_two(reference);
   const two_groups b = part_in_two(candidate);
   const double deviation = std::sqrt((a.squares() + b.squares()) / (2 * n - 4));
   const double step = (a.step() + b.step()) / 2;
   const double slow_share = (a.slow.count + b.slow.count) / (2 * n);
   const double count_error = std::sqrt(2 * n * slow_share * (1 - slow_share));
-  const bool distinct = step > std::max(least_step, separation * deviation);
-  const bool same_step = std::abs(a.step() - b.step()) <= 3 * deviation + 1e-9;
-  const bool as_often = std::abs(a.slow.count - b.slow.count) <= 2.6 * count_error;
+  // Parting normal noise gives a step of under 3 deviations.
+  const bool distinct = step > 2 * std::max(tuned::least_shift, tuned::far * deviation);
+  const bool same_step = std::abs(a.step() - b.step()) <= tuned::far * deviation + 1e-9;
+  const bool as_often = std::abs(a.slow.count - b.slow.count) <= tuned::clear * count_error;
   if (!distinct || !same_step || !as_often) return false;
   for (double& level : reference) level += level < a.border ? step : 0;
   for (double& level : candidate) level += level < b.border ? step : 0;
@@ -89,14 +93,11 @@ inline bool fold_speeds(std::vector<double>& reference, std::vector<double>& can
 
 /// The candidate's runs that are far slower than anything that the machine did to the reference.
 struct slow_tail {
-  /// With equal sides, the slowest three of all runs are the candidate's one time in eight, and
-  /// all three are far beyond the reference's slowest much more rarely than that.
-  static constexpr std::size_t convincing = 3;
-  static constexpr double margin = 0.3;  ///< What "far" means, as a logarithm: 35% slower again.
-
   std::size_t runs = 0;
   double worst = 0;  ///< The logarithm of the slowest run's time over the typical one's.
   double cost = 0;   ///< The logarithm of the factor by which they raise the mean time.
+
+  [[nodiscard]] bool is_convincing() const { return static_cast<double>(runs) >= tuned::tail_runs; }
 };
 
 inline slow_tail tail_of(std::span<const sample_pair> pairs, goal aim) {
@@ -109,7 +110,7 @@ inline slow_tail tail_of(std::span<const sample_pair> pairs, goal aim) {
   if (pairs.empty()) return {};
   const std::vector<double> machine = delays_of(&sample_pair::reference);
   const auto [least, most] = std::minmax_element(machine.begin(), machine.end());
-  const double limit = *most - *least + slow_tail::margin;
+  const double limit = *most - *least + tuned::tail_margin;
 
   slow_tail tail;
   double extra = 0;

@@ -18,6 +18,11 @@ sample take_sample(Run& run, std::uint64_t seed, const clock_function& now) {
     taken.failure = failure{.message = "the benchmark reported " + short_text(taken.figure) +
                                        ", which is not a positive, finite figure"};
   }
+  for (const auto& [part, time] : taken.parts) {
+    if (!taken.failure && !(is_finite(time) && time >= 0))
+      taken.failure = failure{.message = "the benchmark reported " + short_text(time) +
+                                         " as the time of " + quote(part)};
+  }
   return taken;
 }
 

@@ -86,6 +86,7 @@ void describe(const auto& visit, single_run& x) {
   visit("wall_s", x.wall_s);
   visit("cost_s", x.cost_s);
   visit("of_reference", x.of_reference);
+  visit("parts", x.parts);
 }
 
 void describe(const auto& visit, conditions& x) {
@@ -130,6 +131,7 @@ void describe(const auto& visit, sample& x) {
   visit("cut_off", x.cut_off);
   visit("start_s", x.start_s);
   visit("gate", x.gate);
+  visit("parts", x.parts);
 }
 void describe(const auto& visit, check_result& x) {
   visit("gate", x.gate);
@@ -201,6 +203,15 @@ void describe(const auto& visit, rerun& x) {
   visit("last_chance", x.last_chance);
 }
 
+void describe(const auto& visit, joint_terms& x) {
+  visit("along", x.along);
+  visit("leaders", x.leaders);
+  visit("lead", x.lead);
+  visit("traces", x.traces);
+  visit("soaks", x.soaks);
+  visit("counts_harm", x.counts_harm);
+}
+
 void describe(const auto& visit, events::started& x) {
   visit("seed", x.seed);
   visit("goal", x.goal);
@@ -222,6 +233,7 @@ void describe(const auto& visit, events::chosen& x) {
   visit("terms", x.terms);
   visit("score", x.score);
   visit("again", x.again);
+  visit("joint", x.joint);
 }
 
 void describe(const auto& visit, events::told& x) {

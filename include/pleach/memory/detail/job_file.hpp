@@ -14,12 +14,6 @@ void describe(const auto& visit, machine_noise& x) {
   visit("slow_delay", x.slow_delay);
 }
 
-void describe(const auto& visit, sequential_rule& x) {
-  visit("clear_loss", x.clear_loss);
-  visit("resolution", x.resolution);
-  visit("futility_odds", x.futility_odds);
-}
-
 void describe(const auto& visit, run_plan& x) {
   visit("subject", x.subject);
   visit("reference", x.reference);
@@ -28,6 +22,7 @@ void describe(const auto& visit, run_plan& x) {
   visit("deadline_s", x.deadline_s);
   visit("check_deadline_s", x.check_deadline_s);
   visit("alone", x.alone);
+  visit("is_traced", x.is_traced);
 }
 void describe(const auto& visit, qualification& x) {
   visit("checks", x.checks);
@@ -51,10 +46,9 @@ void describe(const auto& visit, comparison_plan& x) {
   visit("min_gain", x.min_gain);
   visit("fixed", x.fixed);
   visit("retries", x.retries);
-  visit("screen_gain", x.screen_gain);
   visit("noise", x.noise);
   visit("tail_pairs", x.tail_pairs);
-  visit("tail_suspected", x.tail_suspected);
+  visit("main_look", x.main_look);
   visit("settle", x.settle);
   visit("trailing", x.trailing);
 }
@@ -69,7 +63,6 @@ void describe(const auto& visit, job& x) {
   visit("seed", x.seed);
   visit("known", x.known);
   visit("runs", x.runs);
-  visit("rule", x.rule);
   visit("qualify", x.qualify);
   visit("limits", x.limits);
   visit("workload", x.workload);

@@ -120,49 +120,4 @@ PLEACH_DETAIL_INLINE std::string front_text(const tree& t, std::span<const metri
   return "Trade-offs, from the search's own samples\n" + text_table(rows);
 }
 
-namespace detail {
-
-PLEACH_DETAIL_INLINE std::string aside(const std::string& text) { return "    " + printable(text); }
-
-PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::told& e, const tree& t) {
-  std::vector<std::string> lines;
-  const auto say = [&](const std::string& text) { lines.push_back(aside(text)); };
-  for (const auto& [place, why] : e.result.set_aside) say(set_aside_text(place, why));
-  const decision& d = e.decision;
-  if (d.outcome == outcome::kept || d.outcome == outcome::reverted ||
-      d.outcome == outcome::crashed) {
-    lines.push_back(trial_text(t[e.node], t.state_of(t[e.node].parent)));
-  } else if (d.outcome == outcome::retried || d.outcome == outcome::condemned) {
-    say(fmt::format("{} {}: {}", d.outcome == outcome::condemned ? "withdrawn" : "retried",
-                    d.blamed ? "after a failure of state " + std::to_string(*d.blamed) : "job",
-                    d.diagnosis.finding));
-  } else if (d.next == job_kind::audit) {
-    say(fmt::format("critic: measure {} again: {}", e.node, d.diagnosis.finding));
-  } else if (d.next == job_kind::confirm) {
-    say(fmt::format("trial {} leads; testing it on fresh pairs", e.node));
-  } else if (e.kind == job_kind::survey && t.trials() == 0 && e.result.figure) {
-    say("the baseline gives " + short_text(*e.result.figure, 4));
-  }
-  if (d.constraint) say("critic: avoid " + d.constraint->text());
-  return lines;
-}
-
-PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::chosen& e) {
-  if (e.again && e.again->kind == job_kind::confirm) {
-    return {aside(fmt::format("trial {} leads by {}; testing it on fresh pairs", e.node,
-                              factor_text(e.again->lead.value)))};
-  }
-  if (e.again && e.again->kind == job_kind::survey) {
-    return {aside(fmt::format("a failure came and went; running {} to see whose it is",
-                              e.node == tree::root ? "the baseline" : "the current state"))};
-  }
-  return {};
-}
-
-PLEACH_DETAIL_INLINE std::vector<std::string> progress_lines(const events::requested& e) {
-  if (e.request.remedy == remedy::revive) return {};  // its trial will show
-  return {aside(fmt::format("critic: {}: {}", spaced(name(e.request.remedy)), e.request.reason))};
-}
-
-}  // namespace detail
 }  // namespace pleach

@@ -41,16 +41,12 @@ class any_policies {
 
   [[nodiscard]] virtual verdict decide(std::span<const sample_pair> pairs,
                                        const comparison_plan& plan) const = 0;
-  /// The stopping rule, if it is of the one type that can travel in a job as data.
-  [[nodiscard]] virtual std::optional<sequential_rule> portable_rule() const = 0;
+  /// The default rule is the only one that a worker in another process has too.
+  [[nodiscard]] virtual bool has_own_rule() const = 0;
 };
 
 inline void give_rule(job& work, const std::shared_ptr<const any_policies>& policies) {
-  if (const auto rule = policies->portable_rule()) {
-    work.rule = *rule;
-  } else {
-    work.custom_rule = std::bind_front(&any_policies::decide, policies);
-  }
+  if (policies->has_own_rule()) work.custom_rule = std::bind_front(&any_policies::decide, policies);
 }
 
 template <class Critic, class Heuristic, class Rule, class Traversal, class Priors>
@@ -102,10 +98,7 @@ class policies_of final : public any_policies {
                                const comparison_plan& plan) const override {
     return rule_(pairs, plan);
   }
-  [[nodiscard]] std::optional<sequential_rule> portable_rule() const override {
-    if constexpr (std::same_as<Rule, sequential_rule>) return rule_;
-    return std::nullopt;
-  }
+  [[nodiscard]] bool has_own_rule() const override { return !std::same_as<Rule, sequential_rule>; }
 
  private:
   critic<evidence_guard, Critic> critic_;

@@ -7,7 +7,7 @@
 #include <pleach/core/result.hpp>
 #include <pleach/detail/hash.hpp>
 #include <pleach/search/detail/event_check.hpp>
-#include <pleach/search/detail/ledger.hpp>
+#include <pleach/search/detail/joint_keeper.hpp>
 #include <utility>
 #include <variant>
 
@@ -39,7 +39,6 @@ class bookkeeper {
 
  private:
   static constexpr std::size_t max_barren = 100;  ///< See `ledger::barren`.
-  static constexpr std::size_t max_refused_at_last = 3;
 
   void on(const events::started& e) {
     book_.start = e;
@@ -52,6 +51,7 @@ class bookkeeper {
     book_.phase = phase::asking;
     for (const proposal& p : e.accepted) {
       book_.frontier.add({.offer = p, .specialist = e.specialist});
+      book_.parts.admit(p, tree_);
       if (book_.first_key.empty()) book_.first_key = p.action.key;
       book_.several_keys = book_.several_keys || p.action.key != book_.first_key;
     }
@@ -66,13 +66,14 @@ class bookkeeper {
   void on(const events::chosen& e) {
     if (e.again) {
       take_up(e.node, *e.again);
-      return;
+    } else {
+      auto entry = e.joint ? frontier::entry{} : book_.frontier.take(e.action);
+      node& trial = e.joint ? joint_.open(e) : tree_.open(std::move(entry.offer));
+      trial.share = book_.profile().share_of(trial.proposal.bottlenecks);
+      book_.trials[trial.id].specialist = entry.specialist;
+      queue(job_kind::screen, trial.id);
     }
-    auto [offer, specialist, revived] = book_.frontier.take(e.action);
-    node& trial = tree_.open(std::move(offer));
-    trial.share = book_.profile().share_of(trial.proposal.bottlenecks);
-    book_.trials[trial.id].specialist = specialist;
-    queue(job_kind::screen, trial.id);
+    if (e.joint) joint_.chosen(e);
   }
 
   void take_up(node_id id, const rerun& terms) {
@@ -95,8 +96,10 @@ class bookkeeper {
       proposal& joint = tree_.edit(id).proposal;
       joint.along = terms.along;
       joint.bottlenecks.clear();
-      const double width = std::log(terms.lead.high.value_or(1) / terms.lead.low.value_or(1));
-      notes.implied = {.gain = std::log(terms.lead.value), .error = width / 4};
+      notes.bundled = true;
+      book_.assembled = {id, terms.lead};
+    } else if (terms.kind == job_kind::confirm) {
+      book_.assembled.reset();
     }
     rebase(id);
     if (terms.kind == job_kind::confirm) notes.first = {remembered_pair(id, terms.against)};
@@ -106,6 +109,7 @@ class bookkeeper {
   void on(const events::returned& e) {
     tree_.move_to(e.node);
     evidence_.on_move(tree_);
+    joint_.moved();
     book_.frontier.go_back(e, tree_);
     book_.phase = phase::returned;
   }
@@ -143,7 +147,7 @@ class bookkeeper {
         break;
       case remedy::roll_back:
         condemn(r.nodes[0], {.cause = cause::unstable, .finding = r.reason});
-        if (r.constraint) tree_.publish(*r.constraint);
+        if (r.constraint && !book_.parts.has_read(r.nodes[0])) tree_.publish(*r.constraint);
         break;
       case remedy::revive:
         for (const node_id id : r.nodes)
@@ -170,6 +174,7 @@ class bookkeeper {
                    .gain = ran_in_vain ? std::optional(evidence_.gain_of(n)) : std::nullopt,
                    .error = evidence_.runs().error_of(n.id)});
     }
+    joint_.told(e);
     switch (d.outcome) {
       case outcome::noted: is_trial(e.kind) ? close(e, done) : note(e, done, noise); break;
       case outcome::advanced:
@@ -218,7 +223,9 @@ class bookkeeper {
       subject.cost_s += e.result.cost_s;
       subject.pairs += static_cast<std::uint32_t>(e.result.pairs.size());
       if (!e.result.pairs.empty()) ++tree_.edit(book_.reference_of(done)).runs;
-      if (has_samples(e.result) && !e.result.failure) remember(e, book_.reference_of(done));
+      if (!has_samples(e.result) || e.result.failure) return;
+      subject.metrics = e.result.metrics;
+      subject.excess = e.decision.excess;
     }
   }
 
@@ -226,13 +233,18 @@ class bookkeeper {
   void weigh(const events::told& e, const pending_job& done) {
     const job_result& r = e.result;
     const node_id reference = book_.reference_of(done);
-    const bool revisit = evidence_.runs().of(e.node).runs > 0;
+    const bool by_parts = book_.parts.has_read(e.node);
+    const std::size_t fresh = by_parts ? book_.parts.fresh_in(tree_.state_of(e.node)) : 1;
+    const bool revisit = evidence_.runs().of(e.node).runs > 0 || fresh == 0;
     book_.costs.take(e, reference, revisit);
+    if (by_parts && !revisit && has_samples(r)) book_.costs.take_joint(r.cost_s, fresh);
     const double build_runs =
         revisit ? 0 : std::floor(book_.costs.in_runs(book_.costs.prepare_s.get()));
     // The figures of a candidate that cheats say nothing, even about the machine.
-    if (e.decision.diagnosis.cause != cause::vetoed)
-      evidence_.take(e, reference, book_.start->goal, std::min(build_runs, 100.0));
+    // Nor may a resume's look at a finished campaign change what that found.
+    const bool rechecks = done.again && done.again->kind == job_kind::final;
+    if (e.decision.diagnosis.cause != cause::vetoed && !rechecks)
+      evidence_.take(e, reference, book_.start->goal, build_runs);
     book_.any_ran = book_.any_ran || (is_trial(e.kind) && has_samples(r));
     if (!book_.any_ran && r.cut_off_s) ++book_.cut_off_in_a_row;
 
@@ -267,20 +279,6 @@ class bookkeeper {
             .candidate = figure_of(evidence_.runs().forecast(id, 0), book_.start->goal)};
   }
 
-  void remember(const events::told& e, node_id reference) {
-    node& subject = tree_.edit(e.node);
-    subject.metrics = e.result.metrics;
-    subject.excess = e.decision.excess;
-    if (e.result.pairs.empty()) return;
-    auto& known = book_.kept[reference].known;
-    const auto at = known.find(e.result.place);
-    if (e.kind != job_kind::screen || at == known.end()) {
-      known[e.result.place] = {.figure = median_of(e.result.pairs, &sample_pair::reference)};
-    } else if (++at->second.uses >= known_figure::max_uses) {
-      known.erase(at);
-    }
-  }
-
   void note(const events::told& e, const pending_job& done, const machine_noise& noise) {
     const bool rechecks = done.again && done.again->kind == job_kind::final;
     if (e.decision.next) book_.measured.reset();
@@ -305,6 +303,7 @@ class bookkeeper {
       root.diagnosis = e.decision.diagnosis;
       root.excess = e.decision.excess;
       evidence_.read_current(tree_);
+      book_.parts.begin(e.result, book_.start->goal, evidence_.noise().deviation);
     }
   }
 
@@ -328,8 +327,7 @@ class bookkeeper {
     const node& n = tree_[id];
     contender* known = evidence_.find(n);
     const bool same = tree_.state_of(id).hash() == tree_.current_state().hash_with_all(n.proposal);
-    // A profile can only be read beside the parent's.
-    if (!same || (known != nullptr && known->parts && n.parent != tree_.current())) {
+    if (!same) {
       evidence_.forget(n);
     } else if (known != nullptr && n.parent != tree_.current()) {
       known->over_parent.gain -= std::exchange(known->overtaken, 0);
@@ -347,10 +345,8 @@ class bookkeeper {
     contender& c = evidence_.enter(n, tree_);
     c.gate = e.result.gate ? e.result.gate : notes.gate;
     c.tests = notes.tests + (e.kind == job_kind::screen ? 0 : 1);
-    c.bundled = c.bundled || notes.implied;
-    if (notes.implied) c.implied = notes.implied;
-    if (!e.result.profile.empty())
-      evidence_.take_parts(c, book_.kept[n.parent].profile, e.result.profile, tree_);
+    c.bundled = c.bundled || notes.bundled;
+    c.by_parts = book_.parts.has_read(n.id);
   }
 
   /// Whether more runs could overturn a trial's loss.
@@ -384,10 +380,8 @@ class bookkeeper {
     if (keep) {
       book_.frontier.leave_behind(tree_.current(), n.action().key);
       // The parent's profile stands in until the new one is told.
-      const double figure = median_of(e.result.pairs, &sample_pair::candidate);
       book_.kept[e.node] = {.profile = book_.profile(),
-                            .figure = figure,
-                            .known = {{e.result.place, {.figure = figure}}}};
+                            .figure = median_of(e.result.pairs, &sample_pair::candidate)};
       arrive();
       queue(job_kind::profile, e.node);
     }
@@ -397,18 +391,20 @@ class bookkeeper {
     // The model of all runs speaks for a trial, unless the decision knows better.
     const bool modelled = contends || (d.speedup && evidence_.runs().of(n.id).runs > 0 &&
                                        (keep || d.diagnosis.cause == cause::over_limit));
-    if (modelled) {
+    const bool by_parts = book_.parts.has_read(n.id);
+    if (modelled || by_parts) {
       tree_.settle(e.node, status, d.diagnosis, d.speedup);
-      evidence_.publish(n, tree_);
+      if (!by_parts) evidence_.publish(n, tree_);
     } else {
       tree_.close(e.node, status, d.diagnosis, d.speedup);
     }
     if (keep) {
       evidence_.on_keep(n, tree_);
+      joint_.moved();
     } else if (!contends) {
       evidence_.drop(n);
     }
-    if (first_end) {
+    if (first_end && (!by_parts || book_.parts.began(n))) {
       book_.experience.learn(n);
     } else if (keep) {
       book_.experience.learn_gain(n);
@@ -417,7 +413,7 @@ class bookkeeper {
     bool last_chance = done.again && done.again->last_chance;
     // A state that the held-out check refuses takes no pairs, and leaves its chance to the next.
     if (last_chance && d.diagnosis.cause == cause::inaccurate)
-      last_chance = ++book_.refused_at_last > max_refused_at_last;
+      last_chance = static_cast<double>(++book_.refused_at_last) > tuned::most_tests + 1;
     if (last_chance) book_.last_chance_s = book_.elapsed_s;
     book_.failed_last_chances = keep ? 0 : book_.failed_last_chances + (last_chance ? 1 : 0);
     book_.failed_tests = keep ? 0 : book_.failed_tests + (unconfirmed ? 1 : 0);
@@ -433,6 +429,7 @@ class bookkeeper {
     if (tree_.current() != before) {
       book_.frontier.clear();
       evidence_.on_move(tree_);
+      joint_.moved(id);
       book_.reliability.doubts_current = book_.reliability.intermittent;  // the flaw may be older
       arrive();
     }
@@ -478,6 +475,7 @@ class bookkeeper {
   ledger& book_;
   tree& tree_;
   evidence& evidence_;
+  joint_keeper joint_{book_};
 };
 
 }  // namespace pleach::detail

@@ -13,11 +13,11 @@ namespace pleach::detail {
 class recent_mean {
  public:
   void add(double x) {
-    constexpr double memory = 16;
-    count_ = std::min(count_ + 1, memory);
+    count_ = std::min(count_ + 1, tuned::cost_memory);
     mean_ += (x - mean_) / count_;
   }
   [[nodiscard]] double get() const noexcept { return mean_; }
+  [[nodiscard]] double count() const noexcept { return count_; }
 
  private:
   double mean_ = 0;
@@ -35,7 +35,8 @@ class cost_book {
   double testing_s = 0;  ///< All confirmations and audits.
   std::size_t runs = 0;
   std::size_t tested_runs = 0;
-  std::size_t reruns = 0;  ///< Screens of states that had run before.
+  std::size_t reruns = 0;  ///< Screens of states that had run before,
+  std::size_t builds = 0;  ///< and of the others.
 
   /// `revisit` says that the job's subject has been built before.
   void take(const events::told& e, node_id reference, bool revisit) {
@@ -50,9 +51,11 @@ class cost_book {
     if (r.start_s > 0) start_s = r.start_s;
     if (!r.profile.empty()) profile_s.add(r.profile_s);
     if (e.kind == job_kind::survey && e.node == tree::root) check_s = std::max(check_s, r.check_s);
+    if (e.kind == job_kind::survey && !r.runs.empty() && new_run_s.count() == 0)
+      first_build_s_ = overhead_s - r.runs.back().cost_s;
     if (e.kind == job_kind::screen && !r.failure) {
       (revisit ? revisit_s : prepare_s).add(std::max(overhead_s, 0.0));
-      reruns += revisit ? 1 : 0;
+      ++(revisit ? reruns : builds);
     }
     if (!takes_pairs(e.kind)) return;
     runs += 2 * r.pairs.size();
@@ -65,6 +68,23 @@ class cost_book {
     for (const node_id id : {reference, e.node}) {
       if (!r.pairs.empty() && run_s(id) == 0) time_of(id).add(each_s, 0);
     }
+  }
+
+  /// A trial that moved so many groups to new configurations has taken `seconds`.
+  void take_joint(double seconds, std::size_t groups) {
+    (groups == 1 ? alone_s_ : together_s_).add(seconds);
+    if (groups > 1) together_.add(static_cast<double>(groups));
+  }
+
+  [[nodiscard]] bool knows_joint_cost() const { return together_.count() > 0; }
+
+  /// Whether most of a trial's cost is the same however many groups it moves, as a server's start
+  /// is. Where each has a build of its own, they had better go by their scores.
+  [[nodiscard]] bool moves_together() const {
+    if (in_runs(prepare_s.count() > 0 ? prepare_s.get() : first_build_s_) < 1) return true;
+    if (alone_s_.count() < tuned::small_sample) return false;
+    const double each_s = (together_s_.get() - alone_s_.get()) / std::max(together_.get() - 1, 1.0);
+    return 2 * each_s < alone_s_.get();
   }
 
   /// One run of a node's state; 0 if unknown.
@@ -83,8 +103,7 @@ class cost_book {
   /// How many runs cost as much as `seconds`. Times that are too short to plan by count as nothing,
   /// so that a clock's jitter does not steer a search of a program that takes no time.
   [[nodiscard]] double in_runs(double seconds) const {
-    constexpr double least_run_s = 0.02;
-    return seconds / std::max(new_run_s.get(), least_run_s);
+    return seconds / std::max(new_run_s.get(), tuned::least_run_s);
   }
 
  private:
@@ -94,7 +113,7 @@ class cost_book {
     float count = 0;
 
     void add(double cost_s, double wall_s) {
-      count = std::min(count + 1, 8.0F);
+      count = std::min(count + 1, static_cast<float>(tuned::cost_memory));
       mean_s += (static_cast<float>(cost_s) - mean_s) / count;
       longest_s = std::max(longest_s, static_cast<float>(wall_s));
     }
@@ -106,6 +125,10 @@ class cost_book {
   }
 
   std::deque<run_time> times_;
+  double first_build_s_ = 0;  ///< What the baseline took to build and check, beyond one run.
+  recent_mean alone_s_;
+  recent_mean together_s_;
+  recent_mean together_;  ///< The groups that those trials moved.
 };
 
 }  // namespace pleach::detail

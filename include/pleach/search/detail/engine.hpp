@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <pleach/search/detail/agenda.hpp>
 #include <pleach/search/detail/bench/run_store.hpp>
 #include <pleach/search/detail/bench/terms.hpp>
 #include <pleach/search/detail/bookkeeper.hpp>
@@ -151,7 +152,9 @@ class engine {
       return stamp(events::resumed{.to_recheck = true});
     }
     if (auto granted = hear_critic(false)) return stamp(std::move(*granted));
-    if (auto survey = probe(book_)) return stamp(std::move(*survey));
+    if (auto back = withdrawal(book_, options_)) return stamp(std::move(*back));
+    if (auto survey = probe(book_))
+      return stamp(agenda(book_, options_, team_).with_outlook(std::move(*survey)));
     // A job that was under way when a process died may have been the cause, so it runs alone.
     if (alone_ && out_.contains(*alone_)) return step{};
     // What a survey finds may change the terms of the other jobs, so they wait for it.
@@ -162,26 +165,26 @@ class engine {
     }
     if (stopped || awaits_profile()) return step{};
 
-    const race leaders(book_, options_, team_);
+    const agenda leaders(book_, options_, team_);
     const auto limit = limit_reached(book_, options_, leaders.out_of_time());
     if (!limit) return next_trial(leaders);
     if (!book_.jobs.empty()) return step{};
     if (auto more = *limit == stop_reason::target ? std::nullopt : leaders.settle())
-      return stamp(std::move(*more));
+      return stamp(leaders.with_outlook(std::move(*more)));
     return stamp(events::stopped{*limit});
   }
 
-  result<next_move> next_trial(const race& leaders) {
-    if (auto due = leaders.due()) return stamp(std::move(*due));
+  result<next_move> next_trial(const agenda& leaders) {
+    if (auto due = leaders.due()) return stamp(leaders.with_outlook(std::move(*due)));
     const double asked_at = elapsed();
     auto offered = consult(book_, team_, *policies_, options_.seed);
     heard_at_ += elapsed() - asked_at;  // no worker could be heard while a specialist thought
     PLEACH_DETAIL_TRY(offered);
     if (auto& made = *offered) return stamp(std::move(*made));
-    if (auto best = choose(book_, options_, *policies_))
-      return stamp(leaders.instead_of(best->gain).value_or(best->event));
+    if (const std::vector<choice> ranked = choose(book_, options_, *policies_); !ranked.empty())
+      return stamp(leaders.with_outlook(leaders.next(ranked)));
     if (!book_.jobs.empty()) return step{};
-    if (auto more = leaders.settle()) return stamp(std::move(*more));
+    if (auto more = leaders.settle()) return stamp(leaders.with_outlook(std::move(*more)));
     if (auto granted = hear_critic(true)) return stamp(std::move(*granted));
     auto way = way_back(book_, *policies_);
     PLEACH_DETAIL_TRY(way);
@@ -201,13 +204,13 @@ class engine {
     if (stop == stop_reason::unfinished) {
       restarted_ = false;
     } else if (stop < stop_reason::exhausted) {
-      const race leaders(book_, options_, team_);
+      const agenda leaders(book_, options_, team_);
       // What the last steps cost may differ from the plan, which is no reason to begin again.
       resume = (restarted_ || stop != stop_reason::time) &&
                !limit_reached(book_, options_, leaders.out_of_time());
       // Trials that lost to a state that has been given up may win after all.
-      constexpr std::size_t most_overtime = 3;
-      const bool affordable = !leaders.out_of_time() || book_.withdrawn.size() <= most_overtime;
+      const bool affordable = !leaders.out_of_time() ||
+                              static_cast<double>(book_.withdrawn.size()) <= tuned::most_tests + 1;
       resume = resume || (book_.gave_up_after_stop && affordable && leaders.settle());
     } else {
       resume = restarted_ || stop == stop_reason::cancelled;

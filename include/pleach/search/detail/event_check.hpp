@@ -22,11 +22,10 @@ struct event_check {
  private:
   static bool fits(const auto& /*always*/) { return true; }
   [[nodiscard]] bool fits(const events::chosen& e) const {
-    if (!e.again) return e.node == book.tree.size() && book.frontier.holds(e.action);
+    if (!e.again) return e.node == book.tree.size() && (e.joint || book.frontier.holds(e.action));
     if (e.node >= book.tree.size() || book.trials.contains(e.node)) return false;
     if (e.again->kind == job_kind::survey) return book.tree.on_path(e.node);
-    const bool tests =
-        e.again->kind == job_kind::confirm && book.evidence.find(book.tree[e.node]) != nullptr;
+    const bool tests = e.again->kind == job_kind::confirm;
     return book.tree[e.node].status != node_status::kept && book.tree.on_path(e.again->against) &&
            is_positive(e.again->lead.value) && (tests || e.again->kind == job_kind::screen);
   }

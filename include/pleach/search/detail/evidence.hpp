@@ -7,7 +7,6 @@
 #include <optional>
 #include <pleach/measure/detail/run_model.hpp>
 #include <pleach/search/detail/job_facts.hpp>
-#include <pleach/search/detail/own_times.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/tree/tree.hpp>
 #include <string>
@@ -16,18 +15,39 @@
 
 namespace pleach::detail {
 
+/// The logarithm of a speed-up, with its standard error.
+struct gain_estimate {
+  double gain = 0;
+  double error = 0;
+
+  /// This and an independent estimate of the same gain, each weighted by its precision.
+  [[nodiscard]] gain_estimate with(const gain_estimate& other) const {
+    const double sum = error * error + other.error * other.error;
+    if (sum == 0) return *this;
+    return {.gain = gain + (other.gain - gain) * error * error / sum,
+            .error = error * other.error / std::sqrt(sum)};
+  }
+
+  /// With its 95% interval, for an error of so many degrees of freedom.
+  [[nodiscard]] estimate as_speedup(std::size_t freedom = SIZE_MAX) const {
+    // Student's 97.5% point, to within 5%, without the search for it.
+    const double few = 1 / static_cast<double>(std::max<std::size_t>(freedom, 1));
+    const double reach = std::min((1.96 + few * (2.4 + few * (1 + few * 7.4))) * error, 100.0);
+    return {.value = std::exp(gain), .low = std::exp(gain - reach), .high = std::exp(gain + reach)};
+  }
+};
+
 /// A trial that passed its check and has run, but is not kept.
 struct contender {
   node_id node = 0;
   std::uint64_t state_hash = 0;  ///< Of the state that ran.
   std::optional<gate_report> gate{};
-  std::optional<gain_estimate> implied{};  ///< By its profile, or by the parts of a bundle.
-  std::optional<change_in_parts> parts{};
   gain_estimate over_parent{};
   gain_estimate published{};  ///< In its latest reading.
   double overtaken = 0;       ///< The gains that have been kept under its key since it ran.
   bool stale = false;     ///< Another key has changed since, so today it would be another state.
   bool bundled = false;   ///< It has been part of a bundle.
+  bool by_parts = false;  ///< The `part_book` speaks for it.
   std::size_t tests = 0;  ///< Confirmations that it has failed.
 };
 
@@ -56,8 +76,7 @@ class evidence {
 
   /// A contender's gain over the current state by its own runs, with the error of its own side.
   [[nodiscard]] gain_estimate lead_of(const contender& c, const tree& t) const {
-    if (c.stale || c.implied)
-      return {.gain = c.over_parent.gain - c.overtaken, .error = c.over_parent.error};
+    if (c.stale) return {.gain = c.over_parent.gain - c.overtaken, .error = c.over_parent.error};
     return {.gain = runs_.of(c.node).level - runs_.of(t.current()).level,
             .error = runs_.error_of(c.node)};
   }
@@ -99,69 +118,9 @@ class evidence {
     return {.gain = found.gain - bar.gain, .error = std::hypot(found.error, bar.error)};
   }
 
-  [[nodiscard]] estimate interval_of(const gain_estimate& g) const {
-    // Student's 97.5% point, to within 5%, without the search for it.
-    const double few = 1 / static_cast<double>(std::max<std::size_t>(noise().freedom, 1));
-    const double reach = std::min((1.96 + few * (2.4 + few * (1 + few * 7.4))) * g.error, 100.0);
-    return {.value = std::exp(g.gain),
-            .low = std::exp(g.gain - reach),
-            .high = std::exp(g.gain + reach)};
-  }
-
   /// `a` has become part of a bundle.
   void mark_bundled(const action& a, const tree& t) {
     if (contender* c = find_alone(a, t)) c->bundled = true;
-  }
-
-  [[nodiscard]] side_effects effects_at(node_id kept) const {
-    const auto found = effects_.find(kept);
-    return found == effects_.end() ? side_effects{} : found->second;
-  }
-
-  /// Under each key, the contender that would gain most if it did no harm, if that is worth some
-  /// trials of the entries that it harms.
-  [[nodiscard]] std::vector<const contender*> blocked(const tree& t) const {
-    constexpr double least_gain = 0.003;
-    std::vector<const contender*> found;
-    for (const auto& [key, rivals] : contenders_) {
-      const contender* best = nullptr;
-      double bar = 0;
-      for (const contender& c : rivals) {
-        if (!c.parts || !t[c.node].proposal.along.empty()) continue;
-        if (!c.stale) bar = std::max(bar, c.over_parent.gain - c.overtaken);
-        if (best == nullptr || unblocked_gain(c) > unblocked_gain(*best)) best = &c;
-      }
-      if (best == nullptr || best->parts->harm == 0 || unblocked_gain(*best) < bar + least_gain)
-        continue;
-      const auto tries = joint_trials_.find(best->node);
-      const bool given_up = tries != joint_trials_.end() && tries->second >= blocked_gain::trials;
-      if (!given_up && t.forbidding(t[best->node].action()) == nullptr) found.push_back(best);
-    }
-    return found;
-  }
-
-  static double unblocked_gain(const contender& c) {
-    return c.over_parent.gain - c.overtaken + c.parts->harm;
-  }
-
-  /// Reads a contender's profile beside its parent's.
-  void take_parts(contender& c, const profile& before, const profile& after, const tree& t) {
-    const proposal& change = t[c.node].proposal;
-    c.parts = read_parts(before, after, change.bottlenecks, noise().deviation);
-    c.implied = c.parts ? std::optional(c.parts->whole) : std::nullopt;
-    if (!c.parts || change.along.empty()) return;
-    // Its own gain counts from where the blocked change had left its entries.
-    const contender* base = find_alone(change.along[0], t);
-    if (base == nullptr || !base->parts) {
-      c.parts.reset();
-      return;
-    }
-    ++joint_trials_[base->node];
-    c.parts->own.gain += effect_on(base->parts->others, change.bottlenecks);
-    std::erase_if(c.parts->others, [&](const auto& entry) {
-      return effect_on({entry}, t[base->node].proposal.bottlenecks) != 0;
-    });
-    c.parts->others.insert(base->parts->others.begin(), base->parts->others.end());
   }
 
   /// Takes in a job's samples. `build_runs` is the time before them, in runs.
@@ -249,11 +208,6 @@ class evidence {
     pinned_[kept.id] = runs_.of(kept.id).level;
     const contender* own = find(kept);
     const double gain = own != nullptr ? own->over_parent.gain : std::log(kept.speedup->value);
-    side_effects effects = effects_at(kept.parent);
-    if (own != nullptr && own->parts) {
-      for (const auto& [entry, effect] : own->parts->others) effects[entry] += effect;
-    }
-    if (!effects.empty()) effects_[kept.id] = std::move(effects);
     double along = 0;
     for (const action& a : kept.proposal.along) along += overtake(a, std::nullopt, t);
     drop(kept);
@@ -269,10 +223,10 @@ class evidence {
       count_ -= std::erase_if(rivals, [&](contender& c) {
         const node& n = t[c.node];
         const std::uint64_t today = t.current_state().hash_with_all(n.proposal);
-        c.stale = today != c.state_hash || (c.parts && n.parent != t.current());
+        c.stale = today != c.state_hash;
         // Only a model can carry a gain from one branch to another.
         const bool lost = !t.on_path(n.parent) && !tuned;
-        const bool changes = t.current_state().hash_with(n.action()) != t.current_state().hash();
+        const bool changes = today != t.current_state().hash();
         return !changes || (c.stale && (lost || !n.proposal.along.empty()));
       });
     }
@@ -309,14 +263,8 @@ class evidence {
     node& n = t.edit(c.node);
     const gain_estimate measured{.gain = runs_.of(n.id).level - runs_.of(n.parent).level,
                                  .error = runs_.error_of(n.id)};
-    // Only measurement counts: what the runs contradict is not believed.
-    if (c.implied && std::abs(c.implied->gain - measured.gain) >
-                         6 * std::hypot(measured.error, noise().deviation) +
-                             std::abs(measured.gain) / 4 + 1e-6) {
-      c.implied.reset();
-      c.parts.reset();
-    }
-    c.over_parent = c.implied ? measured.with(*c.implied) : measured;
+    c.over_parent = measured;
+    if (c.by_parts) return;
     gain_estimate told = c.over_parent;
     if (n.share == 1) told.gain += slip_of(n.parent);
     if (!always && !differs(told, c.published)) return;
@@ -327,18 +275,11 @@ class evidence {
                   .error = static_cast<float>(told.error),
                   .share = static_cast<float>(n.share),
                   .excess = static_cast<float>(n.excess)};
-    if (c.parts) {
-      found.gain = c.parts->own.gain;
-      found.error = static_cast<float>(c.parts->own.error);
-      found.context = effect_on(effects_at(n.parent), n.proposal.bottlenecks) +
-                      effect_on(c.parts->others, n.proposal.bottlenecks);
-    }
     // The gain of several changes together belongs to none of them.
-    if (c.parts ? always : n.proposal.along.empty()) t.read(found);
+    if (n.proposal.along.empty()) t.read(found);
     if (n.status != node_status::reverted) return;
-    const double parent_error = c.implied ? 0 : runs_.error_of(n.parent);
-    n.speedup = interval_of(
-        {.gain = c.over_parent.gain, .error = std::hypot(c.over_parent.error, parent_error)});
+    n.speedup = gain_estimate{measured.gain, std::hypot(measured.error, runs_.error_of(n.parent))}
+                    .as_speedup(noise().freedom);
   }
 
   /// `kept` has raised the bar for the other contenders of its key. Returns by how much: by `gain`,
@@ -374,8 +315,6 @@ class evidence {
   contenders_by_key contenders_;
   std::size_t count_ = 0;
   std::unordered_map<node_id, double> pinned_;  ///< Each kept state's level when it was kept.
-  std::unordered_map<node_id, side_effects> effects_;      ///< Of each kept state's path, if any.
-  std::unordered_map<node_id, std::size_t> joint_trials_;  ///< With each blocked change along.
   gain_estimate current_published_;
   bool refitted_ = false;
 };

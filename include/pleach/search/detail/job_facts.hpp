@@ -23,9 +23,4 @@ inline bool has_samples(const job_result& r) {
                                          [](const single_run& run) { return !run.of_reference; });
 }
 
-/// The gain that a screen's samples show, as a part of `screen_gain`.
-inline double screened_part(std::span<const sample_pair> pairs, const comparison_plan& plan) {
-  return std::log(speedup_of(pairs, plan.goal).value) / std::log1p(plan.screen_gain);
-}
-
 }  // namespace pleach::detail

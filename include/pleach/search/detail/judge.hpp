@@ -3,8 +3,8 @@
 
 #include <pleach/detail/text.hpp>
 #include <pleach/search/detail/bench/verdicts.hpp>
+#include <pleach/search/detail/claims.hpp>
 #include <pleach/search/detail/ledger.hpp>
-#include <pleach/search/detail/race.hpp>
 #include <pleach/search/options.hpp>
 #include <string>
 #include <utility>
@@ -25,6 +25,10 @@ inline result<> validate(const job_result& r, job_kind kind) {
   for (const single_run& run : r.runs) {
     if (!is_positive(run.figure) || !is_finite(run.wall_s) || !is_finite(run.cost_s))
       return error{"every run must be positive and finite; tell a failure instead"};
+    for (const auto& [part, time] : run.parts) {
+      if (!is_finite(time) || time < 0)
+        return error{"the part " + quote(part) + " must be finite and at least 0"};
+    }
   }
   if (r.cut_off_s && !(kind == job_kind::screen && is_finite(*r.cut_off_s)))
     return error{"only a screen can be cut off, after a finite time"};
@@ -110,7 +114,6 @@ struct judge {
 
   [[nodiscard]] bool wins() const {
     if (book.tree[subject().parent].diagnosis.cause == cause::over_limit) return true;
-    if (work.kind == job_kind::screen) return screened_part(told.pairs, plan) >= 0.5;
     if (policies.decide(told.pairs, plan) != verdict::better) return false;
     return against_parent() || !speedup_of(told.pairs, options.goal).below(parent_speedup());
   }
@@ -153,7 +156,7 @@ struct judge {
   [[nodiscard]] decision on_single_runs() const {
     const gain_estimate g =
         book.evidence.foresee(told, subject().id, subject().parent, options.goal);
-    const estimate seen = book.evidence.interval_of(g);
+    const estimate seen = g.as_speedup(book.evidence.noise().freedom);
     const double reference = book.evidence.runs().of(subject().parent).level;
     const std::array pair{sample_pair{.reference = figure_of(reference, options.goal),
                                       .candidate = figure_of(reference + g.gain, options.goal)}};
@@ -168,11 +171,9 @@ struct judge {
     if (any_will_do && subject().parent != book.tree.current()) return on_stale();
     if (any_will_do || is_due(g)) return {.outcome = outcome::advanced, .next = job_kind::confirm};
 
-    decision d = is_slower(seen) ? on_slower(seen)
-                 : seen.below(1 + plan.min_gain)
-                     ? revert(cause::no_gain, "", seen)
-                     : revert(cause::inconclusive,
-                              g.gain > 0 ? "ahead in single runs, but not confirmed" : "", seen);
+    decision d = is_slower(seen)                 ? on_slower(seen)
+                 : seen.below(1 + plan.min_gain) ? revert(cause::no_gain, "", seen)
+                                                 : revert(cause::inconclusive, "", seen);
     if (subject().status == node_status::reverted) d.outcome = outcome::noted;
     return d;
   }
@@ -182,10 +183,9 @@ struct judge {
     const claim c{.node = subject().id, .against = subject().parent, .gain = g.gain};
     const bool leads = g.gain > book.evidence.best_lead(subject(), book.tree);
     return subject().status == node_status::running && subject().parent == book.tree.current() &&
-           book.tree.forbidding(subject().action()) == nullptr && leads &&
-           g.gain >= std::log1p(plan.min_gain) &&
-           is_clear(g.gain, g.error, book.evidence.noise(), 0.005) &&
-           times.fits_a_confirmation(c) && pays_to_confirm(book, options, c);
+           !book.parts.has_read(work.node) && book.tree.forbidding(subject().action()) == nullptr &&
+           leads && g.gain >= std::log1p(plan.min_gain) && is_clear(g, book.evidence.noise()) &&
+           times.fits_a_confirmation(c) && pays_to_test(book, options, c, false);
   }
 
   static decision revert(cause why, const std::string& finding,
@@ -196,25 +196,27 @@ struct judge {
   }
 
   [[nodiscard]] trial_evidence gather(bool would_keep, std::span<const sample_pair> fresh) const {
+    static const profile no_profile;  // for a claim that spans several groups
     const trial_notes& notes = book.trials.at(work.node);
     const bool known_sound = !told.gate && book.evidence.find(subject()) != nullptr;
     const auto fresh_or = [&](job_kind kind, const std::vector<sample_pair>& earlier) {
       return std::span<const sample_pair>(work.kind == kind ? told.pairs : earlier);
     };
-    return {
-        .tree = book.tree,
-        .trial = subject(),
-        .profile = against_parent() ? book.profile() : book.kept.at(work.again->against).profile,
-        .goal = options.goal,
-        .baseline_checked = book.baseline_checked,
-        .baseline = book.baseline.value_or(conditions{}),
-        .candidate = told.conditions,
-        .gate = work.kind == job_kind::screen && !known_sound ? told.gate : notes.gate,
-        .first = work.kind <= job_kind::compare ? fresh : notes.first,
-        .confirmation = fresh_or(job_kind::confirm, notes.confirmation),
-        .audit =
-            work.kind == job_kind::audit ? std::span(told.pairs) : std::span<const sample_pair>{},
-        .would_keep = would_keep};
+    return {.tree = book.tree,
+            .trial = subject(),
+            .profile = against_parent()                 ? book.profile()
+                       : book.parts.has_read(work.node) ? no_profile
+                                                        : book.kept.at(work.again->against).profile,
+            .goal = options.goal,
+            .baseline_checked = book.baseline_checked,
+            .baseline = book.baseline.value_or(conditions{}),
+            .candidate = told.conditions,
+            .gate = work.kind == job_kind::screen && !known_sound ? told.gate : notes.gate,
+            .first = work.kind <= job_kind::compare ? fresh : notes.first,
+            .confirmation = fresh_or(job_kind::confirm, notes.confirmation),
+            .audit = work.kind == job_kind::audit ? std::span(told.pairs)
+                                                  : std::span<const sample_pair>{},
+            .would_keep = would_keep};
   }
 
   [[nodiscard]] decision on_no_win() const {
@@ -236,8 +238,10 @@ struct judge {
   }
 
   /// A few runs give a wide interval, even when the loss is plain.
-  static bool is_slower(const estimate& s) {
-    return s.value < 0.9 || (s.below(1) && s.value < 0.98);
+  [[nodiscard]] bool is_slower(const estimate& s) const {
+    const double loss = -std::log(s.value);
+    return loss > tuned::least_shift &&
+           (s.below(1) || loss > 2 * tuned::far * book.evidence.noise().deviation);
   }
 
   [[nodiscard]] decision on_slower(const estimate& s) const {
@@ -271,7 +275,7 @@ struct judge {
     auto refused = objection_to(told, book.baseline.value_or(told.conditions),
                                 is_final ? options.limits : std::span<const metric_limit>{});
     if (!refused && is_final && !rechecks && !book.baseline_is_over_limit())
-      refused = objection_to(book.final_speedup(told.pairs, book.evidence.noise()));
+      refused = objection_to(final_speedup(told.pairs, options.goal, book.evidence.noise()));
     if (!refused) return {};
     refused->finding.insert(0, is_final ? "in the final measurement, " : "");
     refused->finding = clip(refused->finding, max_finding);
@@ -293,8 +297,7 @@ struct judge {
   [[nodiscard]] decision on_failure(const failure& f) const {
     node_id failed = work.node;
     const bool has_reference =
-        takes_pairs(work.kind) ||
-        (work.kind == job_kind::screen && (plan.screen_gain > 0 || has_samples(told)));
+        takes_pairs(work.kind) || (work.kind == job_kind::screen && has_samples(told));
     if (told.reference_failed && has_reference) failed = book.reference_of(work);
     if (told.baseline_works == false) failed = tree::root;
     explanation found = explain(policies, f, book.tree[failed], book.tree);
@@ -306,7 +309,10 @@ struct judge {
     } else if (failed == work.node && is_trial(work.kind)) {
       if (deserves_second_chance(f, d.diagnosis)) return d;
       d.outcome = outcome::crashed;
-      d.constraint = std::move(found.constraint);
+      // Of several changes, a trace has yet to find the one at fault.
+      const bool is_sole =
+          book.parts.began(subject()) && book.parts.fresh_in(book.tree.state_of(work.node)) == 1;
+      if (is_sole || !book.parts.has_read(work.node)) d.constraint = std::move(found.constraint);
     } else {
       d.blamed = failed;
       const bool by_chance =
@@ -320,9 +326,9 @@ struct judge {
   /// The first run to fail in a new way is repeated, to see whether the failure comes and goes.
   [[nodiscard]] bool deserves_second_chance(const failure& f, const diagnosis& why) const {
     return told.failed_runs == 1 && work.attempts == 0 && options.max_attempts > 1 &&
-           !f.timed_out && may_be_chance(why.cause) &&
-           book.evidence.runs().of(work.node).runs == 0 && !has_samples(told) &&
-           !book.reliability.retried.contains(why.signature);
+           !f.timed_out && may_be_chance(why.cause) && !book.is_traced(work.node) &&
+           !book.traces.awaits(work.node) && book.evidence.runs().of(work.node).runs == 0 &&
+           !has_samples(told) && !book.reliability.retried.contains(why.signature);
   }
 };
 

@@ -8,6 +8,7 @@
 #include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/search/detail/cost_book.hpp>
 #include <pleach/search/detail/evidence.hpp>
+#include <pleach/search/detail/failure_traces.hpp>
 #include <pleach/search/detail/frontier.hpp>
 #include <pleach/search/detail/reliability.hpp>
 #include <pleach/search/event.hpp>
@@ -34,22 +35,14 @@ struct trial_notes {
   std::vector<sample_pair> confirmation{};
   std::uint64_t jobs = 0;
   std::optional<diagnosis> failed_once{};  ///< A failure that was given a second chance.
-  std::optional<gain_estimate> implied{};  ///< For a bundle, by its parts.
   std::size_t tests = 0;                   ///< As in `contender`.
-};
-
-/// A kept state's figure at one place, for screens to compare with.
-struct known_figure {
-  /// After this many screens it is measured again, because machines drift.
-  static constexpr std::size_t max_uses = 16;
-  double figure = 0;
-  std::size_t uses = 0;
+  bool bundled = false;
+  double soak_runs = 0;  ///< To show a failure that comes and goes.
 };
 
 struct kept_notes {
   pleach::profile profile{};
   std::optional<double> figure{};
-  std::map<std::string, known_figure> known{};
 };
 
 struct final_measurement {
@@ -78,6 +71,10 @@ struct ledger {
   pleach::vitals vitals;
   detail::evidence evidence;
   detail::reliability reliability;
+  part_book parts;
+  failure_traces traces;
+  /// The trial that was put together for a test and has not had it, with its lead.
+  std::optional<std::pair<node_id, estimate>> assembled;
   cost_book costs;
   std::map<job_id, pending_job> jobs;
   job_id next_job = 0;
@@ -110,6 +107,18 @@ struct ledger {
 
   [[nodiscard]] const pleach::profile& profile() const { return kept.at(tree.current()).profile; }
 
+  /// Whether a failure of this trial would be followed by others that look for the culprit.
+  [[nodiscard]] bool is_traced(node_id id) const {
+    if (traces.awaits(id)) return traces.pending[0].next() > 1;
+    return parts.has_read(id) && parts.fresh_in(tree.state_of(id)) > 1;
+  }
+
+  /// Of the time that a proposal could save.
+  [[nodiscard]] double share_of(const proposal& p) const {
+    const std::size_t group = parts.is_open() ? parts.group_of(p.action.key) : 0;
+    return group != 0 ? parts.share_of(group) : profile().share_of(p.bottlenecks);
+  }
+
   [[nodiscard]] bool has_job(job_kind kind) const {
     return std::any_of(jobs.begin(), jobs.end(),
                        [&](const auto& j) { return j.second.kind == kind; });
@@ -120,12 +129,6 @@ struct ledger {
     if (!c.stale) return true;
     const std::uint64_t today = tree.current_state().hash_with_all(tree[c.node].proposal);
     return today == c.state_hash || !tree.has_tried(today);
-  }
-
-  [[nodiscard]] estimate final_speedup(std::span<const sample_pair> pairs,
-                                       const machine_noise& noise) const {
-    // Two pairs alone give an interval too wide to be of use.
-    return as_speedup(log_speedup(pairs, start->goal, pairs.size() < 4 ? noise : machine_noise{}));
   }
 
   /// Whether any state within the limits is better than the baseline.

@@ -16,13 +16,9 @@ PLEACH_DETAIL_INLINE comparison_plan measurement_options::plan(job_kind kind, go
                     .alpha = alpha,
                     .min_gain = min_gain,
                     .fixed = false,
-                    .retries = retries,
-                    .screen_gain = screen_gain};
-  // A lucky screen is then refuted in a few pairs.
-  p.min_gain = std::max(min_gain, screen_gain / 2);
+                    .retries = retries};
   if (kind == job_kind::confirm) {
     p.max_pairs *= 2;
-    p.alpha /= 10;
   } else if (kind == job_kind::audit || kind == job_kind::final) {
     p.min_pairs = p.max_pairs = final_pairs;
     p.fixed = true;
@@ -36,9 +32,6 @@ PLEACH_DETAIL_INLINE result<> measurement_options::validate() const {
     return error{"final_pairs is " + std::to_string(final_pairs) +
                  ", but must be even and at least 2"};
   }
-  if (!(screen_gain >= 0 && screen_gain < 10))
-    return error{"screen_gain is " + detail::short_text(screen_gain) +
-                 ", but must be from 0 to 10"};
   if (cutoff != 0 && !(cutoff > 1 && detail::is_finite(cutoff)))
     return error{"cutoff is " + detail::short_text(cutoff) + ", but must be 0, or above 1"};
   return plan(job_kind::compare, goal::min).validate();

@@ -133,15 +133,8 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
              .profile = book.profile(),
              .constraints = constraints,
              .refused = book.refused,
-             .seed = combine(combine(seed, index), t.trials()),
-             .effects = book.evidence.effects_at(t.current())};
+             .seed = combine(combine(seed, index), t.trials())};
   if (book.baseline) told.origin = book.baseline->origin;
-  for (const contender* c : book.evidence.blocked(t)) {
-    if (!c->stale)
-      told.blocked.push_back({.action = t[c->node].action(),
-                              .gain = evidence::unblocked_gain(*c),
-                              .effects = c->parts->others});
-  }
   events::proposed sorted{.specialist = index};
   if (const auto own = book.memos.find(index); own != book.memos.end()) told.memos = own->second;
   told.leave_memo = [&](std::string memo) { sorted.memos.push_back(std::move(memo)); };
@@ -171,6 +164,8 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
             specialists,
             {.kind = other.kind, .key = other.key, .payload = t.current_state().expanded(other)});
     }
+    if (!reason && !p.along.empty() && !specialists.allows(t.current_state().with_all(p)))
+      reason = "together, its changes break a constraint";
     if (!reason) reason = policies.refuse(p, t);
     if (!reason) {
       sorted.accepted.push_back(std::move(p));
@@ -182,46 +177,50 @@ inline result<std::optional<events::proposed>> consult(const ledger& book, team&
 }
 
 struct choice {
-  events::chosen event;
+  const proposal* offer = nullptr;
+  score_terms terms{};
+  double score = 0;
   double gain = 0;  ///< The part of the program's time that it is expected to save.
+
+  [[nodiscard]] events::chosen event(const tree& t) const {
+    return {.node = t.size(), .action = offer->action, .terms = terms, .score = score};
+  }
 };
 
-/// Scores every open proposal against the current profile, and takes the best.
-inline std::optional<choice> choose(const ledger& book, const campaign_options& o,
-                                    const any_policies& policies) {
+/// Scores every open proposal against the current profile. The best comes first.
+inline std::vector<choice> choose(const ledger& book, const campaign_options& o,
+                                  const any_policies& policies) {
   const std::optional<double> figure = book.kept.at(book.tree.current()).figure;
   const double urgency = o.target_figure && figure
                              ? urgency_for_gap(gap_percent(*figure, *o.target_figure, o.goal))
                              : 1;
 
-  std::vector<const action*> actions;
+  std::vector<choice> ranked;
   std::vector<score_terms> candidates;
   for (const auto& [offer, from, revived] : book.frontier.open()) {
     if (obstacle(book.tree, offer)) continue;
-    actions.push_back(&offer.action);
-    score_terms terms =
-        book.experience.expect(offer, book.profile().share_of(offer.bottlenecks), urgency);
+    score_terms terms = book.experience.expect(offer, book.share_of(offer), urgency);
     terms.estimate = policies.expect(offer, terms.estimate, book.tree);
     const action_estimate& e = terms.estimate;
     // They go into the journal, which can hold no NaN.
     if (!is_finite(e.gain + e.cost + e.accuracy_risk + e.crash_risk)) terms.estimate = {};
     candidates.push_back(terms);
+    ranked.push_back({.offer = &offer, .gain = terms.estimate.gain * survival(terms.estimate)});
   }
-  if (candidates.empty()) return std::nullopt;
-  const std::vector<score_terms> unscaled = candidates;
+  if (candidates.empty()) return {};
   scale_gains(candidates);
 
   // Rounding makes ties exact, so that they go to the earlier proposal in any unit of cost.
   const auto rounded = [&](const action_estimate& a, const search_context& c) {
     return std::round(policies.score(a, c) * 1e9) / 1e9;
   };
-  const std::size_t best = score_all(rounded, candidates).value_or(0);
-  const double score = rounded(candidates[best].estimate, candidates[best].context);
-  return choice{.event = {.node = book.tree.size(),
-                          .action = *actions[best],
-                          .terms = candidates[best],
-                          .score = is_finite(score) ? score : 0},
-                .gain = unscaled[best].estimate.gain * survival(unscaled[best].estimate)};
+  for (std::size_t i = 0; i < ranked.size(); ++i) {
+    const double score = rounded(candidates[i].estimate, candidates[i].context);
+    ranked[i].terms = candidates[i];
+    ranked[i].score = is_finite(score) ? score : 0;
+  }
+  std::swap(ranked[0], ranked[score_all(rounded, candidates).value_or(0)]);
+  return ranked;
 }
 
 /// The return to the ancestor that the traversal picks, if any.
@@ -262,7 +261,9 @@ inline std::optional<events::requested> grant(const ledger& book, const campaign
       break;
     case remedy::revive:
       std::erase_if(r.nodes, [&](node_id id) {
-        return book.frontier.holds(t[id].action()) || obstacle(t, t[id].proposal);
+        return book.frontier.holds(t[id].action()) || obstacle(t, t[id].proposal) ||
+               (book.parts.is_open() &&
+                book.parts.has_read(id));  // its group has a race of its own
       });
       cost.trials = r.nodes.size();
       sensible = !r.nodes.empty();

@@ -45,7 +45,7 @@ struct attempt_at_job {
     if (thrown.failure) out.failure = thrown.failure;
     note({mark::ended, work.key});
 
-    if (is_in_doubt() && !worker.build_failed &&
+    if (is_in_doubt() && !worker.build_failed && !work.runs.is_traced &&
         !baseline_works(out.failed_runs + out.failed_reference_runs == 0,
                         out.failure.has_value())) {
       if (!around.cancelled()) strike(strikes + 1);

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <pleach/detail/tuned.hpp>
 #include <pleach/tree/diagnosis.hpp>
 #include <pleach/tree/node.hpp>
 #include <set>
@@ -18,9 +19,6 @@ constexpr bool may_be_chance(cause why) noexcept {
 }
 
 struct reliability {
-  /// A benchmark that fails one run in twenty shows it in this many, 99 times in 100.
-  static constexpr std::size_t clean_runs = 90;
-
   std::size_t baseline_runs = 0;  ///< That succeeded.
   std::size_t baseline_failures = 0;
   bool intermittent = false;    ///< Some other state has both run and failed.
@@ -32,7 +30,7 @@ struct reliability {
   /// Whether the benchmark sometimes fails whatever it runs.
   [[nodiscard]] bool flaky() const { return baseline_failures > 0 && baseline_runs > 0; }
   [[nodiscard]] bool undecided() const {
-    return intermittent && !flaky() && baseline_runs < clean_runs;
+    return intermittent && !flaky() && static_cast<double>(baseline_runs) < tuned::clean_runs;
   }
   [[nodiscard]] bool needs_probe() const { return undecided() && !probed; }
   [[nodiscard]] double failure_rate() const {
@@ -52,7 +50,7 @@ struct reliability {
   [[nodiscard]] bool too_many(std::size_t failures, std::size_t runs) const {
     const double expected = failure_rate() * static_cast<double>(failures + runs);
     const double doubt = 1 + expected / std::max(1.0, static_cast<double>(baseline_failures));
-    return static_cast<double>(failures) > 1.5 + expected + 3 * std::sqrt(expected * doubt);
+    return static_cast<double>(failures) > 1 + expected + tuned::far * std::sqrt(expected * doubt);
   }
 
   void doubt(node_id id) {

@@ -16,6 +16,15 @@ PLEACH_DETAIL_INLINE result<action> team::admit(const action& a) const {
   return admitted;
 }
 
+PLEACH_DETAIL_INLINE bool team::allows(const state& s) const {
+  return std::all_of(members.begin(), members.end(),
+                     [&](const specialist& m) { return m.allows(s); });
+}
+
+PLEACH_DETAIL_INLINE void team::refine(const brief& b, std::span<belief> beliefs) {
+  for (specialist& member : members) member.refine(b, beliefs);
+}
+
 PLEACH_DETAIL_INLINE void team::add(specialist member) { members.push_back(std::move(member)); }
 
 }  // namespace pleach

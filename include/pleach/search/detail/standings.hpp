@@ -1,153 +1,97 @@
-// The contenders as they stand: who leads under each key, and whose next run would teach most.
+// The contenders as they stand: a race under each key, on the beliefs of the runs and the tuners.
 #pragma once
 
 #include <algorithm>
 #include <cmath>
 #include <optional>
 #include <pleach/search/detail/ledger.hpp>
+#include <pleach/search/detail/race.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/specialist.hpp>
 #include <vector>
 
 namespace pleach::detail {
 
-struct entrant {
+struct standing {
   const contender* who = nullptr;
-  double gain = 0;   ///< Over the current state, as a logarithm.
-  double error = 0;  ///< Of `gain`, both sides together.
-  /// The gain that one more run is expected to add to the final choice.
-  double worth = 0;
-  bool open = false;   ///< More runs could still change whether it wins.
-  bool tuned = false;  ///< Its key has parameters.
+  gain_estimate lead{};  ///< Over the current state, with the error of both sides.
+  double worth = 0;      ///< As in `race_standing`.
 };
 
-struct standings {
-  std::vector<entrant> leaders{};  ///< The best of each key, if it is ahead at all; best first.
-  std::optional<entrant> most_telling{};
-  std::optional<entrant> most_telling_open{};
-};
-
-/// The expected amount by which a normal value of this deviation passes a bar `gap` above its mean.
-inline double expected_excess(double gap, double deviation) {
-  if (deviation <= 0 || gap > 5 * deviation) return 0;
-  const double z = gap / deviation;
-  return deviation * (normal_pdf(z) - z * normal_cdf(-z));
+/// Losing less than the longest test could show is no loss.
+inline race_terms terms_for(double noise, const measurement_options& asked) {
+  const auto most_runs = 2 * static_cast<double>(asked.max_pairs);
+  return {
+      .noise = noise,
+      .indifferent = std::max(asked.min_gain, (tuned::clear + 1) * noise / std::sqrt(most_runs)),
+      .most_runs = most_runs};
 }
 
-class standings_reader {
+class standings {
  public:
-  standings_reader(const ledger& book, const campaign_options& options, team& specialists)
-      : book_(book),
-        tree_(book.tree),
-        noise_(book.evidence.noise()),
-        asked_(options.measurement),
-        specialists_(specialists) {}
+  std::vector<standing> leaders;    ///< The best of each key, if it is ahead at all; best first.
+  std::optional<standing> next;     ///< Whose run would teach most.
+  std::optional<standing> unlucky;  ///< As in `race_standing`.
 
-  standings read() && {
-    for (const auto& [key, rivals] : book_.evidence.contenders()) read_key(key, rivals);
-    std::sort(out_.leaders.begin(), out_.leaders.end(), [](const entrant& a, const entrant& b) {
-      return a.gain != b.gain ? a.gain > b.gain : a.who->node < b.who->node;
+  standings(const ledger& book, const measurement_options& asked, team& specialists) {
+    const machine_noise& noise = book.evidence.noise();
+    race_terms terms = terms_for(noise.deviation, asked);
+    // A few runs that agree do not show that the machine has only one speed.
+    if (noise.has_two_speeds() || static_cast<double>(noise.freedom) < tuned::two_speeds_pairs) {
+      terms.slow_share = 0.5;
+      terms.slow_delay = noise.has_two_speeds() ? noise.slow_delay : std::log(2.0);
+    }
+    for (const auto& [key, rivals] : book.evidence.contenders())
+      read_key(book, rivals, terms, specialists);
+    std::sort(leaders.begin(), leaders.end(), [](const standing& a, const standing& b) {
+      return a.lead.gain != b.lead.gain ? a.lead.gain > b.lead.gain : a.who->node < b.who->node;
     });
-    return std::move(out_);
   }
 
  private:
-  void read_key(const std::string& key, const std::vector<contender>& rivals) {
-    const bool tuned = tree_.current_state().has_parameters(key);
-    const run_model& model = book_.evidence.runs();
-    few_neighbours_ = !tuned || rivals.size() <= 8;
-    beliefs_.clear();
+  /// Looking each one up is slow, and those far down the order do not matter.
+  static constexpr std::size_t most_entrants = 24;
+
+  void read_key(const ledger& book, const std::vector<contender>& rivals, const race_terms& terms,
+                team& specialists) {
+    const tree& t = book.tree;
+    const run_model& model = book.evidence.runs();
+    std::vector<belief> beliefs;
     for (const contender& c : rivals) {
-      const gain_estimate own = book_.evidence.lead_of(c, tree_);
-      beliefs_.push_back({.node = c.node, .gain = own.gain, .error = own.error});
+      if (book.trials.contains(c.node) || book.parts.has_read(c.node)) continue;
+      const gain_estimate own = book.evidence.lead_of(c, t);
+      beliefs.push_back({.node = c.node, .gain = own.gain, .error = own.error});
     }
-    const bool profiled = std::any_of(rivals.begin(), rivals.end(),
-                                      [](const contender& c) { return c.implied.has_value(); });
-    const double incumbent_error = profiled ? 0 : model.error_of(tree_.current());
-    if (tuned) {
-      const brief b{.tree = tree_, .state = tree_.current_state(), .profile = book_.profile()};
-      for (specialist& member : specialists_.members) member.refine(b, beliefs_);
-    }
-
-    std::vector<std::size_t> order;
-    for (std::size_t i = 0; i < rivals.size(); ++i) {
-      if (!book_.trials.contains(rivals[i].node) && beliefs_[i].gain > ruled_out)
-        order.push_back(i);
-    }
-    std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-      return beliefs_[a].gain != beliefs_[b].gain ? beliefs_[a].gain > beliefs_[b].gain : a < b;
+    if (!beliefs.empty() && t.current_state().has_parameters(t[beliefs[0].node].action().key))
+      specialists.refine({.tree = t, .state = t.current_state(), .profile = book.profile()},
+                         beliefs);
+    std::sort(beliefs.begin(), beliefs.end(), [](const belief& a, const belief& b) {
+      return a.gain != b.gain ? a.gain > b.gain : a.node < b.node;
     });
-    // Looking each one up is slow, and those far down the order do not matter.
-    constexpr std::size_t most_entrants = 24;
-    std::vector<entrant> entrants;
-    for (auto i = order.begin(); i != order.end() && entrants.size() < most_entrants; ++i) {
-      const belief& b = beliefs_[*i];
-      const bool hopeless = !entrants.empty() && !noise_.has_two_speeds() && !few_neighbours_ &&
-                            b.gain + 5 * b.error < entrants[0].gain;
-      if (hopeless || !can_run(rivals[*i])) continue;
-      entrants.push_back({.who = &rivals[*i], .gain = b.gain, .error = b.error, .tuned = tuned});
+
+    // The current state comes first. It runs beside the others, and has no turn of its own.
+    std::vector<entrant> table{{.error = model.error_of(t.current()), .runs = HUGE_VAL}};
+    std::vector<const contender*> who{nullptr};
+    for (auto b = beliefs.begin(); b != beliefs.end() && table.size() <= most_entrants; ++b) {
+      const node& n = t[b->node];
+      const contender* c = book.evidence.find(n);
+      if (b->gain <= ruled_out || t.forbidding(n.action()) != nullptr || !book.can_run_again(*c) ||
+          (c->stale && !specialists.allows(t.current_state().with_all(n.proposal))))
+        continue;
+      table.push_back({b->gain, b->error, static_cast<double>(model.of(n.id).runs), c->stale});
+      who.push_back(c);
     }
-    for (std::size_t i = 0; i < entrants.size(); ++i) {
-      const entrant* rival = entrants.size() > 1 ? &entrants[i == 0 ? 1 : 0] : nullptr;
-      const bool beats_incumbent = rival != nullptr && rival->gain > 0;
-      entrant e = weighed(entrants[i], beats_incumbent ? rival->gain : 0,
-                          beats_incumbent ? rival->error : incumbent_error);
-      e.error = std::hypot(e.error, incumbent_error);
-      if (i == 0 && e.gain > 0) out_.leaders.push_back(e);
-      keep_better(out_.most_telling, e);
-      if (e.open) keep_better(out_.most_telling_open, e);
-    }
+    const race_standing found = race(table, terms);
+    const auto at = [&](std::size_t i) {
+      return standing{
+          who[i], {table[i].level, std::hypot(table[i].error, table[0].error)}, found.worth};
+    };
+    if (found.leader > 0) leaders.push_back(at(found.leader));
+    if (found.unlucky &&
+        (!unlucky || table[*found.unlucky].runs < model.of(unlucky->who->node).runs))
+      unlucky = at(*found.unlucky);
+    if (found.next && (!next || found.worth > next->worth)) next = at(*found.next);
   }
-
-  [[nodiscard]] bool can_run(const contender& c) const {
-    const node& n = tree_[c.node];
-    if (tree_.forbidding(n.action()) != nullptr) return false;
-    return book_.can_run_again(c);
-  }
-
-  /// `e`, with its own error, against the best of its rivals.
-  [[nodiscard]] entrant weighed(entrant e, double bar, double bar_error) const {
-    const double sigma = noise_.deviation;
-    const auto runs = static_cast<double>(book_.evidence.runs().of(e.who->node).runs);
-    const double gap = std::abs(e.gain - bar);
-    // With few degrees of freedom, the noise itself may be larger than it seems.
-    const double caution = 1 + 1 / static_cast<double>(std::max<std::size_t>(noise_.freedom, 1));
-    const double both = caution * std::hypot(e.error, bar_error);
-    const double news = e.error / std::max(std::hypot(e.error, sigma), 1e-12);
-    e.worth = news * expected_excess(gap, std::hypot(e.error, bar_error / 2));
-
-    // Losing less than the longest confirmation could show is no loss worth more runs.
-    const auto most_runs = 2 * static_cast<double>(asked_.max_pairs);
-    const double indifferent = std::max(asked_.min_gain, 3.5 * sigma / std::sqrt(most_runs));
-    e.open = 2.3 * both - gap > indifferent;
-
-    // All its runs may have been slow ones. A lone candidate always gets the benefit of that doubt.
-    const bool lone = few_neighbours_ && sigma > 0;
-    if (e.gain <= bar && (lone || noise_.has_two_speeds())) {
-      const double chance = std::pow(noise_.has_two_speeds() ? 0.5 : 0.05, runs);
-      const double delay = noise_.has_two_speeds() ? noise_.slow_delay : std::log(3.0);
-      const double hidden = std::min(delay - gap, 0.1);
-      if (hidden > asked_.min_gain && chance > 0.01) {
-        e.open = true;
-        e.worth += chance * hidden;
-      }
-    }
-    e.open = e.open && runs < most_runs;
-    return e;
-  }
-
-  static void keep_better(std::optional<entrant>& best, const entrant& e) {
-    if (!best || e.worth > best->worth || (e.worth == best->worth && e.gain > best->gain)) best = e;
-  }
-
-  const ledger& book_;
-  const tree& tree_;
-  const machine_noise& noise_;
-  const measurement_options& asked_;
-  team& specialists_;
-  std::vector<belief> beliefs_;
-  bool few_neighbours_ = false;  ///< No model can vouch for the contenders of the key being read.
-  standings out_;
 };
 
 }  // namespace pleach::detail

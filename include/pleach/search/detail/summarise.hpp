@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cmath>
+#include <pleach/search/detail/bench/verdicts.hpp>
 #include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/summary.hpp>
 
@@ -21,7 +22,7 @@ inline std::string unmatched_note(const ledger& l) {
 
 /// Of the contenders that may be better, the one that ran most shows what the runs could resolve.
 inline std::optional<double> unseen_gain(const ledger& l) {
-  constexpr double detectable = 3.3;  // standard errors: a test at 1%, passed five times in six
+  const double detectable = tuned::clear + 1;  // in standard errors: five tests in six pass
   const double own_error = l.evidence.runs().error_of(l.tree.current());
   std::optional<double> least;
   for (const auto& [key, rivals] : l.evidence.contenders()) {
@@ -57,7 +58,7 @@ inline void add_best(const ledger& l, summary& s) {
   s.speedup = {.value = std::exp(l.tree[best].level)};
   s.unseen_gain = unseen_gain(l);
   if (l.measured && l.measured->node == best) {
-    s.speedup = l.final_speedup(l.measured->pairs, l.measured->noise);
+    s.speedup = final_speedup(l.measured->pairs, l.start->goal, l.measured->noise);
     s.baseline_figure = median_of(l.measured->pairs, &sample_pair::reference);
     s.best_figure = median_of(l.measured->pairs, &sample_pair::candidate);
     s.checks = l.measured->checks;

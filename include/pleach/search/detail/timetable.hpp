@@ -33,7 +33,8 @@ class timetable {
   [[nodiscard]] double budget_s() const { return options_.max_time_s.value_or(endless); }
 
   [[nodiscard]] double pair_s(node_id candidate, node_id reference) const {
-    return book_.costs.run_s(candidate) + book_.costs.run_s(reference);
+    const double own_s = book_.costs.run_s(candidate);
+    return (own_s > 0 ? own_s : book_.costs.run_s(reference)) + book_.costs.run_s(reference);
   }
 
   /// What is left once `best` has had its final measurement, and whatever follows the campaign.
@@ -48,26 +49,26 @@ class timetable {
 
   /// The pairs that would confirm `c` five times in six, if it is true.
   [[nodiscard]] double pairs_needed(const claim& c, bool last_chance) const {
-    const double z = (last_chance ? 2.5 : 3.2) + 1;  // the test's level, and then its power
-    const double deviations = z * noise_.deviation / std::max(c.gain, 1e-6);
-    const double for_two_speeds = noise_.has_two_speeds() ? 12 : 0;
-    return std::max(
-        {2 * deviations * deviations, for_two_speeds, static_cast<double>(min_pairs(c.node))});
+    const double gain = std::max(c.gain, 1e-6);
+    const double deviations =
+        ((last_chance ? tuned::clear : tuned::far) + 1) * noise_.deviation / gain;
+    const double for_tail =
+        std::min(tuned::pairs_per_gain / gain, static_cast<double>(tail_pairs(c.node)));
+    return std::max({2 * deviations * deviations,
+                     static_cast<double>(last_chance ? min_pairs(c.node) : asked_.min_pairs),
+                     noise_.has_two_speeds() ? tuned::two_speeds_pairs : 0,
+                     last_chance ? 0 : for_tail});
   }
 
-  /// The time that a confirmation of `c` is expected to take.
   [[nodiscard]] double confirmation_s(const claim& c, bool last_chance) const {
-    const double for_tail =
-        last_chance ? 0 : std::min(1.2 / std::max(c.gain, 1e-6), static_cast<double>(tail_pairs()));
-    const double pairs = std::clamp(pairs_needed(c, last_chance), for_tail,
-                                    std::max(for_tail, 2 * static_cast<double>(asked_.max_pairs)));
+    const double pairs =
+        std::min(pairs_needed(c, last_chance), 2 * static_cast<double>(asked_.max_pairs));
     return comparison_s(c.node, c.against, even_above(pairs));
   }
 
   /// The time to hold back for the last confirmation, of `c`.
   [[nodiscard]] double reserve_s(const claim& c) const {
-    // A claim that needs more than this is better replaced by a stronger one.
-    const double most_s = 0.45 * (budget_s() - book_.last_chance_s.value_or(0));
+    const double most_s = tuned::last_test_share * (budget_s() - book_.last_chance_s.value_or(0));
     return std::max(std::min(confirmation_s(c, true), most_s),
                     comparison_s(c.node, c.against, min_pairs(c.node)));
   }
@@ -95,7 +96,7 @@ class timetable {
       p.min_pairs = p.max_pairs = std::min(affordable + borrowed_pairs(work.node), p.max_pairs);
       p.warmup = warmup(work.node);
       if (p.max_pairs < asked_.final_pairs) p.noise = noise_;
-    } else if (work.kind == job_kind::confirm && asked_.screen_gain == 0) {
+    } else if (work.kind == job_kind::confirm) {
       fit_confirmation(p, work);
     }
     p.settle = book_.settle;
@@ -129,26 +130,19 @@ class timetable {
   /// A kept state's figure at each place where a run can be compared with it.
   [[nodiscard]] std::map<std::string, double> figures_of(node_id kept) const {
     std::map<std::string, double> figures;
-    if (asked_.screen_gain > 0) {
-      for (const auto& [place, known] : book_.kept.at(kept).known) figures[place] = known.figure;
-      return figures;
-    }
-    constexpr std::size_t most_runs_adrift = 24;
     const run_model& model = book_.evidence.runs();
     for (const std::string& name : book_.evidence.places()) {
       const std::size_t place = book_.evidence.place_of(name);
-      if (model.of(kept).runs > 0 && model.runs_since_repeat(place) < most_runs_adrift)
+      if (model.of(kept).runs > 0 && model.is_anchored(place))
         figures[name] = figure_of(model.forecast(kept, place), options_.goal);
     }
     return figures;
   }
 
-  /// For repeated checks: a twentieth of all the time at the end, and a fifth of that for each
-  /// keep.
+  /// For repeated checks at the end. Each keep has a fifth of that.
   [[nodiscard]] double allowed_checks_s(job_kind kind) const {
-    constexpr double least_whole_s = 100;
-    const double whole_s = timed() ? budget_s() : std::max(book_.elapsed_s, least_whole_s);
-    return whole_s * (kind == job_kind::final ? 0.05 : 0.01);
+    const double whole_s = timed() ? budget_s() : std::max(book_.elapsed_s, tuned::least_whole_s);
+    return whole_s * tuned::safety_share / (kind == job_kind::final ? 1 : 5);
   }
 
   [[nodiscard]] double checks_s(job_kind kind) const {
@@ -164,15 +158,35 @@ class timetable {
     const bool may_lengthen = is_final && is_default(&measurement_options::final_pairs);
     return {.checks_s = allowed_checks_s(work.kind),
             .if_faster = !is_final && must_win,
-            .spare_s = may_lengthen ? std::min(1.0, budget_s() / 100) : 0};
+            .spare_s = may_lengthen ? std::min(1.0, budget_s() / tuned::least_whole_s) : 0};
   }
 
   [[nodiscard]] run_plan runs(const pending_job& work) const {
     if (work.kind == job_kind::survey) return {.subject = survey_runs(work)};
-    if (work.kind != job_kind::screen || asked_.screen_gain > 0) return {};
+    if (work.kind != job_kind::screen) return {};
     const node& n = book_.tree[work.node];
-    const contender* known = book_.evidence.find(n);
-    return known != nullptr ? further_runs(n, *known) : first_runs(n);
+    const run_model& model = book_.evidence.runs();
+    const bool is_new = book_.evidence.find(n) == nullptr;
+    run_plan plan{.subject = is_new && model.starts_cold() ? 2U : 1U, .check = is_new};
+    // The current state runs too while it is the less certain side of a race.
+    const bool less_certain = !is_new && model.of(n.parent).weight <= model.of(n.id).weight;
+    plan.reference = less_certain || model.suspects_a_step() ? 1 : 0;
+    if (book_.parts.has_read(n.id)) {
+      plan.reference = 0;
+      plan.alone = true;
+      plan.profile = book_.parts.from_profiles();
+      plan.is_traced = book_.is_traced(n.id);
+      // Where a build costs many runs, a few more show the shifts of other parts, and late
+      // failures.
+      const double cheap = is_new && book_.parts.fresh_in(book_.tree.state_of(n.id)) > 0
+                               ? std::sqrt(book_.costs.in_runs(book_.costs.prepare_s.get())) / 2
+                               : 0;
+      plan.subject =
+          std::max(plan.subject,
+                   affordable_runs(n.parent, std::max(cheap, book_.trials.at(n.id).soak_runs)));
+    }
+    if (is_new) set_deadlines(plan, n);
+    return plan;
   }
 
   [[nodiscard]] node_id reference_of(const pending_job& work) const {
@@ -195,10 +209,10 @@ class timetable {
     return 2 * static_cast<std::size_t>(std::clamp(blocks + 1e-6, 0.0, 1e6));
   }
 
-  /// The final measurement may take a twelfth of the time.
   [[nodiscard]] std::size_t affordable_pairs(node_id best) const {
     const double runs_s = std::max(pair_s(best, tree::root), 1e-9);
-    return pairs_in(budget_s() / 12 / (1 + book_.costs.start_s / runs_s), best, tree::root);
+    return pairs_in(budget_s() * tuned::final_share / (1 + book_.costs.start_s / runs_s), best,
+                    tree::root);
   }
   [[nodiscard]] bool tight(node_id best) const {
     return affordable_pairs(best) <= measurement_options{}.final_pairs;
@@ -212,7 +226,8 @@ class timetable {
   /// If the last test fails there is nothing to measure at the end, so it may take half of that
   /// time.
   [[nodiscard]] std::size_t borrowed_pairs(node_id best) const {
-    return even_above(static_cast<double>(final_pairs(best)) / 2);
+    return book_.tree.best() == tree::root ? even_above(static_cast<double>(final_pairs(best)) / 2)
+                                           : 0;
   }
 
   [[nodiscard]] std::size_t warmup(node_id best) const {
@@ -223,126 +238,81 @@ class timetable {
 
   /// Two pairs can decide only where the noise is known from elsewhere.
   [[nodiscard]] std::size_t min_pairs(node_id best) const {
-    const bool known = noise_.freedom >= 4 && !noise_.has_two_speeds();
+    const bool known = noise_.freedom > 0 && !noise_.has_two_speeds();
     return is_default(&measurement_options::min_pairs) && tight(best) && known ? 2
                                                                                : asked_.min_pairs;
   }
 
-  [[nodiscard]] std::size_t tail_pairs() const {
-    return std::min(asked_.max_pairs, 2 * asked_.final_pairs);
+  [[nodiscard]] std::size_t tail_pairs(node_id id) const {
+    return std::min({asked_.max_pairs, 2 * asked_.final_pairs, 2 * affordable_pairs(id)});
   }
 
   [[nodiscard]] double comparison_s(node_id candidate, node_id reference, std::size_t pairs) const {
-    const double settling =
-        1 + 0.625 * static_cast<double>(book_.settle);  // so many runs follow a switch
+    // In blocks of ABBA or BAAB, five runs in eight follow a switch.
+    const double settling = 1 + static_cast<double>(book_.settle) * 5 / 8;
     return static_cast<double>(pairs + warmup(candidate)) * settling *
                pair_s(candidate, reference) +
            2 * book_.costs.revisit_s.get() + checks_s(job_kind::confirm);
   }
 
+  /// The k-th test since the last keep has 1 / (k (k + 1)) of `alpha`, and those parts sum to 1.
+  /// The test that time was held back for has `alpha` on top. So all tests together have twice
+  /// `alpha`.
   void fit_confirmation(comparison_plan& p, const pending_job& work) const {
-    // Each test that fails makes the next one stricter, so that many near ties do not add up to a
-    // false keep.
-    p.alpha /= static_cast<double>(1 + book_.failed_tests);
+    const auto k = static_cast<double>(book_.failed_tests + 1);
+    const bool is_last = work.again && work.again->last_chance && book_.failed_last_chances == 0;
+    p.alpha = std::min(asked_.alpha * (1 / (k * (k + 1)) + (is_last ? 1 : 0)), 0.5);
     p.noise = noise_;
-    p.tail_pairs = tail_pairs();
-    p.tail_suspected = book_.evidence.runs().has_slowest_run(work.node, slow_tail::margin);
     p.warmup = warmup(work.node);
     p.min_pairs = min_pairs(work.node);
-    const node_id reference = reference_of(work);
-    const std::size_t affordable = pairs_in(left_s(work.node), work.node, reference);
-    if (affordable >= p.max_pairs) return;
+    const std::size_t affordable = pairs_in(left_s(work.node), work.node, reference_of(work));
+    std::size_t pairs = std::max(affordable + borrowed_pairs(work.node),
+                                 even_above(static_cast<double>(p.min_pairs)));
+    // A large gain must not be lost to one slow run, so its test may go beyond the budget.
+    if (is_last && is_large(work) && static_cast<double>(pairs) < tuned::normal_runs) {
+      p.main_look = even_above(static_cast<double>(p.min_pairs));
+      pairs = static_cast<std::size_t>(tuned::normal_runs);
+    }
+    p.max_pairs = std::min(pairs, p.max_pairs);
+    p.tail_pairs = std::min(tail_pairs(work.node), affordable);
+  }
 
-    p.max_pairs = std::clamp(affordable + borrowed_pairs(work.node),
-                             even_above(static_cast<double>(p.min_pairs)), p.max_pairs);
-    p.tail_suspected = p.tail_suspected && affordable >= p.tail_pairs;
-    p.tail_pairs = std::min(p.tail_pairs, affordable);
-    if (!work.again || !work.again->last_chance) return;
-    // There may be no other, so it can have nearly all of the campaign's chance of a false keep.
-    // Each look at the data takes some of that, and a slight claim skips the early, hopeless ones.
-    // The factor and the power are set by simulation, for about 1.2 alpha in all.
-    const run_model& model = book_.evidence.runs();
-    const double gain = std::log(work.again->lead.value) + model.of(book_.tree.current()).level -
-                        model.of(reference).level;
-    const double needed =
-        pairs_needed({.node = work.node, .against = reference, .gain = gain}, true);
-    const double first_look = std::min(needed, static_cast<double>(p.max_pairs)) / 2;
-    p.min_pairs = std::clamp(even_above(first_look), p.min_pairs, p.max_pairs);
-    const double looks = 1 + static_cast<double>(p.max_pairs - p.min_pairs) / 2;
-    const double share = std::pow(0.15, static_cast<double>(book_.failed_last_chances));
-    p.alpha = std::min(1.3 * share * asked_.alpha / std::pow(looks, 0.4), 0.49);
+  /// Whether the shortest test should be enough.
+  [[nodiscard]] bool is_large(const pending_job& work) const {
+    const tree& t = book_.tree;
+    const claim c{
+        work.node, reference_of(work),
+        std::log(work.again->lead.value) + t[t.current()].level - t[reference_of(work)].level};
+    return pairs_needed(c, true) <= static_cast<double>(asked_.min_pairs);
   }
 
   /// The first survey needs two runs after the cold one to show any noise. Later ones look for
   /// failures that come and go.
   [[nodiscard]] std::size_t survey_runs(const pending_job& work) const {
-    constexpr std::size_t for_a_kept_state = 12;
     if (!work.again || work.again->kind == job_kind::final)
-      return book_.baseline || asked_.screen_gain > 0 ? 0 : asked_.warmup + 2;
+      return book_.baseline ? 0 : asked_.warmup + 2;
     if (book_.reliability.flaky()) return 1;
-    const std::size_t wanted =
-        work.node == tree::root
-            ? reliability::clean_runs -
-                  std::min(reliability::clean_runs - 1, book_.reliability.baseline_runs)
-            : for_a_kept_state;
-    const std::size_t affordable = pairs_in(0.3 * budget_s(), work.node, work.node);
-    return std::clamp<std::size_t>(affordable, 1, wanted);
+    const auto seen = static_cast<double>(book_.reliability.baseline_runs);
+    return affordable_runs(
+        work.node, work.node == tree::root ? tuned::clean_runs - seen : tuned::suspect_runs);
   }
 
-  /// Where a build costs many runs, a few more of them are a cheap way to know the build's worth.
-  [[nodiscard]] std::size_t runs_for(double overhead_s) const {
-    if (noise_.deviation == 0) return 1;
-    const double runs = std::sqrt(book_.costs.in_runs(overhead_s)) / 2;
-    return static_cast<std::size_t>(std::clamp(std::round(runs), 1.0, 8.0));
-  }
-
-  [[nodiscard]] run_plan first_runs(const node& n) const {
-    const cost_book& costs = book_.costs;
-    const run_model& model = book_.evidence.runs();
-    const double prepare_s = costs.prepare_s.get();
-    run_plan plan{.subject = runs_for(prepare_s)};
-    // A run of the current state shows the drift, and is taken where it costs little.
-    const bool cheap =
-        costs.in_runs(prepare_s) >= 4 * std::max(1.0, costs.in_runs(costs.run_s(n.parent)));
-    if (cheap && noise_.deviation > 0) plan.reference = (plan.subject + 1) / 2;
-    if (model.suspects_a_step()) plan.reference = plan.subject;
-    // A profile sees through noise, and shows what a change does to other keys' parts.
-    const bool telling = (noise_.deviation > 0 || book_.several_keys) &&
-                         has_yardstick(book_.profile(), n.proposal.bottlenecks) &&
-                         book_.tree.current_state().has_parameters(n.action().key);
-    const double trial_s = std::max(new_trial_s(), costs.run_s(n.parent));
-    plan.profile = telling && costs.profile_s.get() <= 1.5 * trial_s;
-    if (model.starts_cold()) ++plan.subject;
-    set_deadlines(plan, n);
-    return plan;
-  }
-
-  [[nodiscard]] run_plan further_runs(const node& n, const contender& c) const {
-    const run_model& model = book_.evidence.runs();
-    run_plan plan{.subject = runs_for(book_.costs.revisit_s.get()), .check = false};
-    // The current state runs too while it is the less certain side of a close race.
-    const gain_estimate lead = book_.evidence.lead_of(c, book_.tree);
-    const bool close = std::abs(lead.gain) < 3 * std::hypot(lead.error, model.error_of(n.parent));
-    const auto keys = static_cast<double>(book_.evidence.contenders().size());
-    if (close && model.of(n.parent).weight < std::sqrt(keys) * model.of(n.id).weight)
-      plan.reference = plan.subject;
-    // A candidate may be far behind only because the machine slowed down before its first run.
-    const bool unchecked_loss = !close && lead.gain < 0 && !model.ran_since_first(n.parent, n.id);
-    if (unchecked_loss || model.suspects_a_step()) plan.reference = plan.subject;
-    return plan;
+  [[nodiscard]] std::size_t affordable_runs(node_id id, double wanted) const {
+    const auto affordable =
+        static_cast<double>(pairs_in(tuned::building_share * budget_s(), id, id));
+    return static_cast<std::size_t>(std::max(1.0, std::min(affordable, wanted)));
   }
 
   /// Each candidate that is cut off before any has run doubles the deadline, since every new state
   /// may be slow to start, as when it compiles its kernels.
   void set_deadlines(run_plan& plan, const node& n) const {
-    constexpr double least_slack_s = 2;  // a busy machine can hold any process up this long
     const double usual_s = book_.costs.longest_s(n.parent);
     const bool any_will_do = book_.tree[n.parent].diagnosis.cause == cause::over_limit;
     if (asked_.cutoff == 0 || usual_s == 0 || any_will_do) return;
     const double patience =
         std::exp2(std::clamp(static_cast<double>(book_.cut_off_in_a_row) - 2, 0.0, 30.0));
     const auto beyond = [&](double s) {
-      return patience * std::max(asked_.cutoff * s, s + least_slack_s);
+      return patience * std::max(asked_.cutoff * s, s + tuned::deadline_slack_s);
     };
     plan.deadline_s = beyond(usual_s);
     plan.check_deadline_s = beyond(std::max(book_.costs.check_s, usual_s));

@@ -21,6 +21,12 @@ using allowance_parts = std::map<std::string, double>;
 struct spent_at {
   point at;
   allowance_parts used{};  ///< With all other keys as in the baseline.
+
+  [[nodiscard]] bool is_within(const allowance_parts& bounds) const {
+    return std::all_of(bounds.begin(), bounds.end(), [&](const auto& bound) {
+      return used.contains(bound.first) && used.at(bound.first) <= bound.second;
+    });
+  }
 };
 
 /// A usage is of a whole state. What other keys' changes use is taken off, so that a
@@ -39,26 +45,23 @@ class allowance_book {
 
   /// In the order in which they were first seen, so the baseline's comes first.
   [[nodiscard]] const std::vector<spent_at>& spent() const noexcept { return spent_; }
-  [[nodiscard]] bool has(const point& p) const { return places_.contains(hash_of(p)); }
 
-  [[nodiscard]] bool is_within(const point& p, const allowance_parts& bounds) const {
-    const auto place = places_.find(hash_of(p));
-    if (place == places_.end()) return false;
-    const allowance_parts& used = spent_[place->second].used;
-    return std::all_of(bounds.begin(), bounds.end(), [&](const auto& bound) {
-      return used.contains(bound.first) && used.at(bound.first) <= bound.second;
-    });
+  /// How much of each allowance a whole state may use.
+  [[nodiscard]] allowance_parts whole_bounds() const {
+    allowance_parts all;
+    for (const spent_at& each : std::span(spent_).last(std::min<std::size_t>(spent_.size(), 64))) {
+      for (const auto& [name, unused] : each.used)
+        all[name] = name == usage::of_check ? check_bound_ : 1;
+    }
+    return all;
   }
 
-  /// How much of each allowance a configuration may use in the current state.
+  /// The same for a configuration, in the current state.
   [[nodiscard]] allowance_parts bounds(const tree& t, const space& s,
                                        const std::string& key) const {
     allowance_parts others = used_by_others(t.current(), t, s, key);
-    allowance_parts left;
-    for (const spent_at& each : std::span(spent_).last(std::min<std::size_t>(spent_.size(), 64))) {
-      for (const auto& [name, unused] : each.used)
-        left[name] = (name == usage::of_check ? check_bound_ : 1) - others[name];
-    }
+    allowance_parts left = whole_bounds();
+    for (auto& [name, bound] : left) bound -= others[name];
     return left;
   }
 

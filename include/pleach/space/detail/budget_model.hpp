@@ -11,6 +11,7 @@
 #include <pleach/space/detail/gaussian_model.hpp>
 #include <span>
 #include <string>
+#include <unordered_map>
 #include <utility>
 #include <vector>
 
@@ -31,17 +32,19 @@ class budget_model {
   static constexpr double usual_misfit = 0.02;
 
   /// `results` have the levels that were measured, whether or not a limit was met.
-  budget_model(effect_map effects, std::span<const result_at> results, const allowance_book& book,
-               const allowance_parts& bounds)
+  budget_model(effect_map effects, std::span<const result_at> results,
+               std::span<const spent_at> spent, const allowance_parts& bounds)
       : effects_(std::move(effects)), speed_(fit_speed(results)) {
-    for (const auto& [name, bound] : bounds) add_allowance(name, bound, book.spent());
-    add_failures(results, book);
+    for (const auto& [name, bound] : bounds) add_allowance(name, bound, spent);
+    std::unordered_map<std::uint64_t, bool> within;
+    for (const spent_at& each : spent) within[hash_of(each.at)] = each.is_within(bounds);
+    add_failures(results, within);
     std::optional<double> best;
     for (const result_at& r : results) {
       if (!r.level) continue;
       const double level = believed(r).level.value_or(0);
       to_beat_ = std::min(to_beat_, level);
-      if (book.is_within(r.at, bounds)) best = std::max(level, best.value_or(level));
+      if (within[hash_of(r.at)]) best = std::max(level, best.value_or(level));
     }
     to_beat_ = best.value_or(to_beat_);
   }
@@ -147,6 +150,7 @@ class budget_model {
     };
     add(spent.front());
     for (const spent_at& each : spent.last(std::min(spent.size() - 1, most_samples))) add(each);
+    if (gaps.empty()) return;
     // A baseline that sits on its limit has no headroom to measure by.
     const double headroom = std::max({gaps.front(), median(gaps) / 20, 1e-12});
     for (effect_sample& s : samples) {
@@ -159,12 +163,13 @@ class budget_model {
 
   /// A failure counts as twice an allowance. Without this, a value that always crashes would stay
   /// unknown, and so tempting.
-  void add_failures(std::span<const result_at> results, const allowance_book& book) {
+  void add_failures(std::span<const result_at> results,
+                    const std::unordered_map<std::uint64_t, bool>& checked) {
     constexpr double usual = 0.3;
     std::vector<effect_sample> samples;
     bool any = false;
     for (const result_at& r : results) {
-      const bool failed = !r.level && !book.has(r.at);
+      const bool failed = !r.level && !checked.contains(hash_of(r.at));
       samples.push_back({.row = effects_(r.at), .value = failed ? 2.0 : 0.0});
       any = any || failed;
     }

@@ -103,7 +103,11 @@ class gaussian_model {
   /// model is noted now, as it stands.
   void note(std::span<const result_at> seen) {
     noted_.push_back({.index = seen.size() - 1, .then = seen.back()});
-    if (seen.size() < next_refit_) return;
+    if (seen.size() >= next_refit_) note_all(seen);
+  }
+
+  /// Notes all results afresh, and fits the kernel again.
+  void note_all(std::span<const result_at> seen) {
     constexpr double failed = -1e9;  // below any level
     constexpr double recent = 1e10;  // lifts even a failure above all that are older
     std::vector<double> merit;
@@ -163,6 +167,11 @@ class gaussian_model {
 
   [[nodiscard]] std::vector<float> improvement_of(const matrix<float>& x, float boldness) const {
     return improvement(process_.predict(x, outputs_), x, boldness);
+  }
+
+  /// The expected improvement of one point, as a part of the best performance.
+  [[nodiscard]] double gain_of(const matrix<float>& row) const {
+    return std::exp(improvement_of(row, 1)[0]) * scale_.unit / scale_.power;
   }
 
  private:

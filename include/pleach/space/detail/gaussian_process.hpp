@@ -77,6 +77,19 @@ class gaussian_process {
     return predict_solved(solved, outputs, std::vector<float>(points.rows()), 0);
   }
 
+  /// The mean alone, which takes far less time.
+  [[nodiscard]] std::vector<float> mean(const matrix<float>& points,
+                                        const std::vector<double>& outputs) const {
+    const std::vector<double> weights = factor_.unwhiten(factor_.whiten(outputs));
+    std::vector<float> sum(points.rows());
+    std::vector<float> covariances(points.rows());
+    for (std::size_t j = 0; j < weights.size(); ++j) {
+      kernel_.between(points, inputs_[j], covariances);
+      add_scaled(sum, static_cast<float>(weights[j]), covariances);
+    }
+    return sum;
+  }
+
   /// The covariances that are left between some `rows` of the watched points, and the first
   /// `columns` of those.
   [[nodiscard]] matrix<float> covariances(const matrix<float>& watched,

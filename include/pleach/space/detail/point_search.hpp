@@ -9,7 +9,6 @@
 #include <pleach/space/surrogate.hpp>
 #include <span>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -66,7 +65,13 @@ class point_search {
     r.afield = is_listed_ && r.by == strategy::surrogate && !local && !model_.has_hints() &&
                model_.ties() >= plateau_ties;
     auto found = local ? pick_listed(r, &seen_[model_.leader()].at) : std::nullopt;
+    r.asks_late = !is_listed_;
+    if (r.asks_late) found = pick_drawn(r);
+    r.asks_late = false;
     if (!found) found = is_listed_ ? pick_listed(r, nullptr) : pick_drawn(r);
+    hope_.reset();
+    if (found && r.by == strategy::surrogate)
+      hope_ = model_.gain_of(model_.rows(space_, {&*found, 1}));
     return found ? std::optional(space_.decode(*found)) : std::nullopt;
   }
 
@@ -88,18 +93,20 @@ class point_search {
                     .high = std::exp(*m.level + reach)};
   }
 
-  /// What is left to gain after n trials is taken as 5 / n of the best result's lead over the
-  /// median, and this is its slope. It shares out a budget better than the model's own expected
-  /// improvement, which falls too fast in a rough space.
+  /// The model's expected improvement falls too fast in a rough space. So it is mixed with the
+  /// slope of what is left to gain, taken as 5 / n of the best result's lead over the median after
+  /// n trials.
   [[nodiscard]] std::optional<double> expected_gain() const {
     if (typical_.count() <= random_points || leaders_.empty()) return std::nullopt;
     const double lead =
         std::max(0.0, 1 - std::exp(typical_.get() - *seen_[leaders_.front()].level));
-    const double n = static_cast<double>(seen_.size()) - static_cast<double>(stale_.size()) / 2;
+    const double n = static_cast<double>(seen_.size());
     // A few results that happen to tie must not end a space's share of the trials for good.
     constexpr double usual_lead = 0.2;
     constexpr double its_weight = 2;  // in results
-    return 5 * (n * lead + its_weight * usual_lead) / (n + its_weight) / (n * n);
+    const double slope = 5 * (n * lead + its_weight * usual_lead) / (n + its_weight) / (n * n);
+    constexpr double slopes_weight = 0.25;
+    return std::lerp(hope_.value_or(slope), slope, slopes_weight);
   }
 
   [[nodiscard]] std::vector<pleach::importance> importance() const {
@@ -136,26 +143,16 @@ class point_search {
 
   void store(std::size_t index, const measured_level& m) {
     constexpr std::size_t most_leaders = 16;  // more than are used, as some will be revised down
+    // The model weighs each result by the error that it had when it was noted.
+    const bool lost_its_weight = m.error > 2 * seen_[index].error && seen_[index].error > 0;
     static_cast<measured_level&>(seen_[index]) = m;
+    if (lost_its_weight) model_.note_all(seen_);
     model_is_current_ = false;
     std::erase(leaders_, index);
     if (!m.level) return;
     const auto worse = [&](std::size_t i) { return seen_[i].level < m.level; };
     leaders_.insert(std::find_if(leaders_.begin(), leaders_.end(), worse), index);
     if (leaders_.size() > most_leaders) leaders_.pop_back();
-  }
-
-  /// A stale result still guides the model, but its configuration may be asked for again.
-  void set_stale(std::size_t index, bool stale) {
-    if (stale) {
-      stale_.insert(index);
-    } else {
-      stale_.erase(index);
-    }
-  }
-  [[nodiscard]] bool is_stale(const configuration& c) const {
-    const auto index = index_of(c);
-    return index && stale_.contains(*index);
   }
 
   /// What `seen_[index]` is worth in the light of its neighbours.
@@ -187,6 +184,7 @@ class point_search {
     strategy by;
     const budget_model* budget;
     bool afield = false;
+    bool asks_late = false;  ///< `allowed` sees only the best candidates, since it may be slow.
   };
 
   void update_model() {
@@ -199,10 +197,8 @@ class point_search {
   }
 
   [[nodiscard]] bool is_open(const point& p, std::uint64_t hash, const round& r) const {
-    const auto told = told_.find(hash);
-    return (told == told_.end() || stale_.contains(told->second)) &&
-           std::count(r.under_way.begin(), r.under_way.end(), p) == 0 &&
-           (!r.allowed || r.allowed(space_.decode(p)));
+    return !told_.contains(hash) && std::count(r.under_way.begin(), r.under_way.end(), p) == 0 &&
+           (!r.allowed || r.asks_late || r.allowed(space_.decode(p)));
   }
 
   /// Powers of two suit most hardware. They get better odds at first, and results soon outweigh
@@ -321,10 +317,16 @@ class point_search {
   }
 
   /// The best of `points` and of the neighbours that so many steps from them reach.
-  point climb(std::vector<point> points, int steps, round& r) const {
+  std::optional<point> climb(std::vector<point> points, int steps, round& r) const {
+    constexpr std::size_t kept = 4;
     for (;; --steps) {
       std::vector<point> best;
-      for (const std::size_t i : ranking(merit(points, r), 4)) best.push_back(points[i]);
+      for (const std::size_t i : ranking(merit(points, r), 8 * kept)) {
+        if (best.size() < kept &&
+            (!r.asks_late || !r.allowed || r.allowed(space_.decode(points[i]))))
+          best.push_back(points[i]);
+      }
+      if (best.empty()) return std::nullopt;
       if (steps == 0) return best.front();
       points = best;
       gather(points, 96, 10, r,
@@ -347,7 +349,7 @@ class point_search {
     gather(points, 64, 10, r, [&] {
       return sampler_.near(space_, seen_[leaders_[r.random.below(leaders_.size())]].at, r.random);
     });
-    return points.empty() ? std::nullopt : std::optional(climb(std::move(points), 4, r));
+    return points.empty() ? std::nullopt : climb(std::move(points), 4, r);
   }
 
   pleach::space space_;
@@ -360,8 +362,8 @@ class point_search {
   std::vector<result_at> seen_;
   std::unordered_map<std::uint64_t, std::size_t> told_;  ///< From a point's hash into `seen_`.
   std::vector<std::size_t> leaders_;                     ///< The best few of `seen_`, best first.
-  std::unordered_set<std::size_t> stale_;
-  running_median typical_;  ///< Of the first results.
+  running_median typical_;                               ///< Of the first results.
+  std::optional<double> hope_;  ///< The expected improvement of the point last asked for.
   bool model_is_current_ = false;
 };
 

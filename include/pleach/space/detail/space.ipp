@@ -152,7 +152,7 @@ PLEACH_DETAIL_INLINE result<configuration> space::complete(const configuration& 
 PLEACH_DETAIL_INLINE configuration space::decode(const detail::point& p) const {
   configuration c;
   for (std::size_t i = 0; i < p.size(); ++i) {
-    c.set(parameters_[i].name(), p[i] == detail::inactive ? value{} : parameters_[i].at(p[i]));
+    c.add(parameters_[i].name(), p[i] == detail::inactive ? value{} : parameters_[i].at(p[i]));
   }
   return c;
 }

@@ -6,6 +6,7 @@
 #include <deque>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/space/detail/allowance_pool.hpp>
 #include <pleach/space/detail/gaussian_model.hpp>
 #include <pleach/space/detail/point_search.hpp>
 #include <pleach/space/tuner.hpp>
@@ -43,31 +44,30 @@ class space_tuner {
     return action{.kind = a.kind, .key = a.key, .payload = std::move(*held)};
   }
 
+  [[nodiscard]] bool allows(const state& s) const { return !options_.allows || options_.allows(s); }
+
   result<proposals> propose(const brief& b) {
     for (const std::string& needed : options_.needs) {
       if (!b.state.has(needed)) return proposals{};
     }
     if (!search_) PLEACH_DETAIL_TRY(space_.validate());
-    const blocked_gain* blocked = blocked_by_me(b);
-    enter(effect_on(b.effects, options_.bottlenecks) +
-          (blocked != nullptr ? effect_on(blocked->effects, options_.bottlenecks) : 0));
     catch_up(b.tree);
-    const state from = blocked != nullptr ? b.state.with(blocked->action) : b.state;
 
     std::vector<configuration> pending;
     for (const node_id id : b.tree.running()) {
-      if (b.tree[id].action().key == key_) pending.push_back(b.state.expanded(b.tree[id].action()));
+      const action* mine = b.tree[id].proposal.under(key_);
+      if (mine != nullptr && !search_->index_of(b.state.expanded(*mine)))
+        pending.push_back(b.state.expanded(*mine));
     }
     const auto allowed = [&](const configuration& c) {
       const action a = b.state.reduced({.kind = options_.kind, .key = key_, .payload = c});
-      const bool is_new = b.tree.trials_of(a).empty() ||
-                          (search_->is_stale(c) && !b.tree.has_tried(from.hash_with(a)));
-      return is_new && b.tree.forbidding(a) == nullptr && b.state.hash_with(a) != b.state.hash() &&
-             (!options_.allows || options_.allows(from.with(a))) &&
+      return b.tree.trials_of(a).empty() && b.tree.forbidding(a) == nullptr &&
+             b.state.hash_with(a) != b.state.hash() &&
+             (!options_.allows || allows(b.state.with(a))) &&
              std::none_of(b.refused.begin(), b.refused.end(),
                           [&](const refusal& r) { return r.action == a; });
     };
-    for (const configuration& given : options_.start) {
+    for (const configuration& given : starts(b.tree)) {
       auto whole = space_.complete(given, b.state.original().settings(key_));
       if (whole && !search_->index_of(*whole) && allowed(*whole))
         return proposals{
@@ -76,33 +76,44 @@ class space_tuner {
              .claimed_speedup = {},
              .expected_gain = 1}};
     }
+    // The first tuner speaks for all. Every few trials, each still tries values of its own.
+    constexpr std::size_t period = 4;
+    const bool speaks = b.state.baseline().size() > 1 && b.state.baseline().front().key == key_ &&
+                        b.tree.trials() % period != 0;
+    if (const allowance_pool* all = speaks ? pool(b.tree) : nullptr) {
+      if (auto offer = all->propose(b)) return proposals{std::move(*offer)};
+    }
     auto next = search_->ask(b.seed, pending, allowed, budget(b.tree));
     if (!next) return proposals{};
     proposal offer{.action = {.kind = options_.kind, .key = key_, .payload = std::move(*next)},
                    .bottlenecks = options_.bottlenecks,
                    .expected_gain = search_->expected_gain()};
-    if (blocked != nullptr) {
-      const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
-      offer.along = {blocked->action};
-      offer.expected_gain =
-          std::min(1.0, offer.expected_gain.value_or(1) +
-                            blocked->gain / share / static_cast<double>(blocked_gain::trials));
-    }
     return proposals{std::move(offer)};
   }
 
   void refine(const brief& b, std::span<belief> beliefs) {
-    const auto is_mine = [&](const belief& each) { return b.tree[each.node].action().key == key_; };
-    if (std::none_of(beliefs.begin(), beliefs.end(), is_mine)) return;
+    if (beliefs.empty()) return;
+    const bool of_parts = !beliefs[0].part_of.empty();
+    if ((of_parts ? beliefs[0].part_of : b.tree[beliefs[0].node].action().key) != key_) return;
     catch_up(b.tree);
+    for (belief& each : of_parts ? beliefs : beliefs.first(0)) {
+      const auto index = indices_.find(each.node);
+      const measured_level own =
+          index != indices_.end() ? search_->believed(index->second) : measured_level{};
+      // The model was told of fewer runs than there are by now.
+      if (own.level && own.error < each.error) each = {each.node, *own.level, own.error};
+    }
+    if (of_parts) return;
     const auto incumbent = search_->index_of(b.state.settings(key_));
     const measured_level bar = incumbent ? believed(*incumbent, b.tree) : measured_level{};
     const double bar_level = bar.level.value_or(0);
     const double share = std::max(b.profile.share_of(options_.bottlenecks), least_share);
     for (belief& each : beliefs) {
       const node& n = b.tree[each.node];
-      if (!is_mine(each) || !n.proposal.along.empty()) continue;
-      if (const auto index = indices_.find(n.id); bar.level && index != indices_.end()) {
+      if (const allowance_pool* all = pool(b.tree)) {
+        all->refine(b.tree, each);
+      } else if (const auto index = indices_.find(n.id);
+                 n.proposal.along.empty() && bar.level && index != indices_.end()) {
         const measured_level own = believed(index->second, b.tree);
         const double left = share * std::exp(bar_level - own.level.value_or(bar_level));
         if (own.level)
@@ -110,9 +121,6 @@ class space_tuner {
                   .gain = -std::log(1 - share + left),
                   .error = own.error * left / (1 - share + left)};
       }
-      const bool matters = each.gain + 4 * each.error >= 0;
-      if (matters && options_.allows && !options_.allows(b.state.with(n.action())))
-        each.gain = ruled_out;
       if (allowances_.is_too_close(n.id)) each.gain = ruled_out;
     }
   }
@@ -124,7 +132,7 @@ class space_tuner {
   /// The gain of the bottlenecks alone, by Amdahl's law. Unlike the whole program's, it stays the
   /// same while other parts get faster.
   static measured_level own_gain(const reading& r) {
-    if (r.share == 1 || r.context) return {.level = r.gain, .error = r.error};
+    if (r.share == 1) return {.level = r.gain, .error = r.error};
     const double share = std::max<double>(r.share, least_share);
     const double time = std::exp(-*r.gain);
     const double left = (time - (1 - share)) / share;
@@ -132,6 +140,37 @@ class space_tuner {
     constexpr double knee = 0.02;
     const double speedup = left > knee ? 1 / left : (2 * knee - left) / (knee * knee);
     return {.level = std::log(speedup), .error = std::min(r.error * time / share * speedup, 1.0)};
+  }
+
+  /// The user's. Under an allowance, also each value on all sites at once: on all parameters that
+  /// have the same list, if they are several. Those show what a value gains, where one site cannot.
+  [[nodiscard]] std::vector<configuration> starts(const tree& t) const {
+    constexpr std::size_t least_sites = 4;
+    constexpr std::size_t most_values = 8;
+    std::vector<configuration> all = options_.start;
+    const auto& parameters = space_.parameters();
+    for (auto p = parameters.begin(); !t.usages().empty() && p != parameters.end(); ++p) {
+      const auto is_twin = [&](const parameter& other) { return other.values() == p->values(); };
+      if (p->values().size() > most_values || std::any_of(parameters.begin(), p, is_twin) ||
+          static_cast<std::size_t>(std::count_if(p, parameters.end(), is_twin)) < least_sites)
+        continue;
+      for (const value& v : p->values()) {
+        configuration& uniform = all.emplace_back();
+        for (const parameter& site : parameters) {
+          if (is_twin(site)) uniform.add(site.name(), v);
+        }
+      }
+    }
+    return all;
+  }
+
+  /// Null unless several tuners meet a limit.
+  const allowance_pool* pool(const tree& t) {
+    if (!allowances_.binds() || t.current_state().baseline().size() < 2 ||
+        t.usages().front().node != tree::root)
+      return nullptr;
+    if (!pool_) pool_.emplace(t, allowances_.whole_bounds());
+    return pool_->applies() ? &*pool_ : nullptr;
   }
 
   /// Null while no limit binds.
@@ -147,7 +186,7 @@ class space_tuner {
          i < all.size(); ++i)
       latest.push_back(as_measured(i));
     budget_at_ = t.current();
-    return &budget_.emplace(std::move(effects), latest, allowances_,
+    return &budget_.emplace(std::move(effects), latest, allowances_.spent(),
                             allowances_.bounds(t, space_, key_));
   }
 
@@ -165,28 +204,6 @@ class space_tuner {
                                               : search_->believed(index);
   }
 
-  /// The largest gain elsewhere that waits for this tuner to undo its harm.
-  [[nodiscard]] const blocked_gain* blocked_by_me(const brief& b) const {
-    const blocked_gain* best = nullptr;
-    for (const blocked_gain& each : b.blocked) {
-      if (each.action.key == key_ || effect_on(each.effects, options_.bottlenecks) <= 0) continue;
-      if (best == nullptr || each.gain > best->gain) best = &each;
-    }
-    return best;
-  }
-
-  /// When other changes have moved the bottlenecks, all results are read again in that light.
-  void enter(double context) {
-    if (context == context_) return;
-    context_ = context;
-    search_.reset();
-    read_ = 0;
-    bases_.clear();
-    indices_.clear();
-    beyond_limits_.clear();
-    budget_.reset();
-  }
-
   void catch_up(const tree& t) {
     const std::deque<reading>& readings = t.readings();
     if (!search_) {
@@ -197,7 +214,10 @@ class space_tuner {
       bases_[tree::root] = {.index = search_.emplace(space_, options_.hints, options_.surrogate)
                                          .store(first, {.level = worth, .error = error})};
     }
-    if (allowances_.catch_up(t, space_, key_) || read_ < readings.size()) budget_.reset();
+    if (allowances_.catch_up(t, space_, key_) || read_ < readings.size()) {
+      budget_.reset();
+      pool_.reset();
+    }
     for (; read_ < readings.size(); ++read_) learn(t, readings[read_]);
   }
 
@@ -205,6 +225,15 @@ class space_tuner {
   /// own gain plus the worth of the configuration that it replaced.
   void learn(const tree& t, const reading& r) {
     const node& n = t[r.node];
+    if (!r.part_of.empty()) {
+      if (r.part_of != key_) return;
+      const action* mine = n.proposal.under(key_);
+      const configuration settings =
+          t.current_state().expanded(mine != nullptr ? *mine : action{.key = key_});
+      if (const auto index = search_->store(settings, {.level = r.gain, .error = r.error}))
+        indices_[n.id] = *index;
+      return;
+    }
     const base replaced = base_at(t, r.parent);
     if (r.node == r.parent) {
       // A new figure for the whole program says nothing of one small part.
@@ -222,13 +251,8 @@ class space_tuner {
       if (r.excess > 1) found.level = std::min(*found.level, 0.0) - std::log(r.excess);
       *found.level += replaced.worth;
     }
-    // A result from another context is the less sure, the further the bottlenecks have moved.
-    const double moved = r.context ? std::abs(*r.context - context_) : 0;
-    const bool stale = moved > 0.01;
-    if (stale) found.error = std::hypot(found.error, moved / 4 + 0.02);
     const auto index = search_->store(t.current_state().expanded(n.action()), found);
     if (!index) return;
-    search_->set_stale(*index, stale);
     beyond_limits_.erase(*index);
     if (found.level && r.excess > 1)
       beyond_limits_[*index] = {.level = measured, .error = found.error};
@@ -236,8 +260,7 @@ class space_tuner {
         miss != nullptr && !found.level && is_whole_)
       beyond_limits_[*index] = {.level = miss->gain.value_or(0) + replaced.worth,
                                 .error = miss->error};
-    // With the trial's own times at hand, the campaign needs no model to judge it.
-    if (!r.context) indices_[n.id] = *index;
+    indices_[n.id] = *index;
   }
 
   /// This tuner's configuration in a kept state, with its worth when that state was first read.
@@ -269,7 +292,6 @@ class space_tuner {
   tuner_options options_;
   std::optional<point_search> search_;
   std::size_t read_ = 0;
-  double context_ = 0;  ///< As in `reading`.
   /// Whether its parameters affect all of the time.
   bool is_whole_ = options_.bottlenecks.empty();
   std::unordered_map<node_id, base> bases_;
@@ -278,6 +300,7 @@ class space_tuner {
   /// The measured levels of the results that `search_` was told less of.
   std::unordered_map<std::size_t, measured_level> beyond_limits_;
   std::optional<budget_model> budget_;
+  std::optional<allowance_pool> pool_;
   node_id budget_at_ = tree::root;
 };
 
@@ -289,6 +312,8 @@ PLEACH_DETAIL_INLINE tuner::tuner(std::string key, space parameters, tuner_optio
 PLEACH_DETAIL_INLINE result<action> tuner::baseline() const { return tuner_->baseline(); }
 
 PLEACH_DETAIL_INLINE result<action> tuner::admit(const action& a) const { return tuner_->admit(a); }
+
+PLEACH_DETAIL_INLINE bool tuner::allows(const state& s) const { return tuner_->allows(s); }
 
 PLEACH_DETAIL_INLINE result<proposals> tuner::propose(const brief& b) { return tuner_->propose(b); }
 

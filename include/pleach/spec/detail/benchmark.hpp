@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <pleach/io/detail/results/failure_signs.hpp>
+#include <pleach/io/profile_file.hpp>
 #include <pleach/io/read_sample.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
@@ -62,14 +63,38 @@ inline sample sample_of_worker(const step_runner& steps, deadline by) {
   return taken;
 }
 
+/// `run`, with the parts from the profiler's file that it writes, if the spec names one.
+template <class Run>
+sample with_parts(const step_runner& steps, Run run) {
+  constexpr std::size_t most_parts = 200;  // each run's go into the journal
+  if (steps.commands().parts_file.empty()) return run();
+  const std::filesystem::path path = steps.path_of(steps.commands().parts_file);
+  const auto file = steps.escapes(path) ? std::nullopt : std::optional(result_file(path));
+  sample taken = run();
+  if (taken.failure || taken.cut_off) return taken;
+  const auto times = file && !steps.escapes(path) && file->was_written()
+                         ? read_profile_file(path)
+                         : error{"it wrote no result to " + quote(path.filename().string())};
+  if (!times) return {.failure = failure{.message = times.error().at("measure: parts").message}};
+  // A profiler that gives only shares leaves the scale to the figure.
+  double whole = 0;
+  for (const kernel_time& k : times->kernels) whole += static_cast<double>(k.total_ns.value_or(0));
+  for (const bottleneck& b : times->profile(most_parts))
+    taken.parts[b.name] = b.share * (whole > 0         ? whole
+                                     : steps.is_rate() ? 1 / taken.figure
+                                                       : taken.figure);
+  return taken;
+}
+
 /// The server, if there is one, must be up. Runs on one start of it share its luck, so they count
 /// as one sample: the median.
 inline sample benchmark(const step_runner& steps, deadline by) {
   const command_set& c = steps.commands();
   const auto run = [&](deadline end) {
-    return sample_in(steps.report("measure", c.measure, end.seconds), end, c);
+    return with_parts(
+        steps, [&] { return sample_in(steps.report("measure", c.measure, end.seconds), end, c); });
   };
-  if (c.worker) return sample_of_worker(steps, by);
+  if (c.worker) return with_parts(steps, [&] { return sample_of_worker(steps, by); });
   if (!c.serve) return run(by);
   std::vector<sample> runs;
   for (std::size_t i = 0; runs.size() < c.serve->runs; ++i) {

@@ -82,7 +82,7 @@ class command_reader {
     out_.options.metric = "wall_s";
     const auto f = top_.find("metric");
     if (!f) return;
-    f->allow({"name", "goal", "row", "file", "workload", "origin"});
+    f->allow({"name", "goal", "row", "file", "workload", "origin", "parts"});
     (*f)["name"].read(c_.metric.name);
     (*f)["name"].expect(!c_.metric.name.empty(), "a name");
     out_.options.metric = c_.metric.name;
@@ -94,6 +94,15 @@ class command_reader {
     f->read("origin", c_.metric.origin);
     c_.measure.file = file(*f);
     if (c_.worker && f->find("file")) (*f)["file"].fail("a worker answers on standard output");
+    const auto parts = f->find("parts");
+    if (parts && (**parts).is_object()) {
+      parts->allow({"file"});
+      c_.parts_file = file(*parts);
+      parts->expect(!c_.parts_file.empty(), R"(a field's name, or {"file": a profiler's file})");
+    } else if (parts) {
+      parts->read(c_.metric.parts);
+      parts->expect(!c_.metric.parts.empty(), "a name");
+    }
   }
 
  private:

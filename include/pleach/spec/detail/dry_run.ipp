@@ -67,11 +67,12 @@ inline void model_shapes_time(const spec& source, dry_run_report& r) {
   const double pairs = shapes * static_cast<double>(r.configurations.value_or(SIZE_MAX));
   const double trials = std::min(static_cast<double>(source.options.max_trials), pairs);
   const double runs_s = (trials + shapes) * (r.check_s + r.sample_s);
+  constexpr double runs_to_finish_a_shape = 40;  // heats, a test and the final pairs
   const double finish_s = shapes * runs_to_finish_a_shape * r.sample_s;
   r.least_s = runs_s + finish_s + (1 + trials / shapes) * r.build_s;
   r.most_s = runs_s + 2 * finish_s + (trials + shapes) * r.build_s;
   for (double* total : {&r.least_s, &r.most_s})
-    *total = std::min(*total, std::max(source.options.max_time_s.value_or(*total), finish_s));
+    *total = std::min(*total, source.options.max_time_s.value_or(*total));
 }
 
 inline std::optional<failure> try_baseline(const spec& source, const command_target& target,
@@ -135,11 +136,6 @@ PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
   (by_shape ? detail::model_shapes_time : detail::model_time)(source, r);
   if (const auto broken = detail::worst_breach(source.options.limits, r.metrics))
     r.warnings.push_back("in the baseline " + broken->reason);
-  if (const double gain = source.options.measurement.screen_gain; gain > 0 && r.noise > gain / 3)
-    r.warnings.push_back(
-        fmt::format("with noise of {:.1f}%, screens will miss some gains of {:.0f}%; lengthen the "
-                    "benchmark, or set measurement.screen_gain to 0",
-                    100 * r.noise, 100 * gain));
   return r;
 }
 

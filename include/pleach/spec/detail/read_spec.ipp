@@ -170,9 +170,10 @@ class spec_reader {
       }
       tuner_options options{.bottlenecks = read_bottlenecks(f)};
       f.read("kind", options.kind);
-      if (!options.bottlenecks.empty() && out_.commands.measures() && !top_.find("profile"))
+      if (!options.bottlenecks.empty() && out_.commands.measures() && !top_.find("profile") &&
+          !(top_.find("metric") && top_["metric"].find("parts")))
         out_.warnings.push_back("the bottlenecks of " + quote(name) +
-                                " steer nothing without 'profile'");
+                                " steer nothing without 'profile', or the metric's 'parts'");
       add_group(f, name, f["parameters"].as<std::vector<std::string>>(), std::move(options));
     }
     if (!rest.empty()) add_group(*listed, spec::key, rest, {});
@@ -219,7 +220,9 @@ class spec_reader {
   void read_options() {
     campaign_options& o = out_.options;
     if (!out_.shapes.empty()) {
-      o.max_trials = shapes_options::trials_per_shape * out_.shapes.size();
+      o.max_trials = top_.find("max_time_s")
+                         ? SIZE_MAX
+                         : shapes_options::trials_per_shape * out_.shapes.size();
       o.measurement = shapes_options{}.measurement;
     }
     top_.read("max_trials", o.max_trials);
@@ -243,7 +246,9 @@ class spec_reader {
     f->read("min_gain", m.min_gain);
     f->read("alpha", m.alpha);
     f->read("retries", m.retries);
-    f->read("screen_gain", m.screen_gain);
+    // A stored campaign may have been begun with it.
+    if (f->find("screen_gain"))
+      out_.warnings.emplace_back("measurement.screen_gain has no effect; remove it");
     f->read("cutoff", m.cutoff);
     if (const auto valid = m.validate(); !valid) f->fail(valid.error().message);
   }

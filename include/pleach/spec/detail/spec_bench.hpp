@@ -3,9 +3,9 @@
 
 #include <limits>
 #include <memory>
+#include <pleach/detail/tuned.hpp>
 #include <pleach/exec/local_pool.hpp>
 #include <pleach/exec/system_probe.hpp>
-#include <pleach/search/detail/reliability.hpp>
 #include <pleach/spec/spec_on_slurm.hpp>
 
 namespace pleach::detail {
@@ -19,7 +19,7 @@ inline default_critic critic_for(const spec& source, const std::filesystem::path
   const detail::command_set& c = source.commands;
   const std::size_t samples =
       2 * (m.warmup + m.retries + std::max(2 * m.max_pairs, m.final_pairs)) +
-      detail::reliability::clean_runs;
+      static_cast<std::size_t>(detail::tuned::clean_runs);
   const double sample_s =
       c.serve
           ? c.serve->timeout_s + static_cast<double>(c.serve->warmup + c.serve->runs) * c.timeout_s

@@ -74,6 +74,7 @@ struct critic_spec {
 struct command_set {
   command_template launcher{}, build{}, check{}, outputs{};
   reporting_command measure{}, profile{};
+  std::string parts_file{};  ///< A profiler's file that each run writes.
   bool profile_needs_server = false;
   std::optional<serve_spec> serve{};
   std::optional<worker_spec> worker{};  ///< `measure` is then its command.

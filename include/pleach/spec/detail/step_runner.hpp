@@ -132,10 +132,22 @@ class step_runner {
     return r;
   }
 
+  [[nodiscard]] bool is_rate() const { return context_.source.options.goal == goal::max; }
+
+  /// Confined code could point a link at any file of the user's.
+  [[nodiscard]] bool escapes(const std::filesystem::path& file) const {
+    return context_.sandbox && *full_path(file).lexically_relative(full_path(dir_)).begin() == "..";
+  }
+
+  /// Where a command writes the file of this name.
+  [[nodiscard]] std::filesystem::path path_of(const std::string& file) const {
+    return how_.dir / join(expand({{file}}, values_), " ");
+  }
+
   step_report report(const std::string& step, const reporting_command& source,
                      std::optional<double> deadline_s = {}) const {
     step_report r;
-    const std::filesystem::path file = how_.dir / join(expand({{source.file}}, values_), " ");
+    const std::filesystem::path file = path_of(source.file);
     if (!source.file.empty() && !escapes(file)) r.file.emplace(file);
     process_options how = options(deadline_s);
     how.log_bytes = 64U << 20U;
@@ -245,11 +257,6 @@ class step_runner {
   [[nodiscard]] std::string log_of(const process_result& failed) const {
     const std::string log = context_.routine.log_of(failed);
     return context_.sandbox ? sandbox::explain(log) : log;
-  }
-
-  /// Confined code could point a link at any file of the user's.
-  [[nodiscard]] bool escapes(const std::filesystem::path& file) const {
-    return context_.sandbox && *full_path(file).lexically_relative(full_path(dir_)).begin() == "..";
   }
 
   [[nodiscard]] bool is_ready() const {

@@ -43,7 +43,7 @@ PLEACH_DETAIL_INLINE action state::reduced(const action& change) const {
   if (base == nullptr) return change;
   action shortest{.kind = change.kind, .key = change.key, .payload = {}};
   for (const setting& s : change.payload) {
-    if (!base->payload.holds(s)) shortest.payload.set(s.name, s.value);
+    if (!base->payload.holds(s)) shortest.payload.add(s.name, s.value);
   }
   return shortest;
 }

@@ -17,7 +17,13 @@ struct contest {
   bool pending = false;
   diagnosis lost{};                      ///< Its cause is none if it won.
   const job_result* measured = nullptr;  ///< The winner's final measurement.
+  estimate speedup{};
   bool confirmed = false;
+};
+
+struct contest_plans {
+  comparison_plan test{};
+  comparison_plan last{};
 };
 
 class bench {
@@ -43,7 +49,6 @@ class bench {
   [[nodiscard]] job runs_of(const state& subject, std::size_t runs, std::uint64_t round = 0) const {
     job work = pairs_of(job_kind::screen, subject, subject.original(), round);
     work.runs = {.subject = runs, .alone = true};
-    work.plan.screen_gain = 0;
     if (subject.hash() != 0) work.plan.warmup = 0;
     work.qualify.reset();
     return work;
@@ -169,9 +174,11 @@ class bench {
   /// The test that a state must pass to take its baseline's place, and then its final measurement,
   /// for which `spare_s` is as in a `qualification`. Call it again after `work` while it is
   /// pending.
-  contest challenge(const state& s, double spare_s, bool repeated) {
+  contest challenge(const state& s, double spare_s, bool repeated,
+                    const std::optional<contest_plans>& plans = {}) {
     const bool any_will_do = breach_in(*baseline_of(s), options_.limits).has_value();
     job test = pairs_of(job_kind::confirm, s, s.original());
+    if (plans) test.plan = plans->test;
     test.qualify = {.checks = 1, .if_faster = !any_will_do};
     const job_result* tested = ask(test);
     if (tested == nullptr) return {.pending = true};
@@ -183,15 +190,17 @@ class bench {
     }
 
     job last = pairs_of(job_kind::final, s, s.original());
+    if (plans) last.plan = plans->last;
     last.plan.settle = tested->settle;
     last.qualify = {.checks_s = std::max(spare_s, tested->cost_s / 2), .spare_s = spare_s};
     const job_result* measured = ask(last, repeated, "final");
     if (measured == nullptr) return {.pending = true};
     auto lost = objection(last, *measured);
-    const estimate speedup = lost ? estimate{} : speedup_of(measured->pairs, options_.goal);
+    const estimate speedup =
+        lost ? estimate{} : final_speedup(measured->pairs, options_.goal, last.plan.noise);
     if (!lost && !any_will_do) lost = objection_to(speedup);
     if (lost) return {.lost = *lost};
-    return {.measured = measured, .confirmed = any_will_do || speedup.above(1)};
+    return {.measured = measured, .speedup = speedup, .confirmed = any_will_do || speedup.above(1)};
   }
 
  private:

@@ -82,7 +82,9 @@ class run_guards {
       }
       if (!held_out) out_.checks = n;
       const bool noisy = use.summed().squares > 0;
-      const std::size_t least = noisy ? 6 : use.parts.empty() ? 1 : 2;
+      const std::size_t least = noisy ? static_cast<std::size_t>(tuned::allowance_runs)
+                                : use.parts.empty() ? 1
+                                                    : 2;
       const double each_s = (target_.now() - start) / static_cast<double>(n);
       const bool spent =
           n >= work_.qualify->checks || each_s * static_cast<double>(n) > work_.qualify->checks_s;

@@ -49,6 +49,13 @@ inline std::optional<diagnosis> objection_to(const job_result& r, const conditio
   return std::nullopt;
 }
 
+/// Two pairs alone give an interval too wide to be of use, so they draw on earlier runs' `noise`.
+inline estimate final_speedup(std::span<const sample_pair> pairs, goal aim,
+                              const machine_noise& noise) {
+  const bool few = static_cast<double>(pairs.size()) < tuned::small_sample;
+  return as_speedup(log_speedup(pairs, aim, few ? noise : machine_noise{}));
+}
+
 /// A final measurement also refuses a state that it shows to be slower.
 inline std::optional<diagnosis> objection_to(const estimate& speedup) {
   if (!speedup.below(1)) return std::nullopt;

@@ -9,6 +9,12 @@
 
 namespace pleach::detail {
 
+inline pleach::profile profile_of(const metrics& parts) {
+  std::vector<bottleneck> times;
+  for (const auto& [name, time] : parts) times.push_back({name, time});
+  return pleach::profile(times);
+}
+
 /// Carries out one job, and leaves in `out` as much as it learns.
 struct job_worker {
   const any_target& bare;
@@ -34,8 +40,6 @@ struct job_worker {
     } else if (!work.runs.check || check()) {
       if (work.kind == job_kind::survey) {
         survey();
-      } else if (work.plan.screen_gain > 0) {
-        screen();
       } else if (work.runs.subject > 0) {
         take_runs();
       }
@@ -97,7 +101,8 @@ struct job_worker {
     if (taken.failure && !taken.cut_off) out.failure = taken.failure;
     if (taken.failure || taken.cut_off) return std::nullopt;
     if (timed)
-      out.runs.push_back({taken.figure, *taken.wall_s, target.now() - start, of_reference});
+      out.runs.push_back(
+          {taken.figure, *taken.wall_s, target.now() - start, of_reference, taken.parts});
     if (is_positive(taken.start_s)) out.start_s = std::max(out.start_s, taken.start_s);
     // A check's own run has the seed 0.
     if (!of_reference) guards.see(taken, nullptr, is_handed ? 0 : seed, timed);
@@ -111,6 +116,7 @@ struct job_worker {
     out.profile_s = around.now() - start;
     if (found) {
       out.profile = std::move(*found);
+      if (out.profile.empty() && !out.runs.empty()) out.profile = profile_of(out.runs.back().parts);
     } else if (work.subject.actions().empty()) {
       out.failure = failure{.message = found.error().message};
     }
@@ -133,7 +139,7 @@ struct job_worker {
   void take_runs() {
     const run_plan& plan = work.runs;
     const bool is_known = plan.alone || work.known.contains(around.place);
-    const std::size_t references = std::max<std::size_t>(plan.reference, is_known ? 0 : 2);
+    const std::size_t references = std::max<std::size_t>(plan.reference, is_known ? 0 : 1);
     for (std::size_t i = 0; i < work.plan.warmup; ++i) {
       if (!sample_of(work.subject, ~work.seed - i, false)) return;
     }
@@ -151,41 +157,11 @@ struct job_worker {
     if (plan.profile) profile();
   }
 
-  std::optional<double> reference_figure() {
-    if (const auto found = work.known.find(around.place); found != work.known.end())
-      return found->second;
-    if (!build(work.reference)) return std::nullopt;
-    std::vector<double> figures;
-    for (std::uint64_t i = 0; i < 3; ++i) {
-      const auto taken = sample_of(work.reference, work.seed + i);
-      if (!taken) return std::nullopt;
-      figures.push_back(taken->figure);
-    }
-    return median(std::move(figures));
-  }
-
-  /// With `screen_gain`. A second sample is taken only if the first leaves the answer open.
-  void screen() {
-    constexpr double clear_miss =
-        0.3;  // parts of `screen_gain`, on either side of the half that passes
-    constexpr double clear_hit = 0.9;
-    const std::optional<double> reference = reference_figure();
-    metric_medians others;
-    for (std::uint64_t i = 0; reference && i < 2; ++i) {
-      const auto taken = sample_of(work.subject, work.seed + i);
-      if (!taken) return;
-      others.add(taken->metrics);
-      out.pairs.push_back({.reference = *reference, .candidate = taken->figure});
-      const double part = screened_part(out.pairs, work.plan);
-      if (part < clear_miss || part > clear_hit) break;
-    }
-    out.metrics = others.get();
-  }
-
-  /// Of use means narrow enough to tell the gain from none, and at worst 5% to either side.
+  /// Of use means narrow enough to tell the gain from none.
   [[nodiscard]] bool is_of_use(std::span<const sample_pair> pairs) const {
     const estimate e = speedup_of(pairs, work.plan.goal);
-    const double wanted = std::clamp(std::abs(std::log(e.value)) / 2, 0.01, 0.05);
+    const double wanted =
+        std::clamp(std::abs(std::log(e.value)) / 2, tuned::least_shift / 2, tuned::useful_reach);
     const double reach = std::log(e.high.value_or(HUGE_VAL) / e.value);
     // Stopping on a few pairs that agree by luck would make the interval too narrow.
     return reach < 1e-9 || (reach <= wanted && pairs.size() >= measurement_options{}.final_pairs);
@@ -193,6 +169,7 @@ struct job_worker {
 
   void take_pairs() {
     constexpr std::size_t most_spare_pairs = 200;
+    const auto spare_pairs = static_cast<std::size_t>(tuned::allowance_runs);
     const qualification terms = work.qualify.value_or(qualification{});
     if (!build(work.reference)) return;
     out.reference_failed = false;
@@ -201,7 +178,7 @@ struct job_worker {
     guards.conclude();
     if (guards.refuse()) return;
 
-    const any_rule decides = rule ? rule : work.custom_rule ? work.custom_rule : work.rule;
+    const any_rule decides = rule ? rule : work.custom_rule ? work.custom_rule : sequential_rule{};
     const double start = target.now();
     const std::size_t planned = work.plan.max_pairs;
     bool wanted = false;  // whether the state may yet be recommended
@@ -212,13 +189,13 @@ struct job_worker {
       wanted = speed == verdict::better || !terms.if_faster;
       const bool is_cheap = target.now() - start < terms.spare_s;
       const bool more = (speed == verdict::undecided && pairs.size() < planned) ||
-                        (wanted && guards.undecided() && pairs.size() < planned + 6) ||
+                        (wanted && guards.undecided() && pairs.size() < planned + spare_pairs) ||
                         (is_cheap && !is_of_use(pairs));
       if (more) return verdict::undecided;
       return speed == verdict::undecided ? verdict::inconclusive : speed;
     };
     comparison_plan longer = work.plan;
-    longer.max_pairs = std::max(planned + 6, most_spare_pairs);
+    longer.max_pairs = std::max(planned + spare_pairs, most_spare_pairs);
     paired_samples taken = compare_runs(
         runner(work.reference), runner(work.subject), longer, work.seed, goes_on,
         [&] { return target.now(); }, std::bind_front(&run_guards::see, &guards));
