@@ -116,17 +116,15 @@ def overhead(build: Path, space: Path) -> None:
     )
 
 
-def tree(build: Path, name: str, *arguments: str | Path) -> None:
+def tree(build: Path, name: str, bar: float, *arguments: str | Path) -> None:
     arms = defaultdict(list)
-    for line in lines_of(build / "bench-tree", *arguments):
+    for line in lines_of(build / "bench-tree", "20", "99", *arguments):
         arms[line["arm"]].append(line)
-    # The other arms have fewer seeds, and are to be read beside this one.
-    arms["Full campaign, on the same seeds"] = arms["Full campaign"][: len(arms["No critic"])]
     budget = arms["Round robin"][0]["budget_s"]
     seconds = np.linspace(0, budget, 151)
     costs, rows, lines = {}, [], {}
     for arm, runs in arms.items():
-        near = [[t for t, q in run["progress"] if q >= 1 / 1.05] for run in runs]
+        near = [[t for t, q in run["progress"] if q >= bar] for run in runs]
         costs[arm] = np.array([min([*times, budget]) for times in near])
     for arm, runs in arms.items():
         # The arms share their seeds, so each resample takes the same ones from both sides.
@@ -141,17 +139,18 @@ def tree(build: Path, name: str, *arguments: str | Path) -> None:
         steps = (np.array(run["progress"]).T for run in runs)
         at = [q[np.searchsorted(t, seconds, side="right") - 1] for t, q in steps]
         lines[arm] = np.mean(at, axis=0)
-    head = ["Seconds to within 5%", "Over round robin's", "Runs that did", "Final %", "Unsound"]
+    head = [f"Seconds to {bar:.2f}", "Over round robin's", "Runs that did", "Final %", "Unsound"]
     print_table([name, *head], rows)
     plot(build / f"search/{name}.svg", seconds, lines, f"seconds of search ({name})", 0.4)
 
 
 def main(build: Path, data: Path | None = None) -> None:
     (build / "search").mkdir(exist_ok=True)
-    tree(build, "modelled")
+    tree(build, "modelled", 1 / 1.05)
     if data:
         spaces = sorted(data.glob("*_*.csv"))
-        tree(build, "recorded", "32", *spaces)
+        trace = data.parent / "formats/torch_trace/vllm_decode_graph.json.gz"
+        tree(build, "recorded", 0.9, trace, *spaces)
         tuner(build, spaces)
         overhead(build, data / "convolution_mi250x.csv")
 

@@ -51,9 +51,7 @@ class program : public bench::rough_clock {
     pleach::sample run{.origin = pleach::origin::recorded};
     for (const kernel& k : kernels) {
       const std::optional<double> time = k.time(s.settings(k.name));
-      if (!time)
-        return {.failure = pleach::failure{.message = (getenv("U") ? "it" : k.name) +
-                                                      " failed, as recorded"}};
+      if (!time) return {.failure = pleach::failure{.message = k.name + " failed, as recorded"}};
       run.figure += run.parts[k.name] = *time * common * std::exp(noise());
     }
     return run;
@@ -147,7 +145,6 @@ int main(int argc, char** argv) {
       "| Runs | pleach | Its cost | Its intervals that cover | The plain loop |\n"
       "|---|---|---|---|---|\n");
   for (const double budget : {50, 100, 200}) {
-    if (getenv("B") && atof(getenv("B")) != budget) continue;
     pleach::detail::moments ours;
     pleach::detail::moments cost;
     pleach::detail::moments covered;
@@ -162,8 +159,7 @@ int main(int argc, char** argv) {
       if (found.speedup.low)
         covered.add(found.speedup.above(speedup) || found.speedup.below(speedup) ? 0 : 1);
       program again(tables, seed);
-      if (!getenv("B"))
-        loop.add(p.least_time() / p.true_time(plain_loop(again).search(budget, seed << 20U)));
+      loop.add(p.least_time() / p.true_time(plain_loop(again).search(budget, seed << 20U)));
     }
     fmt::print("| {} | {} | {:.3f} | {:.0f} of {} | {} |\n", budget, text(ours), cost.mean,
                covered.mean * covered.count, covered.count, text(loop));

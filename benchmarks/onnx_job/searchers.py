@@ -45,7 +45,12 @@ class Task:
 
 def by_pleach(task: Task) -> Config:
     found = search(
-        task.job, task.held_out, task.cosine, max_time_s=task.seconds, seed=task.seed, progress=False
+        task.job,
+        task.held_out,
+        task.cosine,
+        max_time_s=task.seconds,
+        seed=task.seed,
+        progress=False,
     )
     return found.best or task.job.plain
 

@@ -117,7 +117,7 @@ int main(int argc, char** argv) {
     std::array<pleach::detail::moments, 3> fractions;
     pleach::detail::moments cost;
     for (std::uint64_t seed = 0; seed < std::stoull(words[2]); ++seed) {
-      for (std::size_t way = 0; way < (getenv("LOOPS") ? 3 : 1); ++way) {
+      for (std::size_t way = 0; way < fractions.size(); ++way) {
         machine m{r, std::stod(words[1]), pleach::random_source(seed, way)};
         const choices all = way == 0 ? by_pleach(m, budget, seed) : by_loop(m, budget, way == 1);
         pleach::detail::moments each;

@@ -165,3 +165,29 @@ TEST_CASE_FIXTURE(tuning, "pleach tune exits 1 if the machine never lets the bas
   CHECK(ran.json()["stop"] == "machine_fault");
   CHECK(ran.status == 1);
 }
+
+TEST_CASE_FIXTURE(tuning, "groups learn from a run's parts, in a field or in a profiler's file") {
+  write("bench.sh", R"sh(a=$((64 / $1)); b=$((8 / $UNROLL))
+      echo "{\"traceEvents\": [
+        {\"ph\": \"X\", \"cat\": \"kernel\", \"name\": \"flash_attn\", \"ts\": 0, \"dur\": $a},
+        {\"ph\": \"X\", \"cat\": \"kernel\", \"name\": \"gemm\", \"ts\": 99, \"dur\": $b}]}" > trace.json
+      echo "{\"time_ms\": $((a + b)), \"kernels\": {\"flash_attn\": $a, \"gemm\": $b}}")sh");
+  const auto with_parts = [&](const std::string& parts) {
+    std::filesystem::remove_all(*this / "run");
+    write_spec(R"({"check": null, "constraints": null, "metric": {"parts": )" + parts + R"(},
+      "groups": {"a": {"parameters": ["tile"], "bottlenecks": ["attn"]},
+                 "b": {"parameters": ["unroll"], "bottlenecks": ["gemm"]}}})");
+    return tune();
+  };
+  for (const char* parts : {R"("kernels")", R"({"file": "trace.json"})"}) {
+    const auto ran = with_parts(parts);
+    REQUIRE_MESSAGE(ran.status == 0, ran.err);
+    CHECK(ran.json()["best"].dump() == R"({"tile":32,"unroll":4})");
+    CHECK_HAS(read("run/journal.jsonl"), R"("joint":)");
+    CHECK(ran.err.find("steer nothing") == std::string::npos);
+  }
+  CHECK_HAS(with_parts(R"("absent")").err, "'absent' is missing");
+  CHECK_HAS(with_parts(R"("time_ms")").err, "expected an object of names and times");
+  CHECK_HAS(with_parts(R"({"file": "other.json"})").err, "it wrote no result to 'other.json'");
+  CHECK(with_parts("3").status == 2);
+}

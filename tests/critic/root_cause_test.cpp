@@ -140,6 +140,26 @@ TEST_CASE("a value that keeps failing as unsupported is ruled out, and its neigh
   CHECK(search.tree().constraints()[0].text() == "t: type=fp8");
 }
 
+TEST_CASE("an error that two values cause together becomes a constraint") {
+  test::simulation sim;
+  sim.crash = [](const state& s) {
+    const bool clash = s["type"] == "bf16" && s["n"] == 4;
+    return clash ? std::optional(failure{.message = "the two cannot be combined"}) : std::nullopt;
+  };
+  tile_list list{{{{"type", "bf16"}}, {{"n", 4}}}};
+  for (int m = 10; m < 20; ++m) list.tiles.push_back({{"m", m}, {"type", "bf16"}, {"n", 4}});
+  campaign search{list, sim.options()};
+  std::string drawn;
+  std::size_t crashes_before = 0;
+  search.observe([&](const events::told& e, const tree& /*t*/) {
+    if (drawn.empty() && e.decision.outcome == outcome::crashed) ++crashes_before;
+    if (drawn.empty() && e.decision.constraint) drawn = e.decision.constraint->text();
+  });
+  REQUIRE(search.run(sim));
+  CHECK(crashes_before == 3);
+  CHECK(drawn == "t: type=bf16 n=4");
+}
+
 TEST_CASE("a flawed attempt gets no constraint, and its specialist retries with the finding") {
   test::simulation sim{{{"patch", 2}}};
   sim.crash = [](const state& s) {

@@ -174,6 +174,45 @@ TEST_CASE("the time for a table includes its confirmations") {
   CHECK(clock > 250);
 }
 
+TEST_CASE("where builds are dear, each serves many shapes, and all of the time is used") {
+  struct compiled_kernel {
+    double now = 0;
+    std::set<std::uint64_t> built{};
+
+    std::optional<pleach::failure> build(const pleach::state& s) {
+      now += built.insert(s.hash()).second ? 100 : 0;
+      return std::nullopt;
+    }
+    pleach::sample measure(const pleach::state& s) {
+      now += 1;
+      return tiled_kernel{}.measure(s);
+    }
+  } kernel;
+  const pleach::dispatch_table table =
+      tuned(kernel, {.max_time_s = 2000, .host = {.now = [&] { return kernel.now; }}});
+  std::size_t trials = 0;
+  for (const pleach::dispatch_entry& e : table.entries) trials += e.trials;
+  CHECK(trials > 3 * kernel.built.size());
+  CHECK(kernel.now == doctest::Approx(2000).epsilon(0.05));
+  CHECK(table.speedup.value().value > 0.9 * (1 + 0.25 * 3.5) * 1.4 * 1.3);
+}
+
+TEST_CASE("of many shapes, those that there is no time to test keep the fallback, and say so") {
+  std::vector<pleach::weighted_shape> shapes;
+  for (int m = 1; m <= 100; ++m) shapes.push_back({{{"m", m}}, static_cast<double>(m)});
+  double clock = 0;
+  const auto slow = [&](const pleach::state& s) {
+    clock += 1;
+    return pleach::sample{s["tile"] == 2 ? 1.0 : 2.0, pleach::origin::modelled};
+  };
+  const auto table = tune_shapes(slow, {{"tile", {1, 2}}}, shapes,
+                                 {.max_time_s = 1000, .host = {.now = [&] { return clock; }}});
+  CHECK(clock <= 1000);
+  CHECK(table->at({{"m", 100}})["tile"] == 2);
+  CHECK(table->at({{"m", 1}})["tile"] == 1);
+  CHECK_HAS(table->note, "max_time_s left no time to test");
+}
+
 TEST_CASE("a failing baseline, a broken machine and Ctrl-C each end a table by name") {
   const auto failing = [](const pleach::state& s) { return s["m"] == 64 ? -1.0 : 1.0; };
   const pleach::dispatch_table failed = tuned(failing);

@@ -84,6 +84,23 @@ TEST_CASE("the interval of a fixed comparison covers the truth" *
   }
 }
 
+TEST_CASE("a candidate that is no better is called better no more often than alpha says" *
+          doctest::test_suite("statistics")) {
+  constexpr int comparisons = 4000;
+  for (const std::size_t max_pairs : {6U, 48U}) {
+    random_source random(3);
+    const auto noisy = [&](std::uint64_t /*seed*/) { return std::exp(0.05 * random.normal()); };
+    const comparison_plan plan{.warmup = 0, .max_pairs = max_pairs, .alpha = 0.05};
+    int better = 0;
+    for (std::uint64_t i = 0; i < comparisons; ++i)
+      better +=
+          sequential_rule{}(compare(noisy, noisy, plan, i).pairs, plan) == verdict::better ? 1 : 0;
+    MESSAGE(better, " of ", comparisons, ", with at most ", max_pairs, " pairs");
+    CHECK(better <= plan.alpha * comparisons);
+    CHECK(better >= plan.alpha * comparisons / 4);
+  }
+}
+
 TEST_CASE("a profile adds times of one name, sorts them and makes them shares") {
   const profile p{{"norm", 10}, {"gemm", 20}, {"idle", 0}, {"gemm", 10}};
   CHECK(p.begin()->name == "gemm");

@@ -161,6 +161,25 @@ def test_groups_follow_a_profile_and_get_their_credit():
     assert found.credit.still_gives["tile"].value == pytest.approx(11 / 3.5)
 
 
+def test_groups_move_together_where_a_run_gives_its_parts():
+    runs = []
+
+    def measure(config):
+        runs.append(config)
+        parts = {"attention": 80 / config["tile"], "gemm": 4 / config["unroll"]}
+        return {"ms": sum(parts.values()), "parts": parts}
+
+    groups = {
+        "a": {"parameters": ["tile"], "bottlenecks": ["attention"]},
+        "b": {"parameters": ["unroll"], "bottlenecks": ["gemm"]},
+    }
+    assert tune(measure, metric="ms", groups=groups).best == {"tile": 32, "unroll": 4}
+    first = next(config for config in runs if config != runs[0])
+    assert first["tile"] != runs[0]["tile"] and first["unroll"] != runs[0]["unroll"]
+    with pytest.raises(TypeError, match="each part"):
+        tune(lambda config: {"ms": 1, "parts": {"gemm": "slow"}}, metric="ms")
+
+
 def test_the_tradeoff_shows_what_a_wider_tolerance_would_buy(tmp_path):
     runs = []
 

@@ -1,6 +1,8 @@
 #include <pleach/report/terminal.hpp>
+#include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
+#include "tests/support/machines.hpp"
 #include "tests/support/simulation.hpp"
 
 using namespace pleach;
@@ -17,6 +19,26 @@ TEST_CASE("the tree shows kept changes as a spine, with side branches set in") {
         "●     3 kept      2.00x  big\n");
   CHECK(summary_text(s).starts_with(
       "speed-up  2.00x (2.00x to 2.00x), modelled\nfigure    100 -> 50\nbest      big\n"));
+}
+
+TEST_CASE("progress shows the leader, the time left and each real event, in lines that fit") {
+  test::machine m(
+      [](const state& s, random_source& /*any*/) { return s["x"] == 7 ? 0.0 : 3 - s["x"] / 20; },
+      {}, 1);
+  const std::string long_name(90, 'y');
+  campaign search{
+      tuner{"t", {{"x", integer_range{0, 40}}, {long_name, {1, 2}}}, {.start = {{{"x", 7}}}}},
+      m.options(60)};
+  std::vector<std::string> lines;
+  search.observe(progress{[&](const std::string& line) { lines.push_back(line); }});
+  const summary found = search.run(m).value();
+  const std::string all = detail::join(lines, "\n");
+  CAPTURE(all);
+  for (const std::string& line : lines) CHECK(line.size() <= 80);
+  for (const char* word : {" leads ", " s left", " crashed ", "not a positive", " kept "})
+    CHECK_HAS(all, word);
+  CHECK(all.find("reverted") == std::string::npos);
+  CHECK(lines.size() < found.reverted);
 }
 
 TEST_CASE("users' text cannot steer the terminal") {

@@ -132,6 +132,30 @@ TEST_CASE("a tuner spends an allowance, whether a check or a limit holds it") {
   }
 }
 
+TEST_CASE("several tuners share an allowance by what each buys with it") {
+  double excess = 0;
+  for (std::uint64_t seed = 0; seed < 4; ++seed) {
+    test::knapsack model(seed, 18);
+    model.noise = 0.005;
+    // The first tuner's sites save least.
+    for (std::size_t i = 0; i < 6; ++i) model.savings[i] /= 4;
+    campaign search{{model.tuner(0, 6), model.tuner(6, 12), model.tuner(12)},
+                    model.options(150, seed)};
+    const state best = search.run(model).value().best.value();
+    CHECK(model.used(best) <= 1);
+    excess += (model.time(best) / model.least_time() - 1) / 4;
+  }
+  MESSAGE(excess);
+  CHECK(excess < 0.01);
+}
+
+TEST_CASE("under an allowance, each value is first tried on all sites at once") {
+  test::knapsack model(3, 6);
+  campaign search{model.tuner(), {.max_trials = 1}};
+  search.run(model).value();
+  CHECK(search.tree()[1].action().payload.size() == 6);
+}
+
 TEST_CASE("a tuner keeps within what another has left of an allowance") {
   test::knapsack model(5, 16);
   model.noise = 0.005;

@@ -16,6 +16,8 @@ inline constexpr double small_sample = 4;
 inline constexpr double least_shift = 0.02;
 /// The variance that the machine's drift gains in a run's time, over that of a run's noise.
 inline constexpr double drift_rate = 0.01;
+/// A run in drift that is unknown still counts for this much, since the walk overstates far times.
+inline constexpr double least_weight = 0.5;
 /// Above this share, slow runs are a second speed of the machine, and no rare accidents.
 inline constexpr double two_speeds_share = 0.12;
 /// Slow runs in a row are a step once they would come by chance less often than this.
@@ -23,7 +25,7 @@ inline constexpr double step_chance = 0.001;
 /// The current state runs again after this many first runs in a row, to show the drift and any
 /// step.
 inline constexpr double runs_adrift = 12;
-/// Before any slow run is seen, it is as if this many had been normal.
+/// It takes this many runs to tell a slow one, or a freak, from the rest.
 inline constexpr double normal_runs = 8;
 
 // The test.
@@ -44,6 +46,8 @@ inline constexpr double tail_runs = 3;
 inline constexpr double pairs_per_gain = 1.2;
 /// The level of the test for what one side leaves behind. Each comparison makes several.
 inline constexpr double carry_over_level = 0.005;
+/// A lag after a switch shows in a reported speed-up once it is this part of the gain.
+inline constexpr double carry_over_share = 0.1;
 /// Cheap runs go on until the final interval reaches no further than this to either side.
 inline constexpr double useful_reach = 0.05;
 /// A noisy score needs this many runs or checks to show its spread.
@@ -69,8 +73,10 @@ inline constexpr double most_tests = 2;
 inline constexpr double final_share = 1.0 / 12;
 /// The most that is held back for the last test. A claim that needs more is better replaced.
 inline constexpr double last_test_share = 0.45;
-/// For earlier tests that only secure an answer in case of Ctrl-C; and for repeated checks.
+/// For earlier tests that only secure an answer in case of Ctrl-C; and for the final checks.
 inline constexpr double safety_share = 0.05;
+/// For the repeated checks of each keep. The last keep gets them again in the final measurement.
+inline constexpr double keep_checks_share = 0.01;
 /// For earlier tests that other changes wait to build on; and to find out whose a failure is.
 inline constexpr double building_share = 0.3;
 /// In seconds. A busy machine can hold any process up this long, so no deadline is nearer.

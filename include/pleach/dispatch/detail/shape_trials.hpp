@@ -77,6 +77,7 @@ class shape_trials {
     const auto workers = static_cast<double>(bench_.capacity());
     begun_s_ -=
         std::max(bench_.spent_s() / workers - on_clock_s, 0.0);  // those of an earlier process
+    baselines_s_ = options_.host.now() - begun_s_;
     const double between_jobs_s = std::max(on_clock_s * workers - bench_.spent_s(), 0.0) /
                                   static_cast<double>(domain_.shapes.size());
     for (std::size_t s = 0; s < domain_.shapes.size() && !bench_.halted(); ++s) {
@@ -129,7 +130,7 @@ class shape_trials {
       const double lead = std::log(fallback_times_[s] / planner_.results().best_time(s).value());
       reserve_s_ += budget_.finish_s(s, std::max(lead - budget_.noise().deviation, 1e-6));
     }
-    return reserve_s_ = std::min(reserve_s_, (1 - tuned::building_share) * *options_.max_time_s);
+    return reserve_s_ = std::min(reserve_s_, (1 - tuned::building_share) * (*options_.max_time_s - baselines_s_));
   }
 
   /// Whether it is new, and in the space. One that was cut off counts as failed.
@@ -216,6 +217,7 @@ class shape_trials {
   shape_budget budget_;
   double begun_s_;  ///< As if earlier processes' jobs had run just before this one's.
   std::vector<double> fallback_times_;
+  double baselines_s_ = 0;
   double thinking_s_ = 0;
   std::size_t trials_ = 0;
   std::size_t most_trials_ = 0;

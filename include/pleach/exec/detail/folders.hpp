@@ -30,12 +30,11 @@ inline fs::path full_path(const fs::path& path) {
 }
 
 /// Visits all below `root` while `visit` returns true, but not `run_dir` nor the folder of any
-/// other run. Links are not followed.
+/// other run. Links are not followed. By default, a folder that cannot be read is an error.
 template <class Visit>
-void walk_sources(const fs::path& root, const fs::path& run_dir, Visit visit) {
-  for (fs::recursive_directory_iterator at(root, fs::directory_options::skip_permission_denied),
-       end;
-       at != end; ++at) {
+void walk_sources(const fs::path& root, const fs::path& run_dir, Visit visit,
+                  fs::directory_options options = {}) {
+  for (fs::recursive_directory_iterator at(root, options), end; at != end; ++at) {
     std::error_code unreadable;
     const bool is_folder = !at->is_symlink() && at->is_directory();
     if (is_folder &&
@@ -53,27 +52,31 @@ inline std::set<fs::path> private_files(const fs::path& root, const fs::path& ru
   std::set<fs::path> found;
   std::size_t left = 100'000;
   try {
-    walk_sources(root, run_dir, [&](const fs::directory_entry& entry) {
-      const fs::path& path = entry.path();
-      const bool named = is_credentials_file(path.filename().string());
-      const bool of_git = path.filename() == "config" && path.parent_path().filename() == ".git";
-      if ((named || of_git || path.extension() == ".json") && entry.is_regular_file() &&
-          entry.file_size() <= 1U << 16U) {
-        std::string text(entry.file_size(), '\0');
-        std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
-        // Other JSON is data, in which a member may be called "token" with no secret in it.
-        const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
-        const bool by_form =
-            named || of_git ||
-            std::ranges::any_of(std::array{R"("measure")", R"("worker")", R"("trajectories")",
-                                           R"("workspace")", R"("api_key")"},
-                                has);
-        const std::string shown =
-            secrets::all().redact(by_form ? secrets::all().mask("", text) : text);
-        if (named || shown != text) found.insert(path);
-      }
-      return --left > 0;
-    });
+    walk_sources(
+        root, run_dir,
+        [&](const fs::directory_entry& entry) {
+          const fs::path& path = entry.path();
+          const bool named = is_credentials_file(path.filename().string());
+          const bool of_git =
+              path.filename() == "config" && path.parent_path().filename() == ".git";
+          if ((named || of_git || path.extension() == ".json") && entry.is_regular_file() &&
+              entry.file_size() <= 1U << 16U) {
+            std::string text(entry.file_size(), '\0');
+            std::ifstream(path, std::ios::binary).read(text.data(), std::ssize(text));
+            // Other JSON is data, in which a member may be called "token" with no secret in it.
+            const auto has = [&](const char* key) { return text.find(key) != std::string::npos; };
+            const bool by_form =
+                named || of_git ||
+                std::ranges::any_of(std::array{R"("measure")", R"("worker")", R"("trajectories")",
+                                               R"("workspace")", R"("api_key")"},
+                                    has);
+            const std::string shown =
+                secrets::all().redact(by_form ? secrets::all().mask("", text) : text);
+            if (named || shown != text) found.insert(path);
+          }
+          return --left > 0;
+        },
+        fs::directory_options::skip_permission_denied);
   } catch (const fs::filesystem_error&) {
     return found;  // whoever copies the folder reports it
   }

@@ -63,7 +63,8 @@ struct pair_taker {
       return carried.is_seen(of_candidate, least, plan.noise);
     };
     const bool won = found == verdict::better;
-    if (plan.fixed ? lags(false, gain / 10) || lags(true, gain / 10)
+    if (plan.fixed ? lags(false, gain * tuned::carry_over_share) ||
+                         lags(true, gain * tuned::carry_over_share)
                    : lags(!won, won ? gain / 2 : -carried.gain())) {
       out.settle = 2 * out.settle + 1;
       return true;

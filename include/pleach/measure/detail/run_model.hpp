@@ -106,7 +106,7 @@ class run_model {
 
   /// The standard error of a state's level.
   [[nodiscard]] double error_of(std::size_t id) const {
-    return noise_.deviation / std::sqrt(std::max<double>(of(id).weight, least_weight));
+    return noise_.deviation / std::sqrt(std::max<double>(of(id).weight, tuned::least_weight));
   }
 
   /// The level that a run of `id` at `place` would show now.
@@ -134,7 +134,6 @@ class run_model {
   static constexpr std::size_t window_runs = 256;
   /// Keeps rounding errors from counting as noise, or as slow runs.
   static constexpr double least_deviation = 1e-9;
-  static constexpr double least_weight = 0.5;  ///< Of a run in unknown drift.
 
   struct run {
     std::size_t id = 0;
@@ -148,7 +147,7 @@ class run_model {
 
     [[nodiscard]] double corrected() const { return level - drift; }
     [[nodiscard]] double weight() const {
-      return slow ? 0 : std::max(1 / (1 + drift_variance), least_weight);
+      return slow ? 0 : std::max(1 / (1 + drift_variance), tuned::least_weight);
     }
   };
   using group = std::span<run* const>;  ///< One state's runs, in order.
@@ -301,7 +300,7 @@ class run_model {
       }
       freedom += std::max(counted - (s.old_weight > 0 ? 0 : g.back()->weight()), 0.0);
     }
-    if (freedom < least_weight) return;
+    if (freedom < tuned::least_weight) return;
     const double deviation = std::sqrt(squares / freedom);
     noise_ = {.deviation = deviation > least_deviation ? deviation : 0,
               .freedom = static_cast<std::size_t>(std::ceil(freedom)),

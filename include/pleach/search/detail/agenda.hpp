@@ -60,12 +60,15 @@ class agenda {
       return again(book_.reliability.doubtful.back(), {});
     const bool testing = book_.has_job(job_kind::confirm) || book_.has_job(job_kind::audit);
     if (auto test = testing ? std::nullopt : test_of_bundle()) return test;
+    // The leaders of the parts can only become a state while a trial is left.
+    for (const candidacy& o : offers_) {
+      if (o.by_parts && o.tests == 0 && tree_.trials() + 1 == options_.max_trials)
+        return test_of(o, false);
+    }
     if (auto run = joint_.due(progress())) return run;
     for (const candidacy& o : offers_) {
-      // The leaders of the parts can only become a state while a trial is left.
-      const bool now_or_never = o.who == nullptr && tree_.trials() + 1 == options_.max_trials;
-      if (now_or_never || (!testing && o.tests == 0 && is_clear(o.lead, book_.evidence.noise()) &&
-                           pays_to_test(book_, options_, o.whole, o.by_parts)))
+      if (!testing && o.tests == 0 && is_clear(o.lead, book_.evidence.noise()) &&
+          pays_to_test(book_, options_, o.whole, o.by_parts))
         return test_of(o, false);
     }
     return std::nullopt;

@@ -23,6 +23,7 @@ struct failure_trace {
   std::size_t fails = 0;            ///< and the shortest that is known to fail.
   /// It may be that of an earlier keep too, so the suspects are all that differs from the baseline.
   bool comes_and_goes = false;
+  bool has_new = false;            ///< Some suspect has never run.
   std::optional<node_id> probe{};  ///< The trial that is out.
 
   [[nodiscard]] bool is_done() const { return works + 1 >= fails; }
@@ -58,6 +59,12 @@ class failure_traces {
   /// Whether `id` is the trial that the first trace waits for.
   [[nodiscard]] bool awaits(node_id id) const { return !pending.empty() && pending[0].probe == id; }
 
+  /// Whether a configuration that has worked may be to blame.
+  [[nodiscard]] bool doubts_leaders() const {
+    return std::any_of(pending.begin(), pending.end(),
+                       [](const failure_trace& t) { return !t.has_new; });
+  }
+
   /// The first trace's trial has ended. With no verdict, it is run again.
   void hear(std::optional<bool> worked, part_book& parts, tree& t) {
     failure_trace& first = pending[0];
@@ -70,7 +77,8 @@ class failure_traces {
   void begin(const node& n, std::string_view message, bool comes_and_goes, part_book& parts,
              tree& t) {
     const state s = t.state_of(n.id);
-    failure_trace trace{.comes_and_goes = comes_and_goes};
+    failure_trace trace{.comes_and_goes = comes_and_goes,
+                        .has_new = !comes_and_goes && parts.fresh_in(s) > 0};
     std::vector<failure_trace::suspect> named;
     for (const part_group& g : parts.groups) {
       const std::size_t place = g.arm_in(s).value_or(0);

@@ -52,7 +52,9 @@ struct joint_keeper {
                      why == cause::inaccurate || why == cause::vetoed || why == cause::over_limit);
     if (!failed && !spoiled && e.kind == job_kind::screen)
       book.parts.take(e.node, e.result, book.evidence.runs().starts_cold(), book.tree);
-    if (book.traces.awaits(e.node)) {
+    if (book.parts.groups.empty()) {
+      book.traces.pending.clear();
+    } else if (book.traces.awaits(e.node)) {
       book.traces.hear(spoiled ? std::nullopt : std::optional(!failed), book.parts, book.tree);
     } else if (failed) {
       const std::string message = e.result.failure ? e.result.failure->message : "";

@@ -38,7 +38,7 @@ class joint_trials {
 
   [[nodiscard]] std::optional<assembly> base() const {
     const state& now = tree_.current_state();
-    if (races_.empty() || base_.hash() == now.hash() || !book_.traces.pending.empty() ||
+    if (races_.empty() || base_.hash() == now.hash() || book_.traces.doubts_leaders() ||
         is_out(base_))
       return std::nullopt;
     double before = parts_.groups[0].arms[0].time();
@@ -71,7 +71,7 @@ class joint_trials {
       for (const auto& each : std::span(trace.suspects).first(trace.next())) s.apply(each.change);
       return trace.probe ? std::nullopt : trial_of(s, {}, {.traces = true});
     }
-    if (races_.empty() || !out_.empty()) return std::nullopt;
+    if (races_.empty() || !out_.empty() || !may_rerun()) return std::nullopt;
     if (parts_.has_harm && !parts_.counts_harm && progress > tuned::forgiving_share)
       return run_of_base({.counts_harm = true});
     // A leader that is like those which failed late must show that it lasts.
@@ -103,7 +103,7 @@ class joint_trials {
       });
       const double promised = own != ranked.end() ? own->gain : 0;
       const double worth = weight * r.worth * parts_.share_of(r.group);
-      if (r.next && worth >= promised) {
+      if (r.next && worth >= promised && (may_rerun() || r.worth == HUGE_VAL)) {
         steps.push_back({r.group, &parts_.groups[r.group].arms[*r.next].change, worth});
       } else if (own != ranked.end()) {
         steps.push_back({r.group, &own->offer->action, std::min(promised, ranked[0].gain), &*own});
@@ -144,6 +144,12 @@ class joint_trials {
     const choice* fresh = nullptr;
   };
 
+  /// Groups that act on each other may never agree, and with no clock nothing else would end that.
+  [[nodiscard]] bool may_rerun() const {
+    const cost_book& costs = book_.costs;
+    return costs.reruns < 2 * options_.measurement.max_pairs + parts_.groups.size() * costs.builds;
+  }
+
   /// Those of a group's arms that have run and may run again, as its tuner sees them.
   [[nodiscard]] std::vector<belief> beliefs_of(const part_group& g,
                                                std::vector<std::size_t>& arms) const {
@@ -173,9 +179,10 @@ class joint_trials {
       entrant& e = table.emplace_back(beliefs[i].gain, beliefs[i].error, a.runs);
       // Harm that was measured beside other leaders may have been undone since.
       const bool is_old = parts_.counts_harm && a.context != parts_.context_of(index);
-      const double doubt = is_old ? (a.harm - g.arms[g.leader].harm) / parts_.cost_of(a) : 0;
-      if (doubt != 0)
-        e = {e.level - std::log(std::max(1 - doubt, 0.5)), std::hypot(e.error, doubt), 1};
+      const double undone = is_old ? (a.harm - g.arms[g.leader].harm) / parts_.cost_of(a) : 0;
+      const bool unknown = a.context == 0 && arms[i] != g.leader && g.alone_for > 0;
+      const double doubt = std::hypot(undone, unknown ? g.most_harm / parts_.cost_of(a) : 0);
+      if (doubt != 0) e = {e.level - std::log1p(-undone), std::hypot(e.error, doubt), 1};
       if (a.doubt > 0) e.runs = 1;
       if (doubt != 0 || (a.doubt > 0 && arms[i] != g.leader) || e.level <= best ||
           g.arms[current].runs == 0 || !specialists_.allows(base_.with(a.change)))
@@ -206,25 +213,25 @@ class joint_trials {
 
   /// The first step, with as many of the others as can go along.
   [[nodiscard]] move take(std::span<const step> steps) const {
-    const bool together = book_.costs.moves_together() &&
-                          (parts_.taken > 0 || !parts_.from_profiles()) &&
-                          parts_.groups[steps[0].group].alone_for == 0;
+    const auto can_join = [&](const step& each) { return parts_.groups[each.group].alone_for == 0; };
+    const bool together = book_.costs.moves_together() && (parts_.taken > 0 || !parts_.from_profiles()) && can_join(steps[0]);
     const auto period = static_cast<std::size_t>(tuned::stay_period);
     if (!book_.costs.knows_joint_cost()) steps = steps.first(std::min(steps.size(), period));
-    state s = base_.with(*steps[0].change);
-    if (!specialists_.allows(s)) return std::nullopt;
     // The groups take turns to stay, in the first round and then ever more rarely.
     const std::size_t round = parts_.taken / period;
-    const bool watches = round == 0 || (round > 1 && std::has_single_bit(round));
+    const bool watches = together && (round == 0 || (round > 1 && std::has_single_bit(round)));
+    const auto stays = [&](const step& each) {
+      if (parts_.voids > 0) return each.worth < HUGE_VAL;
+      return watches && (each.group + parts_.taken) % period == 0;
+    };
+    if (parts_.voids == 0 && steps.size() > 1 && stays(steps[0]) && can_join(steps[1])) steps = steps.subspan(1);
+    state s = base_.with(*steps[0].change);
+    if (!specialists_.allows(s)) return std::nullopt;
     double survival = 1;
     for (const step& each : together ? steps.subspan(1) : steps.first(0)) {
-      const part_group& g = parts_.groups[each.group];
-      const bool stays = parts_.voids > 0 ? each.worth < HUGE_VAL
-                                          : watches && (each.group + parts_.taken) % period == 0;
-      if (stays || g.alone_for > 0 || !specialists_.allows(s.with(*each.change))) continue;
       // Those behind a failure learn nothing.
-      const double chance = each.fresh == nullptr ? 1 : 1 - g.failure_chance();
-      if (survival * chance < 0.5) continue;
+      const double chance = each.fresh == nullptr ? 1 : 1 - parts_.groups[each.group].failure_chance();
+      if (stays(each) || !can_join(each) || survival * chance < 0.5 || !specialists_.allows(s.with(*each.change))) continue;
       survival *= chance;
       s.apply(*each.change);
     }

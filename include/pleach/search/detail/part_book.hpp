@@ -24,7 +24,7 @@ struct part_arm {
   double doubt = 0;           ///< How far other groups may have moved `level` since.
   double harm = 0;            ///< The time that it adds to other groups' parts,
   double spill = 0;           ///< and to those of no group.
-  std::uint64_t context = 0;  ///< The others' leaders, when those two were measured.
+  std::uint64_t context = 0;  ///< The others' leaders, when those two were measured; or 0.
   std::size_t tries = 0;
   bool quiet = false;  ///< It ran alone, and no other part shifted.
   bool failed = false;
@@ -43,6 +43,7 @@ struct part_group {
   double first_level = 0;
   std::deque<double> surprises{};  ///< The sizes of the latest, in deviations of one run.
   double alone_for = 0;            ///< It may act on others, so it makes this many moves alone.
+  double most_harm = 0;  ///< That one move has been seen to do, or undo.
   std::optional<configuration> flaky{};  ///< What all arms share that first ran and then failed.
 
   /// Of a new arm.
@@ -99,7 +100,7 @@ class part_book {
 
   /// The time that an arm answers for.
   [[nodiscard]] double cost_of(const part_arm& a) const {
-    return std::max(a.time() + a.spill + (counts_harm ? a.harm : 0), a.time() / 2);
+    return a.time() + a.spill + (counts_harm ? a.harm : 0);
   }
 
   /// Whether the other groups' times would stay as they are, if this arm became the leader.
@@ -218,12 +219,13 @@ class part_book {
     g.leader = arm;
   }
 
-  /// Takes the runs of one of its trials. If the very first has no parts, it gives the trial up.
+  /// Takes the runs of one of its trials. If the very first has no parts, all trials go by the
+  /// whole.
   void take(node_id id, const job_result& r, bool skip_first, tree& t) {
     const state s = t.state_of(id);
     const std::optional<part_levels> seen = times_.of(r, skip_first);
     if (!seen && taken == 0) {
-      nodes_.erase(id);
+      nodes_.clear();
       groups.clear();
       close();
     }
@@ -313,21 +315,35 @@ class part_book {
     for (sighting& x : all) {
       part_group& g = *x.group;
       if (x.moved && voids > 1) g.alone_for = std::max(g.alone_for, tuned::quiet_moves);
-      if (x.moved && alone) {
-        g.alone_for = quiet ? std::max(g.alone_for - 1, 0.0) : 2 * tuned::quiet_moves;
-        x.arm->harm = g.arms[g.leader].harm + harm;
-        x.arm->spill = g.arms[g.leader].spill + spill;
-        x.arm->context = context_of(group_of(g.key));
-        x.arm->quiet = quiet;
-      }
-      if (last_movers == 0 && !settled && x.shifted) {
+      if (x.moved && alone) charge(g, *x.arm, harm, spill, t);
+      if (!x.moved && x.shifted && (voids > 1 || (last_movers == 0 && !settled))) {
         for (part_arm& a : g.arms) a.doubt = std::hypot(a.doubt, x.surprise());
         publish_all(g, t);
       }
     }
     has_harm = has_harm || (!quiet && voids != 1);
+    settled = settled && voids < 2;
     settled = settled || last_movers == 0;
     return voids == 0;
+  }
+
+  /// `a` has run in the leader's place, and added so much time to other parts.
+  void charge(part_group& g, part_arm& a, double harm, double spill, tree& t) const {
+    a.quiet = harm == 0 && spill == 0;
+    a.context = context_of(group_of(g.key));
+    a.harm = g.arms[g.leader].harm + harm;
+    a.spill = g.arms[g.leader].spill + spill;
+    g.alone_for = a.quiet ? std::max(g.alone_for - 1, 0.0) : 2 * tuned::quiet_moves;
+    g.most_harm = std::max(g.most_harm, std::abs(harm + spill));
+    // Both count from the arm that does least.
+    const double least_harm = std::min(a.harm, 0.0);
+    const double least_spill = std::min(a.spill, 0.0);
+    if (least_harm + least_spill == 0) return;
+    for (part_arm& each : g.arms) {
+      each.harm -= least_harm;
+      each.spill -= least_spill;
+    }
+    publish_all(g, t);
   }
 
   void learn(const sighting& x, double runs, tree& t) const {
@@ -340,10 +356,11 @@ class part_book {
       a.failed = false;
       return publish(*x.group, a, t);
     }
-    std::deque<double>& surprises = x.group->surprises;
-    surprises.push_back(std::abs(x.surprise()) / std::sqrt(1 / runs + 1 / a.runs));
-    if (surprises.size() > most_surprises) surprises.pop_front();
     if (!x.shifted) {
+      // Shifts are left out. If the noise is larger than it seems, the rest fill their range, and raise it.
+      std::deque<double>& surprises = x.group->surprises;
+      surprises.push_back(std::abs(x.surprise()) / std::sqrt(1 / runs + 1 / a.runs));
+      if (surprises.size() > most_surprises) surprises.pop_front();
       a.runs += runs;
       a.level += x.surprise() * runs / a.runs;
     } else if (x.moved) {

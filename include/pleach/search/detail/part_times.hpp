@@ -24,6 +24,10 @@ class part_times {
 
   part_times(const job_result& survey, goal aim) : aim_(aim), profile_(survey.profile) {
     from_profiles_ = survey.runs.empty() || survey.runs.back().parts.empty();
+    double trial_s = survey.cost_s - survey.profile_s;
+    for (std::size_t i = 1; i < survey.runs.size(); ++i) trial_s -= survey.runs[i].cost_s;
+    // A profile in each trial may at most cost two more of them.
+    if (from_profiles_ && survey.profile_s > 2 * std::max(trial_s, tuned::least_run_s)) return;
     baseline_ = runs_in(survey, true);
     if (baseline_.empty()) return;
     for (const auto& [part, time] : baseline_.back().parts) whole_ += time;

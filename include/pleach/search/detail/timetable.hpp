@@ -139,10 +139,10 @@ class timetable {
     return figures;
   }
 
-  /// For repeated checks at the end. Each keep has a fifth of that.
+  /// For repeated checks.
   [[nodiscard]] double allowed_checks_s(job_kind kind) const {
     const double whole_s = timed() ? budget_s() : std::max(book_.elapsed_s, tuned::least_whole_s);
-    return whole_s * tuned::safety_share / (kind == job_kind::final ? 1 : 5);
+    return whole_s * (kind == job_kind::final ? tuned::safety_share : tuned::keep_checks_share);
   }
 
   [[nodiscard]] double checks_s(job_kind kind) const {
@@ -261,7 +261,7 @@ class timetable {
   void fit_confirmation(comparison_plan& p, const pending_job& work) const {
     const auto k = static_cast<double>(book_.failed_tests + 1);
     const bool is_last = work.again && work.again->last_chance && book_.failed_last_chances == 0;
-    p.alpha = std::min(asked_.alpha * (1 / (k * (k + 1)) + (is_last ? 1 : 0)), 0.5);
+    p.alpha = std::min(asked_.alpha * (1 / (k * (k + 1)) + (is_last ? 1 : 0)), 0.49);
     p.noise = noise_;
     p.warmup = warmup(work.node);
     p.min_pairs = min_pairs(work.node);
