@@ -157,7 +157,7 @@ TEST_CASE("an error that two values cause together becomes a constraint") {
   });
   REQUIRE(search.run(sim));
   CHECK(crashes_before == 3);
-  CHECK(drawn == "t: type=bf16 n=4");
+  CHECK(drawn == "t: n=4 type=bf16");
 }
 
 TEST_CASE("a flawed attempt gets no constraint, and its specialist retries with the finding") {

@@ -95,7 +95,7 @@ def libraries_of(name, compiled):
 
 def declares_public_names(name):
     code = re.sub(
-        r"^namespace (\w+::)*detail \{.*?^\}  // namespace (\w+::)*detail$",
+        r"^namespace (\w+::)*detail(::\w+)* \{.*?^\}  // namespace (\w+::)*detail(::\w+)*$",
         "",
         text_of(name),
         flags=re.M | re.S,

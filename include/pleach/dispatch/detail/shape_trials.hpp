@@ -130,7 +130,8 @@ class shape_trials {
       const double lead = std::log(fallback_times_[s] / planner_.results().best_time(s).value());
       reserve_s_ += budget_.finish_s(s, std::max(lead - budget_.noise().deviation, 1e-6));
     }
-    return reserve_s_ = std::min(reserve_s_, (1 - tuned::building_share) * (*options_.max_time_s - baselines_s_));
+    return reserve_s_ = std::min(
+               reserve_s_, (1 - tuned::building_share) * (*options_.max_time_s - baselines_s_));
   }
 
   /// Whether it is new, and in the space. One that was cut off counts as failed.

@@ -213,8 +213,11 @@ class joint_trials {
 
   /// The first step, with as many of the others as can go along.
   [[nodiscard]] move take(std::span<const step> steps) const {
-    const auto can_join = [&](const step& each) { return parts_.groups[each.group].alone_for == 0; };
-    const bool together = book_.costs.moves_together() && (parts_.taken > 0 || !parts_.from_profiles()) && can_join(steps[0]);
+    const auto can_join = [&](const step& each) {
+      return parts_.groups[each.group].alone_for == 0;
+    };
+    const bool together = book_.costs.moves_together() &&
+                          (parts_.taken > 0 || !parts_.from_profiles()) && can_join(steps[0]);
     const auto period = static_cast<std::size_t>(tuned::stay_period);
     if (!book_.costs.knows_joint_cost()) steps = steps.first(std::min(steps.size(), period));
     // The groups take turns to stay, in the first round and then ever more rarely.
@@ -224,14 +227,18 @@ class joint_trials {
       if (parts_.voids > 0) return each.worth < HUGE_VAL;
       return watches && (each.group + parts_.taken) % period == 0;
     };
-    if (parts_.voids == 0 && steps.size() > 1 && stays(steps[0]) && can_join(steps[1])) steps = steps.subspan(1);
+    if (parts_.voids == 0 && steps.size() > 1 && stays(steps[0]) && can_join(steps[1]))
+      steps = steps.subspan(1);
     state s = base_.with(*steps[0].change);
     if (!specialists_.allows(s)) return std::nullopt;
     double survival = 1;
     for (const step& each : together ? steps.subspan(1) : steps.first(0)) {
       // Those behind a failure learn nothing.
-      const double chance = each.fresh == nullptr ? 1 : 1 - parts_.groups[each.group].failure_chance();
-      if (stays(each) || !can_join(each) || survival * chance < 0.5 || !specialists_.allows(s.with(*each.change))) continue;
+      const double chance =
+          each.fresh == nullptr ? 1 : 1 - parts_.groups[each.group].failure_chance();
+      if (stays(each) || !can_join(each) || survival * chance < 0.5 ||
+          !specialists_.allows(s.with(*each.change)))
+        continue;
       survival *= chance;
       s.apply(*each.change);
     }

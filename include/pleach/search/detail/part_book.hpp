@@ -43,7 +43,7 @@ struct part_group {
   double first_level = 0;
   std::deque<double> surprises{};  ///< The sizes of the latest, in deviations of one run.
   double alone_for = 0;            ///< It may act on others, so it makes this many moves alone.
-  double most_harm = 0;  ///< That one move has been seen to do, or undo.
+  double most_harm = 0;            ///< That one move has been seen to do, or undo.
   std::optional<configuration> flaky{};  ///< What all arms share that first ran and then failed.
 
   /// Of a new arm.
@@ -357,7 +357,8 @@ class part_book {
       return publish(*x.group, a, t);
     }
     if (!x.shifted) {
-      // Shifts are left out. If the noise is larger than it seems, the rest fill their range, and raise it.
+      // Shifts are left out. If the noise is larger than it seems, the rest fill their range, and
+      // raise it.
       std::deque<double>& surprises = x.group->surprises;
       surprises.push_back(std::abs(x.surprise()) / std::sqrt(1 / runs + 1 / a.runs));
       if (surprises.size() > most_surprises) surprises.pop_front();
