@@ -1,5 +1,5 @@
-// How default campaigns fare on programs and machines that the engine's constants were not chosen
-// on. To see what a rule is worth, switch it off and compare the rows.
+// How default campaigns fare on unlike programs and machines: lists, cold starts, steps in speed
+// and recorded noise. To see what a rule is worth, switch it off and compare the rows.
 //
 //   bench-rules DATA [SEEDS]
 #include <fmt/format.h>

@@ -81,6 +81,7 @@ choices by_pleach(machine& m, double budget, std::uint64_t seed) {
 choices by_loop(machine& m, double budget, bool guided) {
   const recording& r = m.r;
   std::vector<pleach::space_search> searches;
+  searches.reserve(r.shapes.size());
   for (std::size_t s = 0; s < r.shapes.size(); ++s) searches.emplace_back(r.of_shape(s).space());
   std::vector<std::vector<std::pair<double, std::size_t>>> seen(r.shapes.size());
   const auto shapes = static_cast<double>(r.shapes.size());

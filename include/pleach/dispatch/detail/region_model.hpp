@@ -129,7 +129,8 @@ class region_model {
     if (own.empty() && foreign.empty()) foreign.push_back(0);
     if (own.size() > most_own) {  // the better ones, and a sample of the rest
       sort_by(own, [&](std::size_t i) { return -results.fraction(all[i]); });
-      const auto rest = thinned(std::vector(own.begin() + most_own / 2, own.end()), most_own / 2);
+      const auto worse = own.begin() + static_cast<std::ptrdiff_t>(most_own / 2);
+      const auto rest = thinned(std::vector(worse, own.end()), most_own / 2);
       own.resize(most_own / 2);
       own.insert(own.end(), rest.begin(), rest.end());
     }

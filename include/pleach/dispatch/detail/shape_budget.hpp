@@ -64,11 +64,11 @@ class shape_budget {
     const double needed = 1 + 2 * std::pow(tuned::far * noise().deviation / gain, 2);
     const auto most = static_cast<double>(p.test.max_pairs);
     // A test of too small a gain gives up about half way, and nothing follows it.
-    const double pairs =
-        needed > 2 * most
-            ? most / 2
-            : std::clamp(needed, static_cast<double>(p.test.min_pairs), most) +
-                  static_cast<double>(p.last.max_pairs + p.last.warmup + p.last.trailing / 2);
+    const auto last_pairs = p.last.max_pairs + p.last.warmup + p.last.trailing / 2;
+    const double pairs = needed > 2 * most
+                             ? most / 2
+                             : std::clamp(needed, static_cast<double>(p.test.min_pairs), most) +
+                                   static_cast<double>(last_pairs);
     const double checks = 3;  // more are taken only where they are cheap
     return (2 * (pairs + static_cast<double>(p.test.warmup)) * shapes_[shape].run_s +
             checks * shapes_[shape].check_s) /

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <numeric>
-#include <pleach/dispatch/detail/sort_by.hpp>
+#include <pleach/detail/sort_by.hpp>
 #include <pleach/dispatch/detail/unseen_rule.hpp>
 #include <pleach/dispatch/weighted_shape.hpp>
 #include <pleach/space/detail/matern.hpp>

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cctype>
 #include <deque>
+#include <pleach/detail/sort_by.hpp>
 #include <pleach/search/detail/part_book.hpp>
 #include <string_view>
 #include <vector>
@@ -97,8 +98,7 @@ class failure_traces {
           std::any_of(g.bottlenecks.begin(), g.bottlenecks.end(), is_in_message))
         named.push_back({arm.change, arm.runs == 0 ? 1.0 : 0.0});
     }
-    std::stable_sort(trace.suspects.begin(), trace.suspects.end(),
-                     [](const auto& a, const auto& b) { return a.odds < b.odds; });
+    sort_by(trace.suspects, [](const auto& suspect) { return suspect.odds; });
     if (trace.works == trace.suspects.size()) trace.works = 0;
     if (named.size() == 1 && named[0].odds > 0) trace = {.suspects = named};
     trace.fails = trace.suspects.size();

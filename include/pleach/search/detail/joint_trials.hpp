@@ -6,6 +6,7 @@
 #include <bit>
 #include <cmath>
 #include <optional>
+#include <pleach/detail/sort_by.hpp>
 #include <pleach/search/detail/orchestrator.hpp>
 #include <pleach/search/detail/standings.hpp>
 #include <vector>
@@ -113,8 +114,8 @@ class joint_trials {
     const auto rank = [&](const step& s) {
       return std::pair(s.worth, !ranked.empty() && s.fresh == ranked.data());
     };
-    std::stable_sort(steps.begin(), steps.end(),
-                     [&](const step& a, const step& b) { return rank(a) > rank(b); });
+    sort_by(steps, [&](const step& s) { return !rank(s).second; });
+    sort_by(steps, [](const step& s) { return -s.worth; });
     if (steps.empty() || (!ranked.empty() && rank(steps[0]) <= std::pair(ranked[0].gain, false)))
       return std::nullopt;
     return take(steps);
@@ -281,8 +282,7 @@ class joint_trials {
       if (tree_.current_state().hash_with(a) != tree_.current_state().hash())
         (g.arm_in(s) == r.leader ? terms.along : movers).push_back(a);
     }
-    std::stable_partition(movers.begin(), movers.end(),
-                          [&](const action& a) { return a.key != last_key; });
+    sort_by(movers, [&](const action& a) { return a.key == last_key; });
     terms.along.insert(terms.along.end(), movers.begin(), movers.end());
     if (is_out(s)) return std::nullopt;
     if (const contender* known = contender_of(s)) {

@@ -110,6 +110,7 @@ class allowance_pool {
     // Values go by their places, so that sites with the same ones learn from each other.
     for (const site& s : sites_) {
       std::vector<value> labels;
+      labels.reserve(s.values.size());
       for (const value& v : s.values) labels.emplace_back(v.text());
       space_.add({std::to_string(space_.parameters().size()), std::move(labels)});
     }

@@ -100,7 +100,7 @@ class point_search {
     if (typical_.count() <= random_points || leaders_.empty()) return std::nullopt;
     const double lead =
         std::max(0.0, 1 - std::exp(typical_.get() - *seen_[leaders_.front()].level));
-    const double n = static_cast<double>(seen_.size());
+    const auto n = static_cast<double>(seen_.size());
     // A few results that happen to tie must not end a space's share of the trials for good.
     constexpr double usual_lead = 0.2;
     constexpr double its_weight = 2;  // in results
