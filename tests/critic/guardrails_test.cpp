@@ -85,6 +85,35 @@ TEST_CASE("a keep waits for a reference that holds still") {
   CHECK(audited);
 }
 
+TEST_CASE("a gain that is far larger than the reference's jumps is kept in spite of them") {
+  test::simulation sim{{{"a", 4}}};
+  int jobs = 0;
+  sim.twist = [&](double figure, const state& /*s*/, std::size_t /*run*/) {
+    return figure * std::exp2(jobs);
+  };
+  campaign search{test::switches({"a"}), sim.options()};
+  search.observe([&](const events::told& e, const tree& /*t*/) { jobs += e.node == 1 ? 1 : 0; });
+  CHECK(search.run(sim)->kept == 1);
+}
+
+TEST_CASE("a tested gain is not lost to one slow run in an audit that the budget cuts short") {
+  test::simulation sim{{{"a", 40}}, 0.01};
+  bool slow_next = false;
+  sim.twist = [&](double figure, const state& s, std::size_t /*run*/) {
+    return s.has("a") && std::exchange(slow_next, false) ? 2 * figure : figure;
+  };
+  campaign_options options = sim.options();
+  options.max_time_s = 16;
+  campaign search{test::switches({"a"}), options};
+  std::size_t audit_pairs = 0;
+  search.observe([&](const events::told& e, const tree& /*t*/) {
+    slow_next = e.kind == job_kind::confirm;
+    if (e.kind == job_kind::audit) audit_pairs = e.result.pairs.size();
+  });
+  CHECK(search.run(sim)->kept == 1);
+  CHECK(audit_pairs == 2);
+}
+
 TEST_CASE("policies compose, and the strongest ruling holds") {
   struct no_fast_math {
     static std::optional<std::string> refuse(const proposal& p, const tree& /*t*/) {

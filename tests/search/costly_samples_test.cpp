@@ -68,7 +68,7 @@ TEST_CASE("forty server candidates take at most 150 starts, and their three gain
     MESSAGE(trials, " trials: median starts ", detail::median(starts), ", most ",
             *std::max_element(starts.begin(), starts.end()), ", over 150 in ", over,
             "; exactly the three gains in ", exact, " of 200");
-    CHECK(over <= (trials == 40 ? 4 : 20));
+    CHECK(over <= (trials == 40 ? 0 : 20));
     CHECK(exact >= 190);
   }
 }

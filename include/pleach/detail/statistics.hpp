@@ -97,7 +97,9 @@ inline std::vector<double> without_outliers(std::vector<double> values) {
   const double centre = median(values);
   std::vector<double> distances = values;
   for (double& d : distances) d = std::abs(d - centre);
-  const double limit = 6 * 1.4826 * median(distances);  // 1.4826 makes the MAD a normal deviation
+  // The MAD of under ten values is often small by luck, and a test would then pass too easily.
+  const double caution = std::max(1.0, std::pow(10 / static_cast<double>(values.size()), 2));
+  const double limit = 6 * caution * 1.4826 * median(distances);  // a normal deviation, six times
   const auto is_far = [&](double x) { return std::abs(x - centre) > std::max(limit, 1e-9); };
   const auto far = static_cast<std::size_t>(std::count_if(values.begin(), values.end(), is_far));
   if (4 * far <= values.size()) std::erase_if(values, is_far);

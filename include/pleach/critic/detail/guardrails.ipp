@@ -92,7 +92,9 @@ PLEACH_DETAIL_INLINE ruling drift_guard::review(const trial_evidence& e) const {
   };
   const double before = best_of(audited ? e.confirmation : e.first);
   const double after = best_of(audited ? e.audit : e.confirmation);
-  if (std::max(before / after, after / before) <= max_drift) return ruling::approve();
+  // A drift cannot have made a gain that is far larger than itself.
+  const double allowed = std::max(max_drift, speedup_of(e.confirmation, e.goal).value / max_drift);
+  if (std::max(before / after, after / before) <= allowed) return ruling::approve();
   return ruling::remeasure("the reference drifted from " + detail::short_text(before) + " to " +
                            detail::short_text(after) + ", beyond max_drift");
 }

@@ -193,17 +193,21 @@ class agenda {
       if (e != members.back()) terms.along.push_back(tree_[e->who->node].action());
     }
     terms.lead = sum.as_speedup();
-    return sum.gain < least_gain() ? std::nullopt
-                                   : move(again(members.back()->who->node, std::move(terms)));
+    if (sum.gain - sum.error < least_gain()) return std::nullopt;
+    return again(members.back()->who->node, std::move(terms));
   }
 
-  /// A state that was put together for a test gets it as soon as it has passed its check.
+  /// A state that was put together for a test gets it as soon as it has passed its check, unless
+  /// its own run shows that the leads of its members were luck.
   [[nodiscard]] move test_of_bundle(bool last_chance = false) const {
     if (!book_.assembled) return std::nullopt;
     const auto& [id, lead] = *book_.assembled;
     const contender* who = book_.evidence.find(tree_[id]);
     if (who == nullptr || who->stale || book_.trials.contains(id)) return std::nullopt;
-    const claim whole = claim_of(book_, times_, id, std::log(lead.value), book_.parts.has_read(id));
+    const bool by_parts = book_.parts.has_read(id);
+    const gain_estimate own = book_.evidence.lead_of(*who, tree_);
+    if (!last_chance && !by_parts && own.gain + own.error < least_gain()) return std::nullopt;
+    const claim whole = claim_of(book_, times_, id, std::log(lead.value), by_parts);
     return again(id, {.kind = job_kind::confirm,
                       .against = whole.against,
                       .lead = lead,

@@ -95,7 +95,8 @@ class timetable {
       const std::size_t affordable = pairs_in(left_s(work.node), work.node, reference_of(work));
       p.min_pairs = p.max_pairs = std::min(affordable + borrowed_pairs(work.node), p.max_pairs);
       p.warmup = warmup(work.node);
-      if (p.max_pairs < asked_.final_pairs) p.noise = noise_;
+      // The gain has passed its test. A few more pairs cannot show it again, and need only agree.
+      if (p.max_pairs < asked_.final_pairs) p.alpha = most_alpha;
     } else if (work.kind == job_kind::confirm) {
       fit_confirmation(p, work);
     }
@@ -193,6 +194,7 @@ class timetable {
     return book_.reference_of(work);
   }
 
+  static constexpr double most_alpha = 0.49;
   static constexpr double endless = std::numeric_limits<double>::max() / 16;
 
   [[nodiscard]] bool is_default(std::size_t measurement_options::* option) const {
@@ -261,7 +263,7 @@ class timetable {
   void fit_confirmation(comparison_plan& p, const pending_job& work) const {
     const auto k = static_cast<double>(book_.failed_tests + 1);
     const bool is_last = work.again && work.again->last_chance && book_.failed_last_chances == 0;
-    p.alpha = std::min(asked_.alpha * (1 / (k * (k + 1)) + (is_last ? 1 : 0)), 0.49);
+    p.alpha = std::min(asked_.alpha * (1 / (k * (k + 1)) + (is_last ? 1 : 0)), most_alpha);
     p.noise = noise_;
     p.warmup = warmup(work.node);
     p.min_pairs = min_pairs(work.node);
