@@ -103,8 +103,8 @@ TEST_CASE("a tested gain is not lost to one slow run in an audit that the budget
     return s.has("a") && std::exchange(slow_next, false) ? 2 * figure : figure;
   };
   campaign_options options = sim.options();
-  options.max_time_s = 16;
-  campaign search{test::switches({"a"}), options};
+  options.max_time_s = 12;
+  campaign search{test::switches({"a"}), options, critic{plausibility_guard{.max_speedup = 10}}};
   std::size_t audit_pairs = 0;
   search.observe([&](const events::told& e, const tree& /*t*/) {
     slow_next = e.kind == job_kind::confirm;

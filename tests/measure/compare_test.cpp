@@ -86,8 +86,10 @@ TEST_CASE("the interval of a fixed comparison covers the truth" *
 
 TEST_CASE("a candidate that is no better is called better no more often than alpha says" *
           doctest::test_suite("statistics")) {
-  constexpr int comparisons = 4000;
   for (const std::size_t max_pairs : {6U, 48U}) {
+    // With two looks the bound is nearly tight, and it takes many comparisons to show that it
+    // holds.
+    const unsigned comparisons = max_pairs == 6 ? 40'000 : 2000;
     random_source random(3);
     const auto noisy = [&](std::uint64_t /*seed*/) { return std::exp(0.05 * random.normal()); };
     const comparison_plan plan{.warmup = 0, .max_pairs = max_pairs, .alpha = 0.05};
