@@ -1,6 +1,7 @@
 import json
 import math
 import os
+import shutil
 from pathlib import Path
 
 import pleach
@@ -72,8 +73,8 @@ def test_ctrl_c_ends_a_call_that_is_under_way(tmp_path):
         pleach.Study(tmp_path / "run")
 
 
-def test_a_released_study_opens():
-    released = pleach.Study(RELEASED / "study")
+def test_a_released_study_opens(tmp_path):
+    released = pleach.Study(shutil.copytree(RELEASED / "study", tmp_path / "study"))
     assert set(released.terms().metric) == set(released.conditions().metric)
     assert released.episodes().in_game.any()
     with pytest.raises(pleach.Error, match="an earlier release"):
