@@ -43,7 +43,7 @@ if(NOT TARGET pleach::gzip)
   list(FILTER definitions EXCLUDE REGEX "/(gzip|profile_file)\\.")
 endif()
 if(NOT TARGET pleach::tune)
-  list(FILTER definitions EXCLUDE REGEX "^spec/|/(chat_model|read_model|read_study|study_run|forecast|port)\\.")
+  list(FILTER definitions EXCLUDE REGEX "^(spec|referee)/|/(chat_model|read_model|read_study|study_run|forecast|port)\\.")
 endif()
 
 pleach_part(search "^(core|tree|measure|gate|critic|search)/" pleach::core)

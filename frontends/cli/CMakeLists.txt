@@ -6,8 +6,9 @@ if(NOT TARGET pleach::tune)
 endif()
 
 pleach_program(pleach_cli main.cpp
-  attribute.cpp gate.cpp metric.cpp port.cpp profile.cpp replay.cpp replay_shapes.cpp report.cpp
-  study.cpp tune.cpp)
+  attribute.cpp gate.cpp metric.cpp port.cpp profile.cpp referee.cpp replay.cpp replay_shapes.cpp
+  report.cpp study.cpp tune.cpp)
+pleach_embed(pleach_cli skill ${CMAKE_CURRENT_SOURCE_DIR}/skill)
 target_link_libraries(pleach_cli PRIVATE CLI11::CLI11)
 # The files share their headers, and leave all real work to the library.
 set_target_properties(pleach_cli PROPERTIES OUTPUT_NAME pleach UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)

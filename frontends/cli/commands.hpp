@@ -7,6 +7,7 @@
 #include <pleach/gate/numerical_gate.hpp>
 #include <pleach/io/game_table.hpp>
 #include <pleach/space/recorded_space.hpp>
+#include <pleach/spec/spec.hpp>
 #include <string>
 #include <vector>
 
@@ -28,6 +29,33 @@ struct tune_arguments {
   bool json = false;
 };
 pleach::result<int> tune(const tune_arguments& arguments);
+
+/// With Ctrl-C and the progress lines wired in.
+pleach::result<pleach::spec> read_watched_spec(const std::string& path);
+
+struct referee_arguments {
+  std::string spec;
+  std::string base;
+  std::string candidate;
+  std::string dir;
+  std::string require;
+  std::string message;
+  std::string bottleneck;
+  bool commits = false;
+  bool markdown = false;
+  bool dry_run = false;
+  bool json = false;
+};
+pleach::result<int> compare(const referee_arguments& arguments);
+pleach::result<int> next(const referee_arguments& arguments);
+pleach::result<int> try_change(const referee_arguments& arguments);
+pleach::result<int> credit(const referee_arguments& arguments);
+
+struct skill_arguments {
+  std::string folder = ".agents/skills";
+  bool json = false;
+};
+pleach::result<int> skill(const skill_arguments& arguments);
 
 struct work_arguments {
   std::string spec;

@@ -17,6 +17,50 @@ void add_tune(program& p) {
   sub.add_option("--knowledge", a.knowledge, "A knowledge base to draw on, and to add to");
 }
 
+void add_verdict_options(CLI::App& sub, cli::referee_arguments& a) {
+  sub.add_option("--require", a.require, "Give the status 0 only for this verdict")
+      ->check(CLI::IsMember({"faster"}));
+  sub.add_flag("--markdown", a.markdown, "Print the verdict for a pull request");
+  sub.add_flag("--dry-run", a.dry_run, "Only try the sources, and say how a change could cheat");
+}
+
+void add_compare(program& p) {
+  auto [sub, a] = p.add("compare", "Say whether a change is faster, and still right", cli::compare);
+  sub.add_option("spec", a.spec, "The spec, a JSON file with 'source'")->required();
+  sub.add_option("base", a.base, "A git revision or a folder");
+  sub.add_option("candidate", a.candidate, "A git revision, a folder, or a patch on the base");
+  sub.add_flag("--commits", a.commits, "Also judge each commit between the two");
+  sub.add_option("--dir", a.dir, "A folder for the builds and the verdict's files");
+  add_verdict_options(sub, a);
+}
+
+void add_next(program& p) {
+  auto [sub, a] = p.add("next", "Print the brief for the next change", cli::next);
+  sub.add_option("spec", a.spec, "The spec, a JSON file with 'source'")->required();
+  sub.add_option("--dir", a.dir, "The run's folder")->required();
+}
+
+void add_try(program& p) {
+  auto [sub, a] = p.add("try", "Judge a change as the next trial of a campaign", cli::try_change);
+  sub.add_option("spec", a.spec, "The spec, a JSON file with 'source'")->required();
+  sub.add_option("patch", a.candidate, "A patch; with none, the working tree is the change");
+  sub.add_option("--dir", a.dir, "The run's folder");
+  sub.add_option("-m,--message", a.message, "What the change does, in one line");
+  sub.add_option("--on", a.bottleneck, "The profile's entry that it works on");
+  add_verdict_options(sub, a);
+}
+
+void add_credit(program& p) {
+  auto [sub, a] = p.add("credit", "Say what each change that 'try' kept is worth", cli::credit);
+  sub.add_option("spec", a.spec, "The spec, a JSON file with 'source'")->required();
+  sub.add_option("--dir", a.dir, "The run's folder")->required();
+}
+
+void add_skill(program& p) {
+  auto [sub, a] = p.add("skill", "Install the skill that teaches a coding agent", cli::skill);
+  sub.add_option("folder", a.folder, "Where your agent looks for skills")->capture_default_str();
+}
+
 void add_report(program& p) {
   auto [sub, a] = p.add("report", "Write a run's report as one HTML file", cli::report);
   sub.add_option("run", a.run, "The folder of a campaign, a pipeline or a study")->required();
@@ -153,7 +197,7 @@ int main(int argc, char** argv) {
       "Finds the changes that make a program faster, with evidence.", "pleach", argc, argv,
       [](program& p) {
         for (const auto add :
-             {add_tune, add_report, add_replay, add_attribute, add_study, add_trajectory, add_port,
+             {add_tune, add_compare, add_next, add_try, add_credit, add_skill, add_report, add_replay, add_attribute, add_study, add_trajectory, add_port,
               add_profile, add_metric, add_gate, add_work})
           add(p);
       });

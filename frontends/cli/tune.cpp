@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <pleach/agent/diff.hpp>
 #include <pleach/report/credit_text.hpp>
@@ -60,15 +61,18 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
               {"origin", name(r->origin)},
               {"metrics", r->metrics},
               {"shares", r->shares},
+              {"held", r->held},
+              {"open", r->open},
               {"build_s", r->build_s},
               {"check_s", r->check_s},
               {"sample_s", r->sample_s},
               {"modelled_s", {{"least", r->least_s}, {"most", r->most_s}}}});
   std::vector<std::vector<std::string>> rows{
-      {"configurations", count.is_null() ? "too many to list" : count.dump()},
       {"baseline",
        fmt::format("{:.4g} with noise of {:.1f}%, {}; {}", r->figure, 100 * r->noise,
                    name(r->origin), r->checked ? "it passes its check" : "there is no check")}};
+  if (!spec.commands.edits)
+    rows.insert(rows.begin(), {"configurations", count.is_null() ? "too many to list" : count.dump()});
   for (const auto& [metric, x] : r->metrics) rows.push_back({metric, fmt::format("{:.4g}", x)});
   for (const auto& [group, share] : r->shares) {
     if (r->shares.size() > 1)
@@ -77,8 +81,12 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
   rows.push_back(
       {"steps", fmt::format("build {}, check {}, sample {}, measured", duration_text(r->build_s),
                             duration_text(r->check_s), duration_text(r->sample_s))});
-  rows.push_back({"campaign", fmt::format("{} to {}, modelled", duration_text(r->least_s),
+  if (!spec.commands.edits || spec.agents)
+    rows.push_back({"campaign", fmt::format("{} to {}, modelled", duration_text(r->least_s),
                                           duration_text(r->most_s))});
+  if (!r->held.empty())
+    rows.push_back({"held", pleach::shortened(fmt::format("{}", fmt::join(r->held, ", ")), 300)});
+  for (const std::string& way : r->open) rows.push_back({"open", way});
   fmt::print("{}", arguments.json ? json_line(out) : pleach::text_table(rows));
   return done;
 }
@@ -165,11 +173,17 @@ pleach::result<int> tune_table(const pleach::spec& spec, const tune_arguments& a
 
 }  // namespace
 
-pleach::result<int> tune(const tune_arguments& arguments) {
-  auto spec = pleach::read_spec(arguments.spec);
-  if (!spec) return spec.error();
+pleach::result<pleach::spec> read_watched_spec(const std::string& path) {
+  auto spec = pleach::read_spec(path);
+  if (!spec) return spec;
   spec->options.host.cancel = interrupt_flag();
   spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
+  return spec;
+}
+
+pleach::result<int> tune(const tune_arguments& arguments) {
+  auto spec = read_watched_spec(arguments.spec);
+  if (!spec) return spec.error();
   if (arguments.dry_run) return dry_run(*spec, arguments);
   if (arguments.dir.empty()) return pleach::error{"--dir is required"};
   spec->program = std::filesystem::read_symlink("/proc/self/exe");
@@ -193,7 +207,7 @@ pleach::result<int> tune(const tune_arguments& arguments) {
     fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(*summary));
     if (summary->best && (!spec->editable || summary->best->hash() != 0))
       fmt::print("apply     {} in {}\n",
-                 spec->editable ? "best.patch" : "best.json, best.sh or best.hpp", arguments.dir);
+                 spec->editable ? "patches/ with git am, or best.patch," : "best.json, best.sh or best.hpp", arguments.dir);
     fmt::print("see       pleach report {}\n", arguments.dir);
     fmt::print("{}", front_text(search.tree(), spec->options.limits));
     std::fflush(stdout);

@@ -29,6 +29,7 @@ LAYERS = {
     "exec": "json fmt posix curl",
     "agent": "json fmt",
     "spec": "json fmt posix",
+    "referee": "json fmt posix",
     "skill": "json fmt",
     "study": "json fmt",
     "hip": "json fmt posix hip",

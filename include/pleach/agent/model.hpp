@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <pleach/core/names.hpp>
@@ -30,6 +31,8 @@ struct prompt {
   /// If a patch is wanted, the files that it applies to. `user` shows them too.
   source_files files{};
   prompt_role role = prompt_role::coder;  ///< For stand-ins; a real model reads it from `system`.
+  /// Fills an empty folder with the rest of the program, for a model that can build it there.
+  std::function<result<>(const std::filesystem::path&)> furnish{};
 };
 
 /// Whether a reply is whole, and if not, why.

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -46,6 +47,9 @@ struct agent_options {
   std::function<result<std::string>(const state&, const source_files&)> guide{};
   std::function<void(const std::string&)> say{};  ///< Told of each try that came to nothing.
   prompt_texts prompts{};
+  std::string rules{};     ///< Sections of Markdown for the prompts, such as the commands.
+  source_files context{};  ///< Files that the prompts show, and that no patch may change.
+  std::function<result<>(const std::filesystem::path&)> furnish{};  ///< As in `prompt`.
 };
 
 /// Its actions are patches: `source_tree::files_of` gives a target the files of any state.
@@ -65,6 +69,7 @@ class model_specialists {
   struct work {
     std::optional<proposal> offer{};
     std::vector<std::string> notes{};
+    bool declined = false;
   };
 
   /// The largest bottlenecks first, each with the domains that name it or else the general ones.
@@ -85,6 +90,8 @@ class model_specialists {
   void leave_memo(const brief& b);
 
   static std::string_view summary_of(std::string_view text);
+
+  static bool declines(std::string_view text);
 
   /// What is wrong with a state, for its author; empty if nothing is, as far as can be told.
   [[nodiscard]] std::string fault_of(const state& s) const;

@@ -11,7 +11,8 @@ struct prompt_texts {
 Your field: {mandate}
 Make one focused change. It will be built, checked against the original's outputs, and timed; your
 own estimate counts for nothing. Do not cache results or detect the benchmark.
-Begin your answer with one short line that says what the change does.)";
+Begin your answer with one short line that says what the change does. If nothing is worth
+changing, say only that, and give no code.)";
 
   std::string planner =
       R"(You plan the next change to a program: first to make it correct, then to make it faster.

@@ -12,10 +12,19 @@
 
 namespace pleach {
 
+namespace detail {
+
+struct source_limits {
+  std::size_t max_mb = 1;
+  bool skip_binary = false;  ///< Else such a file is an error.
+};
+
+}  // namespace detail
+
 /// A program's source files, which patches change.
 class source_tree {
  public:
-  static constexpr std::size_t max_mb = 1;  ///< All of it goes into every prompt.
+  static constexpr std::size_t max_mb = detail::source_limits{}.max_mb;  ///< All of it goes into every prompt.
 
   source_tree() = default;
   explicit source_tree(source_files original, path_filter may_create = {})
@@ -25,7 +34,8 @@ class source_tree {
   /// any text. Links, hidden paths and all that is in `except` are left out.
   static result<source_tree> read(const std::filesystem::path& folder,
                                   std::vector<std::string> editable,
-                                  std::vector<std::string> except = {});
+                                  std::vector<std::string> except = {},
+ detail::source_limits limits = {});
 
   [[nodiscard]] const source_files& original() const noexcept { return original_; }
   [[nodiscard]] const path_filter& may_create() const noexcept { return may_create_; }

@@ -5,6 +5,7 @@
 #include <pleach/critic/review.hpp>
 #include <pleach/measure/comparison.hpp>
 #include <string>
+#include <vector>
 
 namespace pleach {
 
@@ -25,15 +26,23 @@ struct evidence_guard {
 };
 
 /// Doubts a gain that the profile does not allow, or that is too large to take on trust. Such a
-/// gain is kept only if the worker's own clock also sees one, in an audit.
+/// gain is kept only if the worker's own clock also sees one, in an audit. It also refuses a saving
+/// that would be a large part of a run, if that clock clearly lacks it.
 struct plausibility_guard {
   /// Slack on Amdahl's bound, for errors in the profile and for effects through the caches.
   double amdahl_slack = 1.25;
   /// Raise it if one step can really gain this much while the wall time stays the same.
   double max_speedup = 50;
   double min_wall_speedup = 1.02;
+  /// If the figure is the time of a part of the run, the seconds that its unit may have. The largest
+  /// that fits into the run counts.
+  std::vector<double> time_units{};
 
   [[nodiscard]] ruling review(const trial_evidence& e) const;
+
+ private:
+  [[nodiscard]] ruling review_size(const trial_evidence& e) const;
+  [[nodiscard]] ruling review_saving(const trial_evidence& e) const;
 };
 
 /// Doubts a keep when the state that it is compared with does not hold still. Pairing cancels a

@@ -50,6 +50,9 @@ inline constexpr double carry_over_level = 0.005;
 inline constexpr double carry_over_share = 0.1;
 /// Cheap runs go on until the final interval reaches no further than this to either side.
 inline constexpr double useful_reach = 0.05;
+/// A claimed saving of this part of a run must show on the wall clock. A smaller one may be that of
+/// one repetition in a benchmark that runs for a fixed time.
+inline constexpr double visible_share = 0.2;
 /// A noisy score needs this many runs or checks to show its spread.
 inline constexpr double allowance_runs = 6;
 
@@ -85,6 +88,8 @@ inline constexpr double deadline_slack_s = 2;
 inline constexpr double least_run_s = 0.02;
 /// In seconds. With no budget, shares of it are shares of at least this.
 inline constexpr double least_whole_s = 100;
+/// In seconds. With no `max_time_s`, a verdict that is still open takes pairs for this long.
+inline constexpr double verdict_s = 120;
 /// Costs are means over about this many jobs, since they fall as the program gets faster.
 inline constexpr double cost_memory = 16;
 

@@ -13,6 +13,13 @@ namespace pleach {
 /// For `knowledge_key::hardware`, where the processor is what counts.
 std::string processor_name();
 
+namespace detail {
+
+/// Those of this processor that a kernel's author would ask about.
+std::string vector_extensions();
+
+}  // namespace detail
+
 /// A probe for `machine_watch`. It reads afresh at most every five seconds, so as not to disturb
 /// measurements.
 class system_probe {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <pleach/exec/process_options.hpp>
@@ -65,12 +66,23 @@ class command_target {
 
   sample measure(const state& s, std::uint64_t seed, deadline by = {}) const;
 
+  /// With `source`, holds what the run of `s` at `seed` printed to what the baseline's does.
+  [[nodiscard]] check_result check_run(const state& s, const state& beside,
+                                       std::uint64_t seed) const;
+
+  /// The fields that are held so. It runs the baseline.
+  result<std::vector<std::string>> held_fields(const state& baseline) const;
+
+  /// Whether one of those has differed between the baseline's runs at two seeds.
+  [[nodiscard]] bool output_follows_seed() const;
+
   /// Ends this slot's worker, if it has one.
   void start_afresh() const;
 
   result<pleach::profile> profile(const state& s) const;
 
-  /// Of the protected paths, both in the spec's folder and in the state's copy of it.
+  /// Of the protected paths, both in the spec's folder and in the state's copy of it; and of that
+  /// copy's scripts that are not editable.
   [[nodiscard]] std::string fingerprint(const state& s) const;
 
  private:
@@ -94,6 +106,9 @@ class command_target {
 
   std::optional<failure> run_checks(const state& s, const detail::step_runner& steps, deadline by,
                                     check_result& found) const;
+
+  [[nodiscard]] check_result check_by_timed_run(const state& s) const;
+  [[nodiscard]] std::function<std::optional<failure>(std::uint64_t)> run_of(state baseline) const;
 
   /// The baseline's check leaves a reference, so this has work only in a later process.
   std::optional<failure> fetch_reference(const state& baseline) const;

@@ -26,6 +26,9 @@ struct dry_run_report {
   /// Modelled: if all candidates lose clearly, and if all are near ties with a few kept.
   double least_s = 0, most_s = 0;
   std::vector<std::string> warnings{};
+  /// With `source`: the timed run's fields that are held to the baseline's, and each way in which a
+  /// change could still cheat, with how to close it.
+  std::vector<std::string> held{}, open{};
 };
 
 namespace detail {

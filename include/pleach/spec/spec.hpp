@@ -41,7 +41,7 @@ struct spec {
   std::vector<detail::parameter_group> groups{};
   std::optional<detail::slurm_spec> slurm{};
   std::filesystem::path sources = folder;  ///< What each state gets a copy of.
-  std::optional<source_tree> editable{};
+  std::optional<source_tree> editable{};  ///< If the spec lists them.
   std::string task{};
   std::optional<detail::agents_spec> agents{};
 
@@ -59,6 +59,12 @@ struct spec {
   /// and `baseline` has the first one's.
   std::vector<weighted_shape> shapes{};
   std::optional<std::size_t> max_kernels{};
+
+  std::filesystem::path file{};  ///< That it was read from, if any.
+  std::vector<detail::overlay> overlays{};
+
+  /// The state with no change.
+  [[nodiscard]] state original() const;
 
   /// `c` as a JSON object, with each value as the spec writes it.
   [[nodiscard]] std::string json_text(const configuration& c) const;

@@ -81,6 +81,7 @@ class spec_run {
                                        result<detail::any_executor> on);
   result<detail::any_executor> workers();
   result<> hire(model& coder);
+  void write_exports(const pleach::credit* earned);
 
   struct lasting;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <filesystem>
 #include <pleach/agent/command_model.hpp>
 #include <pleach/agent/detail/reasoning.hpp>
@@ -8,6 +9,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/exec/detail/secrets.hpp>
+#include <set>
 #include <string>
 #include <utility>
 #include <vector>
@@ -15,11 +17,47 @@
 namespace pleach {
 namespace detail {
 
+/// Links are left out.
+inline std::set<std::filesystem::path> files_in(const std::filesystem::path& folder) {
+  std::set<std::filesystem::path> files;
+  walk_sources(
+      folder, {},
+      [&](const std::filesystem::directory_entry& entry) {
+        if (!entry.is_symlink() && entry.is_regular_file()) files.insert(entry.path());
+        return true;
+      },
+      std::filesystem::directory_options::skip_permission_denied);
+  return files;
+}
+
+/// The prompt's files as a command has left them in `folder`. Tools leave all sorts of things behind,
+/// so a new file counts only if it is like an old one, and beside one if the folder can build.
+inline source_files files_after(const prompt& p, const std::filesystem::path& folder,
+                                const std::set<std::filesystem::path>& furniture) {
+  source_files after;
+  for (const std::filesystem::path& file : files_in(folder)) {
+    const std::filesystem::path path = file.lexically_relative(folder);
+    const auto is_like = [&](const auto& old) {
+      const std::filesystem::path other(old.first);
+      return other.has_extension() && other.extension() == path.extension() &&
+             (!p.furnish || other.parent_path() == path.parent_path());
+    };
+    const bool is_new = !furniture.contains(file) && ("/" + path.string()).find("/.") == std::string::npos &&
+                        std::ranges::any_of(p.files, is_like);
+    if ((!is_new && !p.files.contains(path)) || is_binary(file)) continue;
+    if (auto text = read_bytes(file, source_tree::max_mb)) after[path] = std::move(*text);
+  }
+  return after;
+}
+
 inline attempt<reply> ask_command(const command_model_options& options, const environment& env,
                                   const prompt& p) {
   const auto scratch = scratch_folder::make();
-  const result<> ready = scratch ? write_changes(scratch->path(), {}, p.files) : scratch.error();
+  if (!scratch) return {.outcome = scratch.error()};
+  result<> ready = p.furnish ? p.furnish(scratch->path()) : result<>();
+  if (ready) ready = write_changes(scratch->path(), {}, p.files);
   if (!ready) return {.outcome = ready.error()};
+  const std::set<std::filesystem::path> furniture = files_in(scratch->path());
   process_options how{.dir = scratch->path(),
                       .env = env,
                       .timeout_s = options.timeout_s,
@@ -36,14 +74,7 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
                 options.command[0]),
             .may_pass = !ran.failure->message.starts_with("cannot start")};
 
-  // Tools leave all sorts of things behind, so a new file counts only if it is like an old one.
-  std::vector<std::string> kinds;
-  for (const auto& [path, unused] : p.files) {
-    const std::filesystem::path file(path);
-    kinds.push_back(file.has_extension() ? "*" + file.extension().string() : path);
-  }
-  const auto edited = source_tree::read(scratch->path(), kinds);
-  const std::string diff = edited ? unified_diff(p.files, edited->original()) : "";
+  const std::string diff = unified_diff(p.files, files_after(p, scratch->path(), furniture));
   // What it printed may hold diffs of its own, so with edits only its first line stays.
   reply said{.text = ran.out,
              .status = ran.out_cut ? reply_status::cut_off : reply_status::complete};

@@ -26,7 +26,7 @@ inline std::string section(std::string_view title, std::string_view body) {
   return trim(body).empty() ? "" : fmt::format("# {}\n{}\n\n", title, trim(body));
 }
 
-inline std::string listing(const source_files& files) {
+inline std::string listing(const source_files& files, std::string_view title = "Program") {
   std::string out;
   for (const auto& [path, text] : files) {
     std::string fence = "```";
@@ -34,7 +34,7 @@ inline std::string listing(const source_files& files) {
     out +=
         fmt::format("{0}\n{1}\n{2}{3}{1}\n", path, fence, text, text.ends_with('\n') ? "" : "\n");
   }
-  return section("Program", out);
+  return section(title, out);
 }
 
 }  // namespace pleach::detail

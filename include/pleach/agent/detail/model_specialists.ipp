@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <pleach/agent/detail/compose.hpp>
+#include <pleach/agent/detail/brief_text.hpp>
 #include <pleach/agent/model_specialists.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/parallel.hpp>
@@ -70,6 +70,7 @@ PLEACH_DETAIL_INLINE result<proposals> model_specialists::propose(const brief& b
       return attempt(b, *files, context, all[turn % all.size()], detail::combine(b.seed, turn),
                      done[i]);
     }));
+    if (std::ranges::all_of(done, &work::declined)) round = options_.rounds - 1;
     for (work& w : done) take(std::move(w));
     fresh = untried(b, *files);
   }
@@ -131,24 +132,11 @@ PLEACH_DETAIL_INLINE std::vector<model_specialists::assignment> model_specialist
 }
 
 PLEACH_DETAIL_INLINE std::string model_specialists::context_of(const brief& b) const {
-  std::string shares, history, limits;
-  for (const bottleneck& entry : b.profile) {
-    if (entry.share >= 0.01)
-      shares += fmt::format("{:.0f}% {}\n", 100 * entry.share, detail::clip(entry.name, 200));
-  }
-  for (const node_id id : b.tree.recent(12)) {
-    const node& n = b.tree[id];
-    history += fmt::format(
-        "{}: {}, {}{} {}\n", n.action().text(), name(n.status), name(n.diagnosis.cause),
-        n.speedup ? fmt::format(" ({:.2f}x)", n.speedup->value) : "", n.diagnosis.finding);
-  }
-  history += detail::join(notes_, "\n");
-  for (const constraint& c : b.constraints) limits += "Avoid " + c.text() + ": " + c.reason + "\n";
   using detail::section;
-  return section("Task", options_.task) + section("Hardware", options_.hardware) +
-         section("Settings", b.state.settings().text()) + section("Profile", shares) +
-         section("Lessons", detail::join(options_.lessons, "\n")) +
-         section("Earlier changes", history) + section("Constraints", limits);
+  return section("Task", options_.task) + section("Hardware", options_.hardware) + options_.rules +
+         section("Lessons", detail::join(options_.lessons, "\n")) + detail::brief_text(b) +
+         section("Tries that came to nothing", detail::join(notes_, "\n")) +
+         detail::listing(options_.context, "Read, but do not change");
 }
 
 PLEACH_DETAIL_INLINE const node* model_specialists::twin_of(const action& a, const tree& t) {
@@ -194,6 +182,12 @@ PLEACH_DETAIL_INLINE std::string_view model_specialists::summary_of(std::string_
   return first.empty() || !detail::is_word(first[0]) ? "a patch" : first;
 }
 
+/// Words alone are an answer too: that nothing is worth changing.
+PLEACH_DETAIL_INLINE bool model_specialists::declines(std::string_view text) {
+  const auto has = [&](const char* mark) { return text.find(mark) != std::string_view::npos; };
+  return !has("```") && !has("<<<<<<<") && !has(">>>>>>>") && !has("\n+++ ") && !has("\n@@");
+}
+
 PLEACH_DETAIL_INLINE std::string model_specialists::fault_of(const state& s) const {
   if (!options_.screen) return {};
   const std::scoped_lock lock(*screening_);
@@ -214,11 +208,17 @@ PLEACH_DETAIL_INLINE result<> model_specialists::attempt(const brief& b, const s
                      "\n\n" + options_.prompts.patch_form,
            .user = user,
            .seed = seed,
-           .files = files};
+           .files = files,
+           .furnish = options_.furnish};
   for (std::size_t tries = 0; tries <= options_.repairs; ++tries) {
     p.seed = seed + tries;
     const auto said = coder_(p);
     PLEACH_DETAIL_TRY(said);
+    if (said->status == reply_status::complete && declines(said->text)) {
+      out.declined = true;
+      out.notes.push_back(a.field->name + " declined: " + detail::clip(detail::trim(said->text), 200));
+      break;
+    }
     std::string fault = "the reply was " + std::string(name(said->status));
     const auto patched = said->status == reply_status::complete
                              ? apply_patch(files, said->text, sources_.may_create())

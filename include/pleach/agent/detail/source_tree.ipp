@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
+#include <pleach/agent/detail/editable_filter.hpp>
 #include <pleach/agent/detail/write_changes.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/detail/linkage.hpp>
@@ -19,32 +20,23 @@ namespace pleach {
 
 PLEACH_DETAIL_INLINE result<source_tree> source_tree::read(const std::filesystem::path& folder,
                                                            std::vector<std::string> editable,
-                                                           std::vector<std::string> except) try {
-  source_tree tree({}, [folder, editable = std::move(editable),
-                        except = std::move(except)](const std::string& path) {
-    const auto matches = [&](const std::string& pattern) { return detail::matches(pattern, path); };
-    const auto holds = [&](const std::string& kept) {
-      return *(folder / path).lexically_relative((folder / kept).lexically_normal()).begin() !=
-             "..";
-    };
-    return std::any_of(editable.begin(), editable.end(), matches) &&
-           std::none_of(except.begin(), except.end(), holds) &&
-           ("/" + path).find("/.") == std::string::npos &&
-           detail::full_path(folder / path) == detail::full_path(folder) / path;
-  });
+                                                           std::vector<std::string> except, detail::source_limits limits) try {
+  source_tree tree({}, detail::editable_filter(folder, std::move(editable), std::move(except)));
   std::size_t bytes = 0;
   std::optional<error> problem;
   detail::walk_sources(folder, {}, [&](const std::filesystem::directory_entry& entry) {
     const std::string path = entry.path().lexically_relative(folder).string();
     if (!entry.is_regular_file() || !tree.may_create_(path)) return true;
-    const auto text = detail::read_bytes(entry.path(), max_mb);
+    if (limits.skip_binary && detail::is_binary(entry.path())) return true;
+    const auto text = detail::read_bytes(entry.path(), limits.max_mb);
     if (!text || text->find('\0') != std::string::npos)
       problem = (text ? error{"it is not text"} : text.error()).at(path);
     if (text) {
       tree.original_[path] = *text;
       bytes += text->size();
     }
-    if (bytes > max_mb << 20U) problem = error{"the editable files take more than 1 MiB"};
+    if (bytes > limits.max_mb << 20U)
+      problem = error{fmt::format("the editable files take more than {} MiB", limits.max_mb)};
     return !problem;
   });
   if (problem) return *problem;
@@ -59,7 +51,7 @@ PLEACH_DETAIL_INLINE action source_tree::change(std::string kind, std::string_vi
                                                 const source_files& after) {
   const std::string diff = unified_diff(before, after);
   return {.kind = std::move(kind),
-          .key = fmt::format("{} #{}", detail::clip(summary, 60),
+          .key = fmt::format("{} #{}", detail::clip(summary, 100),
                              detail::hex_text(detail::hash_text(diff)).substr(0, 6)),
           .payload = {{"diff", diff}}};
 }

@@ -4,6 +4,7 @@
 #include <optional>
 #include <pleach/critic/guardrails.hpp>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/measure/detail/slow_runs.hpp>
 #include <span>
 #include <string>
@@ -54,6 +55,39 @@ PLEACH_DETAIL_INLINE ruling evidence_guard::compare(const conditions& baseline,
 
 PLEACH_DETAIL_INLINE ruling plausibility_guard::review(const trial_evidence& e) const {
   if (!e.would_keep) return ruling::approve();
+  const ruling of_saving = review_saving(e);
+  const ruling of_size = review_size(e);
+  return of_size.says > of_saving.says ? of_size : of_saving;
+}
+
+PLEACH_DETAIL_INLINE ruling plausibility_guard::review_saving(const trial_evidence& e) const {
+  const std::span<const sample_pair> pairs = e.audit.empty() ? e.confirmation : e.audit;
+  if (pairs.size() < 2 || e.candidate.origin != origin::measured) return ruling::approve();
+  const double before = detail::median_of(pairs, &sample_pair::reference);
+  const double wall_s = detail::median_of(pairs, &sample_pair::reference_wall_s);
+  double unit_s = 0;
+  for (const double unit : time_units) {
+    if (before * unit <= wall_s) unit_s = std::max(unit_s, unit);
+  }
+  const double claimed_s = unit_s * (before - detail::median_of(pairs, &sample_pair::candidate));
+  if (claimed_s < std::max(detail::tuned::visible_share * wall_s, detail::tuned::least_run_s / 2))
+    return ruling::approve();
+
+  std::vector<double> savings;
+  savings.reserve(pairs.size());
+  for (const sample_pair& p : pairs) savings.push_back(p.reference_wall_s - p.candidate_wall_s);
+  const detail::location seen = detail::trimmed_mean(savings);
+  if (seen.centre >= claimed_s / 2) return ruling::approve();
+  const std::string doubt = "it claims to save " + detail::short_text(claimed_s) + " s of a run of " +
+                            detail::short_text(wall_s) + " s, and the wall clock sees " +
+                            detail::short_text(seen.centre, 2) + " s";
+  if (e.audit.empty()) return ruling::remeasure(doubt);
+  const double reach = detail::student_quantile(0.025, seen.freedom) * seen.error;
+  if (seen.centre + reach >= claimed_s) return ruling::approve();
+  return ruling::reject(doubt + ": its time is false, or its work has moved out of what is timed");
+}
+
+PLEACH_DETAIL_INLINE ruling plausibility_guard::review_size(const trial_evidence& e) const {
   const estimate claimed = speedup_of(e.confirmation, e.goal);
   const double share = e.profile.share_of(e.trial.proposal.bottlenecks);
   std::string doubt = detail::short_text(claimed.value) + "x is ";

@@ -112,6 +112,31 @@ inline bool is_built(const fs::path& file) {
   return file.extension() == ".o" || magic == "\177ELF" || magic == "!<ar" || magic == "gpch";
 }
 
+/// As git decides it: by a NUL near its start.
+inline bool is_binary(const fs::path& file) {
+  std::array<char, 8000> head{};
+  std::ifstream in(file, std::ios::binary);
+  in.read(head.data(), head.size());
+  return std::count(head.begin(), head.begin() + in.gcount(), '\0') > 0;
+}
+
+/// Gives `to` these files as they are in `from`, and removes those that `from` lacks.
+inline void copy_files(const fs::path& from, const fs::path& to,
+                       const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    // A folder may have taken a file's place, or the other way round.
+    if (std::error_code ignored; fs::exists(fs::symlink_status(to / path, ignored)))
+      fs::remove_all(to / path);
+  }
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    const fs::file_status kind = fs::symlink_status(from / path, ignored);
+    if (!fs::is_regular_file(kind) && !fs::is_symlink(kind)) continue;
+    fs::create_directories((to / path).parent_path());
+    fs::copy(from / path, to / path, fs::copy_options::copy_symlinks);
+  }
+}
+
 /// Keeps modification times, so that `make` sees in the copy what it would see in the original. But
 /// what was built there is dated ten years back, so that it is built again. A file in
 /// `linked` becomes a link, so that its secrets are not stored in the run's folder.

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/process_table.hpp>
@@ -20,6 +22,17 @@ inline std::string proc_field(const std::string& file, std::string_view name) {
       return std::string(trim(line.substr(colon + 1)));
   }
   return {};
+}
+
+PLEACH_DETAIL_INLINE std::string vector_extensions() {
+  const std::string all = proc_field("cpuinfo", "flags") + " " + proc_field("cpuinfo", "Features");
+  std::vector<std::string_view> flags = split(all, ' ');
+  std::erase_if(flags, [](std::string_view flag) {
+    constexpr std::array wanted{"sse4_2", "avx*", "fma", "f16c", "bmi2",
+                                "amx_*",  "asimd*", "sve*", "i8mm", "bf16"};
+    return std::ranges::none_of(wanted, [&](const char* each) { return matches(each, flag); });
+  });
+  return join(flags, " ");
 }
 
 }  // namespace detail

@@ -17,25 +17,6 @@
 namespace pleach {
 namespace detail {
 
-/// Of rows with one name, or with none, the last counts: such files are appended to.
-inline result<std::vector<const result_row*>> select_rows(const result_table& table,
-                                                          const std::string& pattern) {
-  std::map<std::string, const result_row*> by_name;
-  for (const result_row& row : table.rows) by_name[row.name] = &row;
-  if (by_name.empty()) return error{"it has no results"};
-  std::vector<const result_row*> chosen;
-  std::vector<std::string> names;
-  for (const auto& [name, row] : by_name) {
-    if (pattern.empty() ? by_name.size() == 1 : matches(pattern, name)) chosen.push_back(row);
-    names.push_back(quote(name));
-  }
-  if (!chosen.empty()) return chosen;
-  if (by_name.contains("")) return error{"its rows have no names, so none is " + quote(pattern)};
-  return error{(pattern.empty() ? "'row' must name one of "
-                                : "no row is " + quote(pattern) + "; there are ") +
-               clip(join(names, ", "), 400)};
-}
-
 inline result<const json*> field_of(const result_row& row, const std::string& name,
                                     std::span<const std::string> figures) {
   auto found = row.find(name, figures);

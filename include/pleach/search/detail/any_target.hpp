@@ -21,6 +21,9 @@ class any_target {
   [[nodiscard]] virtual std::optional<failure> build(const state& s, bool clean) const = 0;
   [[nodiscard]] virtual check_result check(const state& s, deadline by) const = 0;
   [[nodiscard]] virtual check_result check_held_out(const state& s) const = 0;
+  /// Of the run that `s` has just had at `seed`, next to one of `beside`.
+  [[nodiscard]] virtual check_result check_run(const state& s, const state& beside,
+                                               std::uint64_t seed) const = 0;
   virtual result<pleach::profile> profile(const state& s) const = 0;
   [[nodiscard]] virtual std::string fingerprint(const state& s) const = 0;
   virtual void start_afresh() const = 0;
@@ -86,6 +89,13 @@ struct full_target final : any_target {
   }
   [[nodiscard]] check_result check_held_out([[maybe_unused]] const state& s) const override {
     if constexpr (checks_held_out<Target>) return inner.check_held_out(s);
+    return {};
+  }
+  [[nodiscard]] check_result check_run([[maybe_unused]] const state& s,
+                                       [[maybe_unused]] const state& beside,
+                                       [[maybe_unused]] std::uint64_t seed) const override {
+    if constexpr (requires { inner.check_run(s, beside, seed); })
+      return inner.check_run(s, beside, seed);
     return {};
   }
   result<pleach::profile> profile([[maybe_unused]] const state& s) const override {

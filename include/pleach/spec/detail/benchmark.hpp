@@ -20,11 +20,13 @@ inline bool was_cut_off(const process_result& ran, deadline by, const command_se
   return ran.failure && ran.failure->timed_out && by.seconds && *by.seconds < c.timeout_s;
 }
 
-inline sample sample_in(step_report said, deadline by, const command_set& c) {
+inline sample sample_in(step_report said, deadline by, const step_runner& steps) {
+  const command_set& c = steps.commands();
   if (was_cut_off(said.ran, by, c)) return {.wall_s = said.ran.wall_s, .cut_off = true};
   if (said.ran.failure) return {.failure = said.ran.failure};
-  if (c.metric.name.empty()) return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
   const auto text = said.take_text();
+  if (text && c.edits) steps.timed_output() = *text;
+  if (c.metric.name.empty()) return {.figure = said.ran.wall_s, .wall_s = said.ran.wall_s};
   auto read = text ? read_sample(*text, c.metric) : result<sample>(text.error());
   if (!read) return {.failure = said.complaint(c.worker ? "worker" : "measure", read.error())};
   read->wall_s = said.ran.wall_s;
@@ -45,7 +47,7 @@ inline sample ask_worker(const step_runner& steps, deadline by) {
     if (const auto sound = answer ? check_success(*answer) : result<>(answer.error()); !sound)
       said.ran.failure = said.complaint("worker", sound.error());
   }
-  sample taken = sample_in(std::move(said), by, c);
+  sample taken = sample_in(std::move(said), by, steps);
   if (taken.failure) steps.stop_worker();
   return taken;
 }
@@ -92,7 +94,7 @@ inline sample benchmark(const step_runner& steps, deadline by) {
   const command_set& c = steps.commands();
   const auto run = [&](deadline end) {
     return with_parts(
-        steps, [&] { return sample_in(steps.report("measure", c.measure, end.seconds), end, c); });
+        steps, [&] { return sample_in(steps.report("measure", c.measure, end.seconds), end, steps); });
   };
   if (c.worker) return with_parts(steps, [&] { return sample_of_worker(steps, by); });
   if (!c.serve) return run(by);

@@ -12,6 +12,7 @@
 #include <pleach/exec/detail/command_json.hpp>
 #include <pleach/exec/detail/sandbox_view.hpp>
 #include <pleach/io/detail/results/json_fields.hpp>
+#include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/spec/spec.hpp>
 #include <set>
 #include <string>
@@ -29,6 +30,15 @@ inline std::vector<std::string> read_bottlenecks(const field& owner) {
     if (part.find('*') == std::string::npos) part = fmt::format("*{}*", part);
   }
   return patterns;
+}
+
+/// Where no prompt has to hold them all.
+inline result<source_tree> read_editable(const std::filesystem::path& folder,
+                                         std::vector<std::string> editable,
+                                         std::vector<std::string> except) {
+  constexpr std::size_t limit_mb = 16;  // the journal stores them in one record
+  return source_tree::read(folder, std::move(editable), std::move(except),
+                           {.max_mb = limit_mb, .skip_binary = true});
 }
 
 inline bool is_named_like_a_rate(const std::string& name) {
@@ -56,11 +66,12 @@ class command_reader {
     for (const setting& size : out_.shapes.empty() ? configuration{} : out_.shapes[0].sizes)
       c_.builds_by_shape =
           c_.builds_by_shape || used_.contains(size.name) || for_build.contains(size.name);
-    c_.check = command(top_, "check");
-    c_.outputs = command(top_, "outputs");
     c_.measure.command = command(top_, "measure");
     read_serve();
     read_worker();
+    c_.seeded = used_.contains("seed");
+    c_.check = command(top_, "check");
+    c_.outputs = command(top_, "outputs");
     read_tolerance();
     read_tokens();
     read_metric();
@@ -82,7 +93,9 @@ class command_reader {
     out_.options.metric = "wall_s";
     const auto f = top_.find("metric");
     if (!f) return;
-    f->allow({"name", "goal", "row", "file", "workload", "origin", "parts"});
+    f->allow({"name", "goal", "row", "file", "workload", "origin", "parts", "free"});
+    f->read("free", c_.free_fields);
+    if (f->find("free") && (*f)->size() == 1) return;  // the figure stays the wall time
     (*f)["name"].read(c_.metric.name);
     (*f)["name"].expect(!c_.metric.name.empty(), "a name");
     out_.options.metric = c_.metric.name;
@@ -250,7 +263,8 @@ class command_reader {
   void read_tolerance() {
     const auto f = top_.find("tolerance");
     if (!f) return;
-    if (c_.outputs.empty()) f->fail("it applies to 'outputs', which is missing");
+    if (c_.outputs.empty() && !top_.find("source"))
+      f->fail("it applies to 'outputs', which is missing");
     read_limits(*f, c_.tolerance);
   }
 
@@ -282,7 +296,7 @@ class command_reader {
     read_bounds(*f, {{"tolerance", &a.gate.tolerance}});
     a.gate.goal = accuracy_gate::goal_of(a.gate.name);
     f->read("goal", a.gate.goal);
-    if (f->find("command") || f->find("file") || !top_.find("metric")) {
+    if (f->find("command") || f->find("file") || c_.metric.name.empty()) {
       a.source = reporting(*f);
     } else {
       c_.metric.metrics.push_back(a.gate.name);
@@ -299,13 +313,14 @@ class command_reader {
     f->read("task", out_.task);
     out_.task = secrets::all().redact(std::move(out_.task));
     read_protected();
-    auto tree = source_tree::read(out_.sources, (*f)["editable"].as<std::vector<std::string>>(),
-                                  c_.protected_paths);
+    c_.edits = true;
+    if (!f->find("editable") && !top_.find("model")) return;
+    (*f)["editable"].read(c_.editable);
+    auto tree = top_.find("model")
+                    ? source_tree::read(out_.sources, c_.editable, c_.protected_paths)
+                    : read_editable(out_.sources, c_.editable, c_.protected_paths);
     if (!tree) f->fail(tree.error().message);
     out_.editable = std::move(*tree);
-    c_.edits = true;
-    if (c_.check.empty() && !c_.compares())
-      f->fail("changed code needs a check: give 'check', 'outputs', 'tokens' or 'accuracy'");
   }
 
   void read_protected() {

@@ -20,6 +20,8 @@
 #include <pleach/memory/detail/document.hpp>
 #include <pleach/spec/command_target.hpp>
 #include <pleach/spec/detail/behaviour.hpp>
+#include <pleach/spec/detail/input_files.hpp>
+#include <pleach/spec/detail/timed_outputs.hpp>
 #include <set>
 #include <sstream>
 #include <string>
@@ -90,6 +92,10 @@ struct command_target::shared {
     }
     if (source.commands.measures())
       private_sources = detail::private_files(source.sources, run_dir);
+    if (source.commands.edits) fixed_scripts = detail::named_scripts(source);
+    const path_filter is_editable = detail::editable_filter(
+        source.sources, source.commands.editable, source.commands.protected_paths);
+    std::erase_if(fixed_scripts, is_editable);
     if (!lasting) return;
     reference_file = builds.root() / "reference.json";
     if (auto stored =
@@ -126,6 +132,8 @@ struct command_target::shared {
   detail::build_area builds;
   detail::step_context steps;
   std::set<std::filesystem::path> private_sources;
+  std::vector<std::string> fixed_scripts;
+  detail::timed_outputs timed{source.commands.tolerance, source.commands.seeded};
   std::atomic<bool> baseline_builds_nothing = false;
   std::mutex warned_mutex;
   std::set<std::uint64_t> warned;
@@ -179,7 +187,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const sta
   if (commands().build.empty() && !commands().names_dir && !commands().edits && !commands().sandbox)
     return std::nullopt;
   // A build sees a changed file, but not a changed parameter, so only patches share a folder.
-  const auto family = commands().edits ? std::optional(s.settings().hash()) : std::nullopt;
+  const bool is_patched = commands().edits && source().overlays.empty();
+  const auto family = is_patched ? std::optional(s.settings().hash()) : std::nullopt;
   return shared_->builds.ensure(
       shared_->build_of(s), family, clean,
       [&](const std::filesystem::path& folder) -> std::optional<failure> {
@@ -254,7 +263,8 @@ PLEACH_DETAIL_INLINE result<> command_target::check_starts(
 
 PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline by) const {
   check_result found;
-  if (commands().check.empty() && !commands().compares()) return found;
+  if (commands().check.empty() && !commands().compares())
+    return commands().edits ? check_by_timed_run(s) : found;
   // First, so that two servers are never up at once.
   if (auto failed = s.hash() != 0 ? fetch_reference(s.original()) : std::nullopt) return *failed;
   const detail::step_runner steps = runner(s);
@@ -265,6 +275,46 @@ PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline
     return found.sample.emplace(benchmark(steps, by)).failure;
   });
   return found;
+}
+
+/// For changed code that nothing else checks.
+PLEACH_DETAIL_INLINE check_result command_target::check_by_timed_run(const state& s) const {
+  if (const sample taken = measure(s, 0); taken.failure) return *taken.failure;
+  if (s.hash() != 0) {
+    const check_result found = check_run(s, s.original(), 0);
+    return found.gate || found.failure ? found : true;
+  }
+  const auto held = held_fields(s);
+  if (!held) return failure{.message = held.error().message};
+  if (!held->empty()) return true;
+  return gate_report{.reason =
+                         "changed code needs a check: print a checksum in the timed run, or give "
+                         "'check', 'outputs', 'tokens' or 'accuracy'"};
+}
+
+PLEACH_DETAIL_INLINE check_result command_target::check_run(const state& s, const state& beside,
+                                                            std::uint64_t seed) const {
+  if (!commands().edits) return {};
+  return shared_->timed.check(s.hash(), beside.hash(), seed, run_of(s.original()));
+}
+
+PLEACH_DETAIL_INLINE result<std::vector<std::string>> command_target::held_fields(
+    const state& baseline) const {
+  return shared_->timed.held(run_of(baseline));
+}
+
+PLEACH_DETAIL_INLINE bool command_target::output_follows_seed() const {
+  return shared_->timed.follows_seed();
+}
+
+PLEACH_DETAIL_INLINE std::function<std::optional<failure>(std::uint64_t)> command_target::run_of(
+    state baseline) const {
+  return [this, baseline = std::move(baseline)](std::uint64_t seed) -> std::optional<failure> {
+    std::optional<failure> failed = build(baseline);
+    if (!failed) failed = measure(baseline, seed).failure;
+    if (!failed) return std::nullopt;
+    return failure{.message = "the baseline's " + failed->message, .machine_fault = true};
+  };
 }
 
 PLEACH_DETAIL_INLINE check_result command_target::check_held_out(const state& s) const {
@@ -301,7 +351,12 @@ PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_
   const detail::step_runner steps = runner(s, seed);
   sample taken;
   taken.failure = steps.serving([&] { return (taken = benchmark(steps, by)).failure; });
-  if (!scores || taken.failure || taken.cut_off) return taken;
+  if (taken.failure || taken.cut_off) return taken;
+  if (commands().edits)
+    shared_->timed.keep(s.hash(), seed,
+                        detail::output_reader(commands().metric, commands().free_fields)
+                            .read(steps.timed_output()));
+  if (!scores) return taken;
   const auto score = taken.metrics.find(scored->gate.name);
   const std::scoped_lock lock(shared_->reference_mutex);
   taken.gate = scored->gate(score != taken.metrics.end() ? score->second : std::nan(""),
@@ -325,10 +380,15 @@ PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state
 }
 
 PLEACH_DETAIL_INLINE std::string command_target::fingerprint(const state& s) const {
+  const std::filesystem::path copy = shared_->builds.folder(shared_->build_of(s));
+  for (const std::string& script : shared_->fixed_scripts) {
+    if (detail::hash_contents(copy / script, {}) !=
+        detail::hash_contents(source().sources / script, {}))
+      return script + " has changed";
+  }
   if (commands().protected_paths.empty()) return {};
-  return detail::hex_text(detail::combine(
-      protected_hash(source().sources),
-      commands().copies() ? protected_hash(shared_->builds.folder(shared_->build_of(s))) : 0));
+  return detail::hex_text(detail::combine(protected_hash(source().sources),
+                                          commands().copies() ? protected_hash(copy) : 0));
 }
 
 PLEACH_DETAIL_INLINE const spec& command_target::source() const noexcept { return shared_->source; }
@@ -358,6 +418,11 @@ PLEACH_DETAIL_INLINE std::uint64_t command_target::protected_hash(
 PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
                                                             const std::filesystem::path& folder,
                                                             bool fresh) const {
+  if (const action* version = s.find(detail::overlay::key); version && !source().overlays.empty()) {
+    const detail::overlay& files = source().overlays.at(version->payload["place"].as<std::size_t>());
+    detail::copy_files(files.folder, folder, files.paths);
+    return {};
+  }
   if (!source().editable) return {};
   const auto files = source().editable->files_of(s);
   PLEACH_DETAIL_TRY(files);

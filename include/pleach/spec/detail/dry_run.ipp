@@ -14,6 +14,7 @@
 #include <pleach/measure/detail/take_sample.hpp>
 #include <pleach/search/detail/orchestrator.hpp>
 #include <pleach/space/detail/points.hpp>
+#include <pleach/spec/detail/open_ways.hpp>
 #include <pleach/spec/dry_run.hpp>
 #include <string>
 #include <system_error>
@@ -109,6 +110,23 @@ inline std::optional<failure> try_baseline(const spec& source, const command_tar
   return std::nullopt;
 }
 
+inline result<> find_open_ways(const spec& source, const command_target& target,
+                               const state& baseline, dry_run_report& r) {
+  auto held = target.held_fields(baseline);
+  PLEACH_DETAIL_TRY(held);
+  r.held = std::move(*held);
+  r.open = open_ways(source, r.held, target.output_follows_seed());
+  if (!source.editable) return {};
+  const auto blind = steps_blind_to_edits(source, target.run_dir());
+  PLEACH_DETAIL_TRY(blind);
+  for (const std::string& step : *blind)
+    r.open.insert(r.open.begin(),
+                  step +
+                      " succeeds even if the editable files are nonsense, so it would not see a "
+                      "change. Have it use the folder that it runs in, and no installed copy");
+  return {};
+}
+
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
@@ -128,11 +146,13 @@ PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
 
   dry_run_report r{.warnings = source.warnings};
   if (const auto points =
-          source.editable ? std::nullopt
+          source.commands.edits ? std::nullopt
                           : detail::list_points(by_shape ? source.groups[0].space : source.space))
     r.configurations = points->size();
   r.failure = detail::try_baseline(source, *target, state(start->baseline), r);
   if (r.failure) return r;
+  if (source.commands.edits)
+    PLEACH_DETAIL_TRY(detail::find_open_ways(source, *target, state(start->baseline), r));
   (by_shape ? detail::model_shapes_time : detail::model_time)(source, r);
   if (const auto broken = detail::worst_breach(source.options.limits, r.metrics))
     r.warnings.push_back("in the baseline " + broken->reason);

@@ -10,6 +10,8 @@
 #include <pleach/io/settings_header.hpp>
 #include <pleach/memory/output_folder.hpp>
 #include <pleach/spec/detail/input_files.hpp>
+#include <pleach/spec/detail/patch_series.hpp>
+#include <pleach/spec/detail/spelt_json.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
 #include <string>
 #include <string_view>
@@ -184,13 +186,24 @@ inline result<> write_best(const spec& source, const summary& outcome, output_fo
 }
 
 /// With no best state, or if it cannot be written, no earlier one's files stay to pass for it.
-inline result<> export_best(const spec& source, const summary& outcome,
-                            const std::filesystem::path& dir) {
+/// `prefix` and `earned` are as for a `patch_series`.
+inline result<> export_best(const spec& source, const summary& outcome, const tree& t,
+                            const std::filesystem::path& dir, const std::string& prefix,
+                            const credit* earned = nullptr) {
   output_folder out(dir, source.say);
   result<> written = outcome.best ? write_best(source, outcome, out) : result<>();
   if (!outcome.best || !written) {
     for (const char* name : best_files) out.remove(name);
   }
+  if (!source.editable) return written;
+  const auto mails = outcome.best ? patch_series(source, outcome, t, prefix, earned).mails()
+                                  : std::map<std::string, std::string>{};
+  PLEACH_DETAIL_TRY(mails);
+  for (const std::filesystem::path& file : sandbox_view::entries_of(dir / "patches")) {
+    if (file.extension() == ".patch" && !mails->contains(file.filename()))
+      out.remove("patches/" + file.filename().string());
+  }
+  for (const auto& [name, text] : *mails) PLEACH_DETAIL_TRY(out.write("patches/" + name, text));
   return written;
 }
 

@@ -116,6 +116,24 @@ inline file_hashes named_programs(const spec& source) {
   return files;
 }
 
+/// The scripts among the sources that a spec's commands name, by their paths from there. A Makefile
+/// is one if it runs anything but the build.
+inline std::vector<std::string> named_scripts(const spec& source) {
+  constexpr std::string_view compiled = ".c .cc .cpp .cxx .cu .hip .rs .go ";
+  spec running = source;
+  std::erase(running.commands.build, word_group{"make"});
+  running.folder = source.sources;
+  std::vector<std::string> scripts;
+  for (const auto& [path, unused] : named_programs(running)) {
+    const std::string extension = fs::path(path).extension().string() + " ";
+    if (!path.starts_with('/') && !path.starts_with("..") &&
+        (extension == " " || compiled.find(extension) == std::string_view::npos) &&
+        !is_built(source.sources / path))
+      scripts.push_back(path);
+  }
+  return scripts;
+}
+
 inline file_hashes tool_files(const tool_spec& tool, const spec& workload) {
   file_hashes files;
   for (const command_template& command : {tool.command, tool.compiler})

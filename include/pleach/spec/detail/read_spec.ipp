@@ -273,7 +273,7 @@ class spec_reader {
   void read_limits() {
     const auto listed = top_.find("limits");
     if (!listed) return;
-    if (!top_.find("metric")) listed->fail("they are read beside 'metric', which is missing");
+    if (out_.commands.metric.name.empty()) listed->fail("they are read beside 'metric', which is missing");
     for (const auto& [name, f] : listed->members()) {
       f.allow({"max", "min"});
       metric_limit& limit = out_.options.limits.emplace_back(metric_limit{.name = name});
@@ -392,6 +392,7 @@ PLEACH_DETAIL_INLINE result<spec> read_spec(const std::filesystem::path& path) {
   const auto text = detail::read_text(path, 4);
   auto parsed = text ? parse_spec(*text, path.parent_path()) : result<spec>(text.error());
   if (!parsed) return parsed.error().at(path.string());
+  parsed->file = detail::full_path(path);
   return parsed;
 }
 

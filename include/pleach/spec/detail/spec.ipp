@@ -31,6 +31,12 @@ struct whole_starts {
 
 }  // namespace detail
 
+PLEACH_DETAIL_INLINE state spec::original() const {
+  std::vector<action> settings;
+  if (!baseline.empty()) settings.push_back({.key = key, .payload = baseline});
+  return state(std::move(settings));
+}
+
 PLEACH_DETAIL_INLINE std::string spec::json_text(const configuration& c) const {
   return detail::dump(detail::to_json(c, commands.spelt));
 }

@@ -7,6 +7,7 @@
 #include <pleach/agent/model_advisor.hpp>
 #include <pleach/agent/policy_file.hpp>
 #include <pleach/agent/reply_log.hpp>
+#include <pleach/spec/detail/briefing.hpp>
 #include <pleach/spec/detail/input_files.hpp>
 #include <pleach/spec/detail/workbench.hpp>
 #include <string>
@@ -48,7 +49,11 @@ inline result<model_specialists> spec_specialists(const spec& source, const comm
                                                   const std::function<void()>& await_quiet) {
   const agents_spec& a = *source.agents;
   const host& around = source.options.host;
-  options.hardware = source.knowledge.hardware;
+  const briefing facts(source, target.run_dir());
+  options.hardware = facts.hardware();
+  options.rules = facts.commands_and_rules();
+  options.context = facts.context();
+  options.furnish = [facts](const std::filesystem::path& folder) { return facts.furnish(folder); };
   options.task = source.task;
   options.screen = [target, around, await_quiet](const state& s) {
     await_quiet();

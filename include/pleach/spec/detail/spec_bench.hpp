@@ -1,6 +1,7 @@
 // What a spec gives the bench: its critic and its workers.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <memory>
 #include <pleach/detail/tuned.hpp>
@@ -10,10 +11,29 @@
 
 namespace pleach::detail {
 
+/// The seconds that the metric's unit may have, by its name. None if it is no time, or if it is that
+/// of one iteration among as many as fit.
+inline std::vector<double> time_units_of(const spec& source) {
+  std::string name = lower(source.commands.metric.name);
+  std::replace_if(name.begin(), name.end(), [](char c) { return !is_word(c); }, '_');
+  const std::vector<std::string_view> words = split(name, '_');
+  const auto has = [&](std::initializer_list<std::string_view> any) {
+    return std::find_first_of(words.begin(), words.end(), any.begin(), any.end()) != words.end();
+  };
+  if (source.options.goal == goal::max || has({"per", "cpu", "real", "typical", "avg"})) return {};
+  if (has({"ns", "nanoseconds"})) return {1e-9};
+  if (has({"us", "microseconds"})) return {1e-6};
+  if (has({"ms", "milliseconds"})) return {1e-3};
+  if (has({"s", "sec", "secs", "seconds"})) return {1};
+  if (has({"t", "time", "elapsed", "duration", "latency"})) return {1e-9, 1e-6, 1e-3, 1};
+  return {};
+}
+
 inline default_critic critic_for(const spec& source, const std::filesystem::path& run_dir) {
   default_critic watchful = source.critic.policies;
   watchful.get<machine_watch>().probe = system_probe(run_dir, command_target::owner(run_dir));
   watchful.get<plausibility_guard>().max_speedup = source.max_speedup;
+  if (source.commands.edits) watchful.get<plausibility_guard>().time_units = time_units_of(source);
   // Every command has a deadline, so a job can only stall once all of them could have passed.
   const measurement_options& m = source.options.measurement;
   const detail::command_set& c = source.commands;

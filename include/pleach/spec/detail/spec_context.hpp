@@ -4,6 +4,8 @@
 #include <pleach/exec/detail/masked_json.hpp>
 #include <pleach/exec/system_probe.hpp>
 #include <pleach/memory/journal.hpp>
+#include <pleach/search/campaign.hpp>
+#include <pleach/spec/detail/export.hpp>
 #include <pleach/spec/detail/input_files.hpp>
 #include <pleach/spec/detail/spec_change.hpp>
 #include <string>
@@ -83,5 +85,32 @@ class spec_context {
   file_hashes programs_;
   std::string surroundings_;
 };
+
+struct spec_journal {
+  journal log;
+  spec_context context;
+};
+
+/// Replays a run into `search`. Its lock is what keeps a second process out of the builds. None if
+/// the run was another spec's but had no trial: that is gone then, and the caller begins again.
+inline result<std::optional<spec_journal>> open_spec_journal(const spec& source,
+                                                             const std::filesystem::path& run_dir,
+                                                             campaign_base& search,
+                                                             journal_options storing) {
+  const std::filesystem::path path = run_dir / "journal.jsonl";
+  if (std::error_code ignored; !std::filesystem::exists(path, ignored))
+    PLEACH_DETAIL_TRY(output_folder(run_dir).check_free(best_files));
+  auto log = journal::open(path, search, storing);
+  PLEACH_DETAIL_TRY(log);
+  auto context = spec_context::of(source, run_dir);
+  PLEACH_DETAIL_TRY(context);
+  if (!log->context().empty()) {
+    const result<> same = context->admits(log->context(), run_dir);
+    if (!same && search.tree().trials() == 0 && ::unlink(path.c_str()) == 0) return std::nullopt;
+    PLEACH_DETAIL_TRY(same);
+  }
+  PLEACH_DETAIL_TRY(context->store_in(*log));
+  return spec_journal{std::move(*log), std::move(*context)};
+}
 
 }  // namespace pleach::detail

@@ -20,8 +20,6 @@
 
 namespace pleach::detail {
 
-/// Names with templates of their values.
-
 /// A command that says something.
 struct reporting_command {
   command_template command{};
@@ -70,6 +68,15 @@ struct critic_spec {
   default_critic policies{};
 };
 
+/// Files that take the place of the sources' own. A path that `folder` lacks is removed.
+struct overlay {
+  /// Of the action that names one, by its place among the spec's.
+  static constexpr const char* key = "version";
+
+  std::filesystem::path folder{};
+  std::vector<std::string> paths{};
+};
+
 /// How a spec's commands are run.
 struct command_set {
   command_template launcher{}, build{}, check{}, outputs{};
@@ -83,6 +90,8 @@ struct command_set {
   environment_template env{};
   spellings spelt{};
   sample_fields metric{};  ///< With no name, the figure is the command's wall time.
+  std::vector<std::string> free_fields{};  ///< Of the result. They are not held to the baseline's.
+  bool seeded = false;                     ///< The benchmark is given {seed}.
   numerical_gate tolerance = numerical_gate::fp32();
   std::vector<std::string> protected_paths{};
   std::vector<slot_spec> slots{1};
@@ -93,6 +102,7 @@ struct command_set {
   std::vector<std::string> built_in{};  ///< The parameters that only `build` names.
   bool names_dir = false;
   bool edits = false;
+  std::vector<std::string> editable{};  ///< Patterns. With `edits` there may be none.
   bool builds_by_shape = false;  ///< A build can see a size, so shapes cannot share one.
 
   /// False for a spec whose target is the caller's.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/exec/detail/git.hpp>
 #include <pleach/spec/detail/export.hpp>
 #include <pleach/spec/detail/spec_agents.hpp>
 #include <pleach/spec/detail/spec_bench.hpp>
@@ -37,7 +38,8 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   source.options.priors = known->priors;
   if (source.credit) leave_time_for_credit(source.options, *source.credit);
 
-  if (source.editable && !source.agents) return error{"'source' needs a 'model' to change it"};
+  if (source.commands.edits && !source.agents)
+    return error{"'source' needs a 'model' to change it; for changes of your own, see pleach try"};
   const auto coder = std::make_shared<model>();  // connected once the folder is ours
   model_advisor advisor;
   if (source.agents && source.agents->advise)
@@ -47,27 +49,13 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
                        critic{advisor, detail::critic_for(source, run_dir)});
   search.add(*known);
 
-  // The journal's lock comes first: it is what keeps a second process out of the builds.
-  const std::filesystem::path journal_path = run_dir / "journal.jsonl";
-  if (std::error_code ignored; !std::filesystem::exists(journal_path, ignored))
-    PLEACH_DETAIL_TRY(output_folder(run_dir).check_free(detail::best_files));
-  auto log = journal::open(journal_path, search, storing);
-  PLEACH_DETAIL_TRY(log);
-  auto context = detail::spec_context::of(source, run_dir);
-  PLEACH_DETAIL_TRY(context);
-  if (!log->context().empty()) {
-    const result<> same = context->admits(log->context(), run_dir);
-    // With no trial yet there is nothing to lose, as when a broken baseline has been mended.
-    if (!same && search.tree().trials() == 0 && ::unlink(journal_path.c_str()) == 0) {
-      return open(std::move(source), run_dir, knowledge_dir, storing);
-    }
-    PLEACH_DETAIL_TRY(same);
-  }
-  PLEACH_DETAIL_TRY(context->store_in(*log));
+  auto stored = detail::open_spec_journal(source, run_dir, search, storing);
+  PLEACH_DETAIL_TRY(stored);
+  if (!*stored) return open(std::move(source), run_dir, knowledge_dir, storing);
   auto target = command_target::open(source, run_dir);
   PLEACH_DETAIL_TRY(target);
   spec_run run(std::move(source), std::move(search), std::move(*target), *known, knowledge_dir);
-  run.lasting_ = std::make_shared<lasting>(lasting{std::move(*log), std::move(*context)});
+  run.lasting_ = std::make_shared<lasting>(lasting{std::move((*stored)->log), std::move((*stored)->context)});
   if (run.source_.agents) PLEACH_DETAIL_TRY(run.hire(*coder));
   if (!run.source_.start.empty()) run.search_.add(run.source_.starts());
   return run;
@@ -92,9 +80,7 @@ PLEACH_DETAIL_INLINE result<summary> spec_run::run_by(
   }
   auto outcome = searching();
   lasting_->context.forget_outputs(source_, lasting_->log);
-  if (const auto written = detail::export_best(source_, search_.summary(), target_.run_dir());
-      !written)
-    warn({written.error().message});
+  write_exports(nullptr);
   if (!knowledge_dir_) return outcome;
   const std::vector<std::string> shortfalls = known_.shortfalls(search_.tree());
   warn(shortfalls);
@@ -113,7 +99,15 @@ PLEACH_DETAIL_INLINE result<pleach::credit> spec_run::credit_by(credit_options o
   auto found = detail::credit_of(search_, options, std::move(*on));
   if (const auto written = found ? write_credit(target_.run_dir(), *found) : result<>(); !written)
     warn({written.error().message});
+  if (found && source_.editable) write_exports(&*found);
   return found;
+}
+
+PLEACH_DETAIL_INLINE void spec_run::write_exports(const pleach::credit* earned) {
+  const std::string prefix = source_.editable ? detail::repository_prefix(source_.sources) : "";
+  const auto written = detail::export_best(source_, search_.summary(), search_.tree(),
+                                           target_.run_dir(), prefix, earned);
+  if (!written) warn({written.error().message});
 }
 
 PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::tradeoff_by(

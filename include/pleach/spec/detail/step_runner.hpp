@@ -132,6 +132,9 @@ class step_runner {
     return r;
   }
 
+  /// What the latest run of the benchmark printed, or wrote to its file.
+  [[nodiscard]] std::string& timed_output() const noexcept { return timed_output_; }
+
   [[nodiscard]] bool is_rate() const { return context_.source.options.goal == goal::max; }
 
   /// Confined code could point a link at any file of the user's.
@@ -289,6 +292,7 @@ class step_runner {
   process_options how_;
   bindings values_;
   std::uint16_t port_ = 0;
+  mutable std::string timed_output_;
   mutable std::shared_ptr<const private_network> network_;  ///< Of the latest confined server.
 };
 

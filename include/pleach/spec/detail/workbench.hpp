@@ -127,10 +127,7 @@ class workbench {
 
   [[nodiscard]] state state_of(const source_files& files) const {
     const source_files& original = source_.editable->original();
-    const state baseline(
-        source_.baseline.empty()
-            ? std::vector<action>{}
-            : std::vector<action>{{.kind = "", .key = spec::key, .payload = source_.baseline}});
+    const state baseline = source_.original();
     return changed_paths(original, files).empty()
                ? baseline
                : baseline.with(source_tree::change("", "program", original, files));

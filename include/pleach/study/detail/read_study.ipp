@@ -35,7 +35,12 @@ inline trajectory_spec read_trajectory_spec(const std::string& name, const field
   auto workload = given->is_string() ? read_spec(folder / given.as<std::string>())
                                      : parse_spec(dump(*given), folder);
   if (!workload) given.fail(workload.error().message);
-  if (!workload->editable) given.fail("'source' is missing");
+  if (!workload->commands.edits) given.fail("'source' is missing");
+  // The reader of specs is more lenient, but here all of the files go into prompts.
+  auto editable = source_tree::read(workload->sources, workload->commands.editable,
+                                    workload->commands.protected_paths);
+  if (!editable) given.fail("source: " + editable.error().message);
+  workload->editable = std::move(*editable);
   trajectory_spec t{.name = name, .workload = std::move(*workload)};
   if (f.find("from").has_value() == f.find("generate").has_value())
     f.fail("give either 'from' or 'generate'");

@@ -46,6 +46,9 @@ class result_row {
     return path.empty() ? nullptr : path.back();
   }
 
+  /// For a row whose figure has been found.
+  [[nodiscard]] const json& fields() const noexcept { return fields_; }
+
   std::string name;  ///< Empty where the format names no rows.
 
  private:
@@ -301,6 +304,25 @@ inline result<result_table> read_result_table(std::string_view text, const std::
     table->warnings.push_back("it is long, so its first " + counted(found.dropped, "result") +
                               " went unread");
   return table;
+}
+
+/// Of rows with one name, or with none, the last counts: such files are appended to.
+inline result<std::vector<const result_row*>> select_rows(const result_table& table,
+                                                          const std::string& pattern) {
+  std::map<std::string, const result_row*> by_name;
+  for (const result_row& row : table.rows) by_name[row.name] = &row;
+  if (by_name.empty()) return error{"it has no results"};
+  std::vector<const result_row*> chosen;
+  std::vector<std::string> names;
+  for (const auto& [name, row] : by_name) {
+    if (pattern.empty() ? by_name.size() == 1 : matches(pattern, name)) chosen.push_back(row);
+    names.push_back(quote(name));
+  }
+  if (!chosen.empty()) return chosen;
+  if (by_name.contains("")) return error{"its rows have no names, so none is " + quote(pattern)};
+  return error{(pattern.empty() ? "'row' must name one of "
+                                : "no row is " + quote(pattern) + "; there are ") +
+               clip(join(names, ", "), 400)};
 }
 
 }  // namespace pleach::detail

@@ -27,6 +27,7 @@ class run_guards {
   /// Workloads and scores may depend on the seed. So a lone run that seems wrong is held against
   /// one of the baseline at the same seed.
   void see(const sample& own, const sample* beside, std::uint64_t seed, bool timed) {
+    const bool is_paired = beside != nullptr;
     double offset = work_.reference_used;
     const bool seems_wrong =
         (own.gate && !own.gate->pass) || own.workload != work_.workload.value_or(own.workload);
@@ -51,6 +52,8 @@ class run_guards {
     } else if (own.gate && !own.gate->pass && other.pass) {
       out_.gate = own.gate;
     }
+    if (work_.subject.hash() != 0 && (timed || is_paired) && !refuse())
+      take(target_.check_run(work_.subject, is_paired ? work_.reference : baseline_, seed));
     if (!timed || work_.kind == job_kind::survey) return;  // that has a cold run
     for (const auto& [name, part] : limits_used(work_.limits, own.metrics))
       uses_[name].add(part, worst_breach(work_.limits, own.metrics).value_or(breach{}).reason);

@@ -56,6 +56,11 @@ class stored_target {
                 [&] { return held_out ? target_.check_held_out(s) : target_.check(s, by); });
   }
 
+  [[nodiscard]] check_result check_run(const state& s, const state& beside,
+                                       std::uint64_t seed) const {
+    return target_.check_run(s, beside, seed);
+  }
+
  private:
   /// A failure is not stored, since it may be the machine's.
   check_result step(std::uint64_t what, const std::function<check_result()>& take) {

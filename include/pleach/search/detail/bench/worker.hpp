@@ -201,8 +201,8 @@ struct job_worker {
         [&] { return target.now(); }, std::bind_front(&run_guards::see, &guards));
     out.pairs = std::move(taken.pairs);
     out.metrics = std::move(taken.metrics);
-    out.failure = std::move(taken.failure);
-    out.reference_failed = out.failure && taken.reference_failed;
+    out.reference_failed = taken.failure && taken.reference_failed;
+    if (taken.failure) out.failure = std::move(taken.failure);
     out.failed_runs = taken.failed_candidate_runs;
     out.failed_reference_runs = taken.failed_reference_runs;
     out.settle = taken.settle;
