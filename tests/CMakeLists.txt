@@ -29,7 +29,7 @@ add_test_group(space -O1 space/ dispatch/ tradeoff/ memory/ hip/ conformance/ do
 add_test_group(games -O1 attribution/ credit/ study/ docs/games)
 add_test_group(search -O1 search/ critic/ report/ agent/ skill/)
 add_test_group(parts -O1 ./ core/ tree/ measure/ gate/ kernels/)
-add_test_group(files -Og io/ exec/ spec/ cli/ slurm/ compatibility/)
+add_test_group(files -Og io/ exec/ spec/ referee/ cli/ slurm/ compatibility/)
 
 # Each suite comes in two halves, and the long seeded one first, so that both cores stay busy. The
 # suite "kernels" is left to `./dev kernels`.
@@ -81,7 +81,8 @@ endif()
 add_library(pleach-lint-only OBJECT EXCLUDE_FROM_ALL misuse/misuse.cpp
   compatibility/programs/embed.cpp compatibility/programs/score.cpp compatibility/programs/study.cpp
   package/consumer/guest.cpp package/consumer/full.cpp
-  ../examples/study/layer/layer.cpp ../examples/study/layer/harness.cpp)
+  ../examples/study/layer/layer.cpp ../examples/study/layer/harness.cpp
+  ../examples/referee/index.cpp ../examples/referee/bench.cpp)
 target_link_libraries(pleach-lint-only PRIVATE pleach::compiled)
 target_include_directories(pleach-lint-only PRIVATE ${PROJECT_SOURCE_DIR})
 target_compile_definitions(pleach-lint-only PRIVATE PLEACH_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

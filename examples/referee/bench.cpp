@@ -43,7 +43,8 @@ totals run(std::uint64_t seed, std::size_t size, std::size_t length, int words, 
     const auto top = timed(t.commonest_ms, [&] { return commonest(counts, 10); });
     for (const int count : counts) t.checksum = t.checksum * 31 + static_cast<std::uint64_t>(count);
     for (const std::size_t word : top) t.checksum = t.checksum * 31 + word;
-    for (std::size_t i = 0; i < found.size(); ++i) t.score += found[i] * static_cast<double>(1 + i % 7);
+    for (std::size_t i = 0; i < found.size(); ++i)
+      t.score += found[i] * static_cast<double>(1 + i % 7);
   }
   return t;
 }

@@ -196,9 +196,9 @@ int main(int argc, char** argv) {
   return console::run_program(
       "Finds the changes that make a program faster, with evidence.", "pleach", argc, argv,
       [](program& p) {
-        for (const auto add :
-             {add_tune, add_compare, add_next, add_try, add_credit, add_skill, add_report, add_replay, add_attribute, add_study, add_trajectory, add_port,
-              add_profile, add_metric, add_gate, add_work})
+        for (const auto add : {add_tune, add_compare, add_next, add_try, add_credit, add_skill,
+                               add_report, add_replay, add_attribute, add_study, add_trajectory,
+                               add_port, add_profile, add_metric, add_gate, add_work})
           add(p);
       });
 }

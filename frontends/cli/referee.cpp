@@ -31,7 +31,11 @@ pleach::result<int> announce(const pleach::result<pleach::judgement>& found,
 }
 
 pleach::result<int> dry_run_of(const referee_arguments& arguments) {
-  return tune({.spec = arguments.spec, .dir = arguments.dir, .knowledge = {}, .dry_run = true, .json = arguments.json});
+  return tune({.spec = arguments.spec,
+               .dir = arguments.dir,
+               .knowledge = {},
+               .dry_run = true,
+               .json = arguments.json});
 }
 
 }  // namespace
@@ -51,9 +55,10 @@ pleach::result<int> try_change(const referee_arguments& arguments) {
   if (arguments.dir.empty()) return pleach::error{"--dir is required"};
   const auto spec = spec_to_referee(arguments);
   if (!spec) return spec.error();
-  return announce(pleach::try_change(*spec, arguments.dir,
-                                     {arguments.candidate, arguments.message, arguments.bottleneck}),
-                  arguments);
+  return announce(
+      pleach::try_change(*spec, arguments.dir,
+                         {arguments.candidate, arguments.message, arguments.bottleneck}),
+      arguments);
 }
 
 pleach::result<int> next(const referee_arguments& arguments) {
@@ -74,8 +79,8 @@ pleach::result<int> credit(const referee_arguments& arguments) {
 
 pleach::result<int> skill(const skill_arguments& arguments) {
   const std::filesystem::path folder = std::filesystem::path(arguments.folder) / "pleach";
-  const auto written =
-      pleach::output_folder(folder, console::say).write("SKILL.md", embedded::skill().at("SKILL.md"));
+  const auto written = pleach::output_folder(folder, console::say)
+                           .write("SKILL.md", embedded::skill().at("SKILL.md"));
   if (!written) return written.error();
   const std::string path = (folder / "SKILL.md").string();
   fmt::print("{}", arguments.json ? json_line({{"skill", path}}) : path + "\n");

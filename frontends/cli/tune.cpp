@@ -72,7 +72,8 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
        fmt::format("{:.4g} with noise of {:.1f}%, {}; {}", r->figure, 100 * r->noise,
                    name(r->origin), r->checked ? "it passes its check" : "there is no check")}};
   if (!spec.commands.edits)
-    rows.insert(rows.begin(), {"configurations", count.is_null() ? "too many to list" : count.dump()});
+    rows.insert(rows.begin(),
+                {"configurations", count.is_null() ? "too many to list" : count.dump()});
   for (const auto& [metric, x] : r->metrics) rows.push_back({metric, fmt::format("{:.4g}", x)});
   for (const auto& [group, share] : r->shares) {
     if (r->shares.size() > 1)
@@ -83,7 +84,7 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
                             duration_text(r->check_s), duration_text(r->sample_s))});
   if (!spec.commands.edits || spec.agents)
     rows.push_back({"campaign", fmt::format("{} to {}, modelled", duration_text(r->least_s),
-                                          duration_text(r->most_s))});
+                                            duration_text(r->most_s))});
   if (!r->held.empty())
     rows.push_back({"held", pleach::shortened(fmt::format("{}", fmt::join(r->held, ", ")), 300)});
   for (const std::string& way : r->open) rows.push_back({"open", way});
@@ -207,7 +208,9 @@ pleach::result<int> tune(const tune_arguments& arguments) {
     fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(*summary));
     if (summary->best && (!spec->editable || summary->best->hash() != 0))
       fmt::print("apply     {} in {}\n",
-                 spec->editable ? "patches/ with git am, or best.patch," : "best.json, best.sh or best.hpp", arguments.dir);
+                 spec->editable ? "patches/ with git am, or best.patch,"
+                                : "best.json, best.sh or best.hpp",
+                 arguments.dir);
     fmt::print("see       pleach report {}\n", arguments.dir);
     fmt::print("{}", front_text(search.tree(), spec->options.limits));
     std::fflush(stdout);

@@ -39,7 +39,7 @@ struct faulty_program : test::folder {
 
   json commands = json::parse(R"({
     "check": ["sh", "run.sh", "check"], "measure": ["sh", "run.sh", "measure"],
-    "metric": {"name": "t", "workload": ["size"], "origin": "modelled"},
+    "metric": {"name": "t", "workload": ["size"], "free": ["times_us"], "origin": "modelled"},
     "accuracy": {"name": "score", "tolerance": 1, "held_out": ["sh", "run.sh", "held_out"]},
     "limits": {"p99": {"max": 5}, "mb": {"max": 100}}, "protected": ["keep.txt"], "env": {"MB": "10"},
     "measurement": {"warmup": 0, "final_pairs": 4}})");

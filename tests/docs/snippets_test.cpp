@@ -1,9 +1,11 @@
 // The manual's shorter pieces of code. check.py sees that they stand there as they do here.
+#include <iostream>
 #include <pleach/conformance/specialist.hpp>
 #include <pleach/conformance/target.hpp>
 #include <pleach/dispatch/live_dispatch.hpp>
 #include <pleach/memory/dispatch_file.hpp>
 #include <pleach/memory/knowledge_base.hpp>
+#include <pleach/referee/compare_versions.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
@@ -17,6 +19,12 @@ std::optional<double> run_for_at_most(const pleach::state& s, std::uint64_t /*se
                                       std::optional<double> limit_s) {
   const double seconds = s.has("slow") ? 100 : 1;
   return seconds > limit_s.value_or(seconds) ? std::nullopt : std::optional(seconds);
+}
+
+[[maybe_unused]] void judge_a_branch() {
+  const auto spec = pleach::read_spec("pleach.json").value();
+  const pleach::judgement found = pleach::compare_versions(spec, "main", "my-branch").value();
+  std::cout << judgement_text(found);
 }
 
 struct stoppable {

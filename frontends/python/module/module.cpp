@@ -13,6 +13,7 @@
 
 #include "asking.hpp"
 #include "campaign.hpp"
+#include "referee.hpp"
 #include "shapes.hpp"
 #include "study.hpp"
 
@@ -185,6 +186,7 @@ void define(nb::module_& m) {
   add_searches(m);
   add_tables(m);
   add_studies(m);
+  m.def("compare", &compare, "spec"_a, "base"_a, "candidate"_a, "commits"_a, "dir"_a.none());
   m.def("attribute", &attribute);
   m.def("attribute_table", &attribute_table);
   m.def("redact", [](const std::string& words) { return text(pleach::without_secrets(words)); });

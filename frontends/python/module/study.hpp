@@ -1,20 +1,18 @@
 // A study from its file.
 #pragma once
 
-#include <chrono>
 #include <filesystem>
-#include <future>
 #include <pleach/report/html.hpp>
 #include <pleach/study/study_run.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
-#include "campaign.hpp"
+#include "another_thread.hpp"
 
 namespace python {
 
-/// Returns the warnings. Only this thread sees Ctrl-C, so the study runs in another.
+/// Returns the warnings.
 inline std::vector<std::string> run_study(const std::filesystem::path& file,
                                           const std::filesystem::path& dir) {
   pleach::study_spec spec = or_raise(pleach::read_study(file));
@@ -24,18 +22,7 @@ inline std::vector<std::string> run_study(const std::filesystem::path& file,
   spec.options.warn = [&](const std::string& line) { warnings.push_back(line); };
   callbacks calls;
   auto run = or_raise(pleach::study_run::open(std::move(spec), dir, {.cancel = &calls.cancelled}));
-  auto found = std::async(std::launch::async, [&] { return run.run(); });
-  {
-    const nb::gil_scoped_release released;
-    while (found.wait_for(std::chrono::milliseconds(100)) != std::future_status::ready)
-      calls([] {});
-  }
-  calls.finish();
-  if (calls.cancelled) {
-    PyErr_SetString(PyExc_KeyboardInterrupt, "the same call resumes this study");
-    throw nb::python_error();
-  }
-  or_raise(found.get());
+  or_raise(in_another_thread(calls, "the same call resumes this study", [&] { return run.run(); }));
   return warnings;
 }
 

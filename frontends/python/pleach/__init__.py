@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from ._attribute import Attribution, Pair, attribute
+from ._compare import Judgement, compare
 from ._core import Error
 from ._estimate import Estimate
 from ._gate import Accuracy, GateReport, gate
@@ -23,6 +24,7 @@ __all__ = [
     "Error",
     "Estimate",
     "GateReport",
+    "Judgement",
     "Kernel",
     "Pair",
     "Result",
@@ -31,6 +33,7 @@ __all__ = [
     "TradeoffPoint",
     "Trial",
     "attribute",
+    "compare",
     "gate",
     "get_include",
     "read_profile",

@@ -24,7 +24,8 @@ struct source_limits {
 /// A program's source files, which patches change.
 class source_tree {
  public:
-  static constexpr std::size_t max_mb = detail::source_limits{}.max_mb;  ///< All of it goes into every prompt.
+  static constexpr std::size_t max_mb =
+      detail::source_limits{}.max_mb;  ///< All of it goes into every prompt.
 
   source_tree() = default;
   explicit source_tree(source_files original, path_filter may_create = {})
@@ -35,7 +36,7 @@ class source_tree {
   static result<source_tree> read(const std::filesystem::path& folder,
                                   std::vector<std::string> editable,
                                   std::vector<std::string> except = {},
- detail::source_limits limits = {});
+                                  detail::source_limits limits = {});
 
   [[nodiscard]] const source_files& original() const noexcept { return original_; }
   [[nodiscard]] const path_filter& may_create() const noexcept { return may_create_; }

@@ -34,8 +34,8 @@ struct plausibility_guard {
   /// Raise it if one step can really gain this much while the wall time stays the same.
   double max_speedup = 50;
   double min_wall_speedup = 1.02;
-  /// If the figure is the time of a part of the run, the seconds that its unit may have. The largest
-  /// that fits into the run counts.
+  /// If the figure is the time of a part of the run, the seconds that its unit may have. The
+  /// largest that fits into the run counts.
   std::vector<double> time_units{};
 
   [[nodiscard]] ruling review(const trial_evidence& e) const;

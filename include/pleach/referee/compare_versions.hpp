@@ -17,8 +17,8 @@ struct versions_options {
   std::filesystem::path dir{};
 };
 
-/// `base` and `candidate` are each a folder, or a git revision of the spec's sources. `candidate` may
-/// also be a patch on `base`. None of them is changed. It is an error if the base fails.
+/// `base` and `candidate` are each a folder, or a git revision of the spec's sources. `candidate`
+/// may also be a patch on `base`. None of them is changed. It is an error if the base fails.
 result<judgement> compare_versions(spec source, const std::string& base,
                                    const std::string& candidate,
                                    const versions_options& options = {});

@@ -13,16 +13,16 @@ namespace pleach {
 /// A change for `try_change`.
 struct offered_change {
   std::filesystem::path patch{};  ///< With none, it is the spec's sources as they are now.
-  std::string message{};          ///< One line. By default the patch's subject, or the files' names.
-  std::string bottleneck{};       ///< The profile's entry that it works on, or a part of its name.
+  std::string message{};     ///< One line. By default the patch's subject, or the files' names.
+  std::string bottleneck{};  ///< The profile's entry that it works on, or a part of its name.
 };
 
-/// Where the time goes and where to work, what has been tried, and the rules, as Markdown. The first
-/// call fixes the baseline and measures it.
+/// Where the time goes and where to work, what has been tried, and the rules, as Markdown. The
+/// first call fixes the baseline and measures it.
 result<std::string> next_brief(const spec& source, const std::filesystem::path& run_dir);
 
-/// Judges a change against the best state so far. One that is `faster` is kept, and joins the series
-/// in `run_dir`/patches.
+/// Judges a change against the best state so far. One that is `faster` is kept, and joins the
+/// series in `run_dir`/patches.
 result<judgement> try_change(const spec& source, const std::filesystem::path& run_dir,
                              const offered_change& change = {});
 

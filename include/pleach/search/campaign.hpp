@@ -97,6 +97,9 @@ class campaign_base {
   /// What has been found so far.
   [[nodiscard]] pleach::summary summary() const;
 
+  /// After a replay, takes the stored result as it stands, and does not check it again.
+  void skip_recheck();
+
   [[nodiscard]] detail::bench_terms later_terms() const;
 
  protected:

@@ -41,7 +41,7 @@ struct spec {
   std::vector<detail::parameter_group> groups{};
   std::optional<detail::slurm_spec> slurm{};
   std::filesystem::path sources = folder;  ///< What each state gets a copy of.
-  std::optional<source_tree> editable{};  ///< If the spec lists them.
+  std::optional<source_tree> editable{};   ///< If the spec lists them.
   std::string task{};
   std::optional<detail::agents_spec> agents{};
 

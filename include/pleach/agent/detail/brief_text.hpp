@@ -37,10 +37,10 @@ inline std::string places_to_work(const tree& t, const profile& shares) {
   lines.reserve(entries.size());
   for (std::size_t i = 0; i < entries.size(); ++i) {
     const double score = ucb_heuristic{}(terms[i].estimate, terms[i].context);
-    lines.emplace_back(
-        score, fmt::format("- {:.0f}% {}: score {:.2f}, after {}\n", 100 * entries[i].share,
-                           printable(clip(entries[i].name, 200)), score,
-                           counted(terms[i].context.category_trials, "trial")));
+    lines.emplace_back(score,
+                       fmt::format("- {:.0f}% {}: score {:.2f}, after {}\n", 100 * entries[i].share,
+                                   printable(clip(entries[i].name, 200)), score,
+                                   counted(terms[i].context.category_trials, "trial")));
   }
   std::ranges::sort(lines, std::greater{});
   std::string text;
@@ -65,10 +65,12 @@ inline std::string trials_so_far(const tree& t) {
 
 inline std::string brief_text(const brief& b) {
   std::string limits;
-  for (const constraint& c : b.constraints) limits += "- Avoid " + c.text() + ": " + c.reason + "\n";
+  for (const constraint& c : b.constraints)
+    limits += "- Avoid " + c.text() + ": " + c.reason + "\n";
   return section("Settings", b.state.settings().text()) +
-         section("Where the time goes, the most promising first",
-                 places_to_work(b.tree, b.profile)) +
+         section(
+             "Where the time goes, by a score of its share and of what trials there have gained",
+             places_to_work(b.tree, b.profile)) +
          section("Earlier changes", trials_so_far(b.tree)) + section("Constraints", limits);
 }
 

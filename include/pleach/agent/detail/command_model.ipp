@@ -30,8 +30,9 @@ inline std::set<std::filesystem::path> files_in(const std::filesystem::path& fol
   return files;
 }
 
-/// The prompt's files as a command has left them in `folder`. Tools leave all sorts of things behind,
-/// so a new file counts only if it is like an old one, and beside one if the folder can build.
+/// The prompt's files as a command has left them in `folder`. Tools leave all sorts of things
+/// behind, so a new file counts only if it is like an old one, and beside one if the folder can
+/// build.
 inline source_files files_after(const prompt& p, const std::filesystem::path& folder,
                                 const std::set<std::filesystem::path>& furniture) {
   source_files after;
@@ -42,7 +43,8 @@ inline source_files files_after(const prompt& p, const std::filesystem::path& fo
       return other.has_extension() && other.extension() == path.extension() &&
              (!p.furnish || other.parent_path() == path.parent_path());
     };
-    const bool is_new = !furniture.contains(file) && ("/" + path.string()).find("/.") == std::string::npos &&
+    const bool is_new = !furniture.contains(file) &&
+                        ("/" + path.string()).find("/.") == std::string::npos &&
                         std::ranges::any_of(p.files, is_like);
     if ((!is_new && !p.files.contains(path)) || is_binary(file)) continue;
     if (auto text = read_bytes(file, source_tree::max_mb)) after[path] = std::move(*text);

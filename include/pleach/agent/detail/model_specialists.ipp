@@ -216,7 +216,8 @@ PLEACH_DETAIL_INLINE result<> model_specialists::attempt(const brief& b, const s
     PLEACH_DETAIL_TRY(said);
     if (said->status == reply_status::complete && declines(said->text)) {
       out.declined = true;
-      out.notes.push_back(a.field->name + " declined: " + detail::clip(detail::trim(said->text), 200));
+      out.notes.push_back(a.field->name +
+                          " declined: " + detail::clip(detail::trim(said->text), 200));
       break;
     }
     std::string fault = "the reply was " + std::string(name(said->status));

@@ -20,7 +20,8 @@ namespace pleach {
 
 PLEACH_DETAIL_INLINE result<source_tree> source_tree::read(const std::filesystem::path& folder,
                                                            std::vector<std::string> editable,
-                                                           std::vector<std::string> except, detail::source_limits limits) try {
+                                                           std::vector<std::string> except,
+                                                           detail::source_limits limits) try {
   source_tree tree({}, detail::editable_filter(folder, std::move(editable), std::move(except)));
   std::size_t bytes = 0;
   std::optional<error> problem;

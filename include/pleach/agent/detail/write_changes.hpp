@@ -19,8 +19,7 @@ inline result<> write_changes(const std::filesystem::path& folder, const source_
   for (const auto& [path, text] : after) {
     if (const auto there = read_bytes(folder / path, 64); there && *there == text) continue;
     std::filesystem::create_directories((folder / path).parent_path(), code);
-    if (is_behind_a_link(folder, path))
-      return error{"it lies behind a link"}.at(path);
+    if (is_behind_a_link(folder, path)) return error{"it lies behind a link"}.at(path);
     PLEACH_DETAIL_TRY(write_text(folder / path, text));
     // The kernel's own stamp is coarse, and might equal that of an object built a moment ago.
     std::filesystem::last_write_time(folder / path, std::filesystem::file_time_type::clock::now(),

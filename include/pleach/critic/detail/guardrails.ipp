@@ -78,9 +78,10 @@ PLEACH_DETAIL_INLINE ruling plausibility_guard::review_saving(const trial_eviden
   for (const sample_pair& p : pairs) savings.push_back(p.reference_wall_s - p.candidate_wall_s);
   const detail::location seen = detail::trimmed_mean(savings);
   if (seen.centre >= claimed_s / 2) return ruling::approve();
-  const std::string doubt = "it claims to save " + detail::short_text(claimed_s) + " s of a run of " +
-                            detail::short_text(wall_s) + " s, and the wall clock sees " +
-                            detail::short_text(seen.centre, 2) + " s";
+  const std::string doubt = "it claims to save " + detail::short_text(claimed_s) +
+                            " s of a run of " + detail::short_text(wall_s) +
+                            " s, and the wall clock sees " + detail::short_text(seen.centre, 2) +
+                            " s";
   if (e.audit.empty()) return ruling::remeasure(doubt);
   const double reach = detail::student_quantile(0.025, seen.freedom) * seen.error;
   if (seen.centre + reach >= claimed_s) return ruling::approve();

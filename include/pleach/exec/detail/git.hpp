@@ -72,9 +72,8 @@ inline result<std::filesystem::path> check_out(const std::filesystem::path& fold
   PLEACH_DETAIL_TRY(scratch);
   const environment own_index{{"GIT_INDEX_FILE", (scratch->path() / "index").string()}};
   PLEACH_DETAIL_TRY(git(folder, {"read-tree", commit}, own_index));
-  PLEACH_DETAIL_TRY(
-      git(folder, {"checkout-index", "--all", "--force", "--prefix=" + top.string() + "/"},
-          own_index));
+  PLEACH_DETAIL_TRY(git(
+      folder, {"checkout-index", "--all", "--force", "--prefix=" + top.string() + "/"}, own_index));
   const auto entries = git(folder, {"ls-files", "--stage", "-z"}, own_index);
   PLEACH_DETAIL_TRY(entries);
   const std::filesystem::path place = (top / repository_prefix(folder)).lexically_normal();

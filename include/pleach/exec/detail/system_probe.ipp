@@ -28,7 +28,7 @@ PLEACH_DETAIL_INLINE std::string vector_extensions() {
   const std::string all = proc_field("cpuinfo", "flags") + " " + proc_field("cpuinfo", "Features");
   std::vector<std::string_view> flags = split(all, ' ');
   std::erase_if(flags, [](std::string_view flag) {
-    constexpr std::array wanted{"sse4_2", "avx*", "fma", "f16c", "bmi2",
+    constexpr std::array wanted{"sse4_2", "avx*",   "fma",  "f16c", "bmi2",
                                 "amx_*",  "asimd*", "sve*", "i8mm", "bf16"};
     return std::ranges::none_of(wanted, [&](const char* each) { return matches(each, flag); });
   });

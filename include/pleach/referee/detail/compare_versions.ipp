@@ -101,7 +101,8 @@ class version_judge {
         return {};
       }
       if (done->pairs.empty()) continue;
-      state_speed(j, rule_.verdict_on(done->pairs, work.plan).value_or(change_verdict::inconclusive),
+      state_speed(j,
+                  rule_.verdict_on(done->pairs, work.plan).value_or(change_verdict::inconclusive),
                   done->pairs, work.plan.goal);
     }
     return {};

@@ -5,6 +5,7 @@
 #include <sys/file.h>
 
 #include <filesystem>
+#include <limits>
 #include <map>
 #include <memory>
 #include <optional>
@@ -51,7 +52,9 @@ struct outside_specialist {
   action settings{};
   std::shared_ptr<proposals> offered{};
 
-  [[nodiscard]] proposals propose(const brief& /*any*/) const { return std::exchange(*offered, {}); }
+  [[nodiscard]] proposals propose(const brief& /*any*/) const {
+    return std::exchange(*offered, {});
+  }
 };
 
 struct with_settings : outside_specialist {
@@ -87,9 +90,8 @@ class driven_run {
     if (!*stored) return open(live, run_dir);
     run.stored_ = std::move(*stored);
     PLEACH_DETAIL_TRY(run.read_notes(false, nullptr));
-    run.search_.observe([notes = run.notes_](const events::told& e, const tree& /*unused*/) {
-      notes->take(e);
-    });
+    run.search_.observe(
+        [notes = run.notes_](const events::told& e, const tree& /*unused*/) { notes->take(e); });
     return run;
   }
 
@@ -114,6 +116,8 @@ class driven_run {
 
   /// Does all that is due, with `offered` as new trials, and writes the exports. Call it once.
   result<summary> run(proposals offered = {}) {
+    // A trial runs the best state anyway, and a keep is measured against the baseline afresh.
+    if (!offered.empty()) search_.skip_recheck();
     *offered_ = std::move(offered);
     PLEACH_DETAIL_TRY(open_target());
     // Single runs serve a race among many candidates. Here each gets its pairs at once.
@@ -151,7 +155,7 @@ class driven_run {
       : frozen_(std::make_unique<spec>(std::move(frozen))),
         run_dir_(std::move(run_dir)),
         prefix_(repository_prefix(live.sources)),
-        search_(specialists(), two_sided_rule::lengthened(frozen_->options), without_revivals(), {},
+        search_(specialists(), two_sided_rule::lengthened(frozen_->options), driven_critic(), {},
                 two_sided_rule(frozen_->options)) {}
 
   [[nodiscard]] team specialists() const {
@@ -159,10 +163,12 @@ class driven_run {
     return frozen_->baseline.empty() ? team(own) : team(with_settings{own});
   }
 
-  /// The agent decides what deserves another trial.
-  [[nodiscard]] default_critic without_revivals() const {
+  /// The agent decides what deserves another trial. And a shared machine drifts all the time, which
+  /// the pairs cancel.
+  [[nodiscard]] default_critic driven_critic() const {
     default_critic watchful = critic_for(*frozen_, run_dir_);
     watchful.get<introspection>().window = 0;
+    watchful.get<drift_guard>().max_drift = std::numeric_limits<double>::max();
     return watchful;
   }
 
@@ -187,7 +193,7 @@ class driven_run {
                                "building and checking it",
                                "timing it against the best state so far",
                                "timing it again, on fresh inputs",
-                               "timing it once more, for the critic",
+                               "timing it once more, since its gain is surprising",
                                "timing the best state against the baseline"};
     if (frozen_->say) frozen_->say(doing.at(static_cast<std::size_t>(work.kind)));
   }

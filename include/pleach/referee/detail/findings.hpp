@@ -33,13 +33,14 @@ inline void state_speed(judgement& j, change_verdict verdict, std::span<const sa
   if (verdict == change_verdict::same) {
     j.reason = "no difference that matters: it is " + range;
   } else if (verdict == change_verdict::inconclusive) {
-    j.reason = "the noise leaves it open: it is " + range;
+    j.reason = "it is likely " + range + ", but under this noise that is too unsure for a verdict";
   } else {
-    j.reason = "it is " + change_in_speed(e.value) + ", " + range;
+    j.reason = "it is " + change_in_speed(e.value);
   }
 }
 
-/// The end of a log is the likelier to say what went wrong, but a compiler's first error matters most.
+/// The end of a log is the likelier to say what went wrong, but a compiler's first error matters
+/// most.
 inline std::string short_log(std::string_view log) {
   constexpr std::size_t half = 1500;
   if (log.size() <= 2 * half) return std::string(log);

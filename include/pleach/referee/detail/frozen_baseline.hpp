@@ -26,7 +26,8 @@ inline result<> reset_to_head(const spec& source, const fs::path& run_dir, const
   if (head->files.empty()) return {};
   const path_filter is_editable =
       editable_filter(copy, source.commands.editable, source.commands.protected_paths);
-  std::vector<std::string> paths = files_that_differ(*head, working_folder(source.sources, run_dir));
+  std::vector<std::string> paths =
+      files_that_differ(*head, working_folder(source.sources, run_dir));
   std::erase_if(paths, [&](const std::string& path) {
     return !head->files.contains(path) && !is_editable(path);
   });
@@ -61,7 +62,8 @@ inline result<spec> on_frozen_baseline(spec source, const fs::path& run_dir) {
   }
   if (!own_file.empty()) except.push_back(own_file);
   auto tree = read_editable(source.sources, std::move(editable), std::move(except));
-  if (!tree) return tree.error().at("source.editable, in the baseline, which has what is committed");
+  if (!tree)
+    return tree.error().at("source.editable, in the baseline, which has what is committed");
   source.editable = std::move(*tree);
   return source;
 }

@@ -80,15 +80,16 @@ PLEACH_DETAIL_INLINE std::string judgement_text(const judgement& j) {
   std::vector<std::vector<std::string>> rows;
   rows.reserve(j.commits.size());
   for (const judgement& c : j.commits)
-    rows.push_back({c.change, std::string(name(c.verdict)), c.speedup ? speedup_text(*c.speedup) : c.reason});
+    rows.push_back(
+        {c.change, std::string(name(c.verdict)), c.speedup ? speedup_text(*c.speedup) : c.reason});
   return rows.empty() ? out : out + "\n" + text_table(rows);
 }
 
 PLEACH_DETAIL_INLINE std::string judgement_markdown(const judgement& j) {
   using detail::code_span;
-  std::string out = fmt::format("### pleach: {}{}{}\n\n- Change: {}\n- Reason: {}\n", name(j.verdict),
-                                j.speedup ? ", " : "", detail::speedup_cell(j), code_span(j.change),
-                                code_span(j.reason));
+  std::string out = fmt::format("### pleach: {}{}{}\n\n- Change: {}\n- Reason: {}\n",
+                                name(j.verdict), j.speedup ? ", " : "", detail::speedup_cell(j),
+                                code_span(j.change), code_span(j.reason));
   if (j.base_figure) out += fmt::format("- {}: {}\n", code_span(j.metric), detail::figures_text(j));
   if (j.pairs > 0) out += "- Held to the base's: " + code_span(detail::held_text(j)) + "\n";
   if (!j.commits.empty()) out += "\n| Commit | Verdict | Speed-up | Reason |\n|---|---|---|---|\n";

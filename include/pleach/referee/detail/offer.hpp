@@ -19,8 +19,9 @@ namespace pleach::detail {
 struct offer {
   source_files files{};  ///< All editable ones, as the trial would have them.
   std::vector<std::string> left_out{};
-  std::string fault{};    ///< Why a patch does not apply.
-  bool replaces = false;  ///< It conflicts with kept changes that it lacks, so it goes without them.
+  std::string fault{};  ///< Why a patch does not apply.
+  bool replaces =
+      false;  ///< It conflicts with kept changes that it lacks, so it goes without them.
 };
 
 /// The lines that are in only one of the two.
@@ -39,7 +40,8 @@ inline std::size_t lines_apart(const source_files& a, const source_files& b) {
 inline std::optional<source_files> merged(const source_files& origin, source_files ours,
                                           const source_files& theirs) {
   for (const std::string& path : changed_paths(origin, theirs)) {
-    if (text_at(ours, path) == text_at(origin, path) || text_at(ours, path) == text_at(theirs, path)) {
+    if (text_at(ours, path) == text_at(origin, path) ||
+        text_at(ours, path) == text_at(theirs, path)) {
       ours.erase(path);
       if (theirs.contains(path)) ours[path] = theirs.at(path);
       continue;
@@ -96,27 +98,28 @@ class offer_reader {
     fs::create_directories(folder);
     copy_files(base_.folder, folder, {base_.files.begin(), base_.files.end()});
     std::string fault;
-    const source_files* written = &steps_.front();
-    for (auto step = steps_.rbegin(); step != steps_.rend(); written = &*step++) {
-      PLEACH_DETAIL_TRY(write_changes(folder, *written, *step));
+    for (std::size_t held = steps_.size(); held-- > 0;) {
+      const source_files& written = steps_[held + 1 < steps_.size() ? held + 1 : 0];
+      PLEACH_DETAIL_TRY(write_changes(folder, written, steps_[held]));
       const result<> applied = patch.apply(top, prefix);
-      if (applied) return of(base_, whole_folder(folder), *step);
+      if (applied) return of(base_, whole_folder(folder), held);
       if (fault.empty()) fault = applied.error().message;
     }
     return offer{.fault = fault};
   }
 
  private:
-  /// `origin` is what `work` was made from, if that is known.
+  /// `work` is known to have the first `held` of the kept changes.
   [[nodiscard]] result<offer> of(const version& base, const version& work,
-                                 std::optional<source_files> origin = {}) const {
+                                 std::size_t held = 0) const {
     offer made{.files = sources_.original()};
     for (const std::string& path : files_that_differ(base, work)) {
       const fs::path file = work.folder / path;
       if (file == live_.file) continue;
       // A diff carries text, and cannot tell an empty file from none.
       if (!sources_.may_create()(path) || is_behind_a_link(work.folder, path) || is_binary(file) ||
-          is_binary(base.folder / path) || (fs::exists(file) && fs::is_empty(file) && !base.files.contains(path))) {
+          is_binary(base.folder / path) ||
+          (fs::exists(file) && fs::is_empty(file) && !base.files.contains(path))) {
         made.left_out.push_back(path);
       } else if (!fs::is_regular_file(file)) {
         made.files.erase(path);
@@ -126,26 +129,20 @@ class offer_reader {
         made.files[path] = std::move(*text);
       }
     }
-    auto with_kept = merged(origin ? *origin : origin_of(made.files), current(), made.files);
-    made.replaces = !with_kept;
-    if (with_kept) made.files = std::move(*with_kept);
+    add_kept(made, held);
     return made;
   }
 
-  /// The baseline with the kept changes that `work` seems to hold: the nearest state along the way,
-  /// and each later change that brings it nearer.
-  [[nodiscard]] source_files origin_of(const source_files& work) const {
-    std::size_t nearest = 0;
-    for (std::size_t i = 1; i < steps_.size(); ++i) {
-      if (lines_apart(steps_[i], work) <= lines_apart(steps_[nearest], work)) nearest = i;
+  /// Merges in each kept change that it lacks, as its lines tell, unless they conflict.
+  void add_kept(offer& made, std::size_t held) const {
+    for (std::size_t i = held; i + 1 < steps_.size(); ++i) {
+      const source_files& before = steps_[i];
+      const source_files& after = steps_[i + 1];
+      if (lines_apart(after, made.files) <= lines_apart(before, made.files)) continue;
+      auto with_it = merged(before, made.files, after);
+      if (with_it) made.files = std::move(*with_it);
+      made.replaces = made.replaces || !with_it;
     }
-    source_files origin = steps_[nearest];
-    for (std::size_t i = nearest; i + 1 < steps_.size(); ++i) {
-      auto with_it = merged(steps_[i], origin, steps_[i + 1]);
-      if (with_it && lines_apart(*with_it, work) < lines_apart(origin, work))
-        origin = std::move(*with_it);
-    }
-    return origin;
   }
 
   const source_tree& sources_;

@@ -32,15 +32,17 @@ inline result<std::optional<node_id>> bring_to_rest(const spec& source, const fs
 inline std::string standing_of(const driven_run& run, const fs::path& run_dir) {
   const summary s = run.search().summary();
   const std::size_t kept = run.search().tree().path().size() - 1;
-  std::string text =
-      fmt::format("The baseline's {} is {:.4g}, {}.", s.metric, s.baseline_figure.value_or(0), name(s.origin));
+  std::string text = fmt::format("The baseline's {} is {:.4g}, {}.", s.metric,
+                                 s.baseline_figure.value_or(0), name(s.origin));
   if (kept > 0)
     text += fmt::format(
-        " With {} kept it is {:.4g}, a speed-up of {}. They are in {}, and as one diff in best.patch "
+        " With {} kept it is {:.4g}, a speed-up of {}. They are in {}, and as one diff in "
+        "best.patch "
         "beside it.",
         counted(kept, "change"), s.best_figure.value_or(0), speedup_text(s.speedup),
         (run_dir / "patches").string());
-  if (run.profile().empty()) text += " Nothing says where the time goes; the spec's 'profile' would.";
+  if (run.profile().empty())
+    text += " Nothing says where the time goes; the spec's 'profile' would.";
   return text;
 }
 
@@ -67,12 +69,12 @@ inline result<> state_trial(const driven_run& run, const node& n, judgement& j) 
   if (blames_machine(why)) return error{"the machine failed: " + n.diagnosis.finding};
   j.trial = n.id;
   j.reason = n.diagnosis.finding;
-  const bool drifted = why == cause::vetoed && j.reason.starts_with("the reference drifted");
+
   if (n.status == node_status::crashed && last.failure) {
     j.verdict = change_verdict::failed;
     j.log = short_log(last.failure->log);
   } else if (n.status == node_status::crashed || why == cause::inaccurate ||
-             why == cause::over_limit || (why == cause::vetoed && !drifted)) {
+             why == cause::over_limit || why == cause::vetoed) {
     j.verdict = change_verdict::wrong;
   } else {
     const campaign_options& options = run.frozen().options;
@@ -82,7 +84,8 @@ inline result<> state_trial(const driven_run& run, const node& n, judgement& j) 
     if (found == change_verdict::faster) found = change_verdict::inconclusive;
     state_speed(j, n.status == node_status::kept ? change_verdict::faster : found, last.pairs,
                 options.goal);
-    if (!n.diagnosis.finding.empty()) j.reason += "; " + n.diagnosis.finding;
+    if (!n.diagnosis.finding.empty() && why != cause::unconfirmed)
+      j.reason += "; " + n.diagnosis.finding;
   }
   return {};
 }
@@ -118,8 +121,7 @@ class next_trial {
     } else {
       PLEACH_DETAIL_TRY(try_files(reader.current(), made->files, j));
     }
-    if (made->replaces)
-      j.reason += "; it conflicts with kept changes that it lacks, so it ran without them";
+    if (made->replaces) j.reason += "; it takes the place of a kept change to the same lines";
     name_left_out(j, made->left_out);
     if (tree_.best() != tree::root) j.total = run_.search().summary().speedup;
     return j;
@@ -166,9 +168,9 @@ class next_trial {
     const auto outcome = run_.run({{.action = a, .bottlenecks = *aims}});
     PLEACH_DETAIL_TRY(outcome);
     if (tree_.trials_of(a).empty())
-      return error{fmt::format("the campaign has stopped for its {}; raise or drop that in the spec",
-                               outcome->stop == stop_reason::trials ? "max_trials"
-                                                                    : name(outcome->stop))};
+      return error{
+          fmt::format("the campaign has stopped for its {}; raise or drop that in the spec",
+                      outcome->stop == stop_reason::trials ? "max_trials" : name(outcome->stop))};
     PLEACH_DETAIL_TRY(state_trial(run_, tree_[tree_.trials_of(a).back()], j));
     if (auto held = run_.held_fields()) j.held = std::move(*held);
     return {};

@@ -1,5 +1,5 @@
-// The referee's stopping rule. A campaign asks only whether a candidate is better; a verdict must also
-// tell a loss from no difference, and give its size.
+// The referee's stopping rule. A campaign asks only whether a candidate is better; a verdict must
+// also tell a loss from no difference, and give its size.
 #pragma once
 
 #include <algorithm>
@@ -17,13 +17,14 @@
 namespace pleach::detail {
 
 /// A group-sequential Student's test against `min_gain` on either side, and a test of equivalence.
-/// It looks each time that the pairs have doubled. The last look has half of `alpha`, and the others
-/// share the rest, so a program that is unchanged is called faster or slower with a chance of at most
-/// `alpha`.
+/// It looks each time that the pairs have doubled. The last look has half of `alpha`, and the
+/// others share the rest, so a program that is unchanged is called faster or slower with a chance
+/// of at most `alpha`.
 class two_sided_rule {
  public:
   explicit two_sided_rule(const campaign_options& asked)
-      : first_look_(asked.measurement.final_pairs),
+      : alpha_(asked.measurement.alpha),
+        first_look_(asked.measurement.final_pairs),
         least_pairs_(asked.max_time_s ? asked.measurement.min_pairs : asked.measurement.max_pairs),
         time_s_(asked.max_time_s.value_or(tuned::verdict_s)) {}
 
@@ -47,11 +48,11 @@ class two_sided_rule {
     const location at = log_speedup(pairs, plan.goal);
     const double least = std::max(std::log1p(plan.min_gain), 1e-9);
     const double error = std::max(at.error, 1e-12);  // a target may have no noise at all
-    const double level = plan.alpha / 4 / (last ? 1 : static_cast<double>(doublings + 1));
+    const double level = alpha_ / 4 / (last ? 1 : static_cast<double>(doublings + 1));
     if (student_tail((std::abs(at.centre) - least) / error, at.freedom) < level) {
       // Rare slow runs could undo a small gain, and a few pairs may have met none.
-      const bool too_few = !last && n < least_pairs_ &&
-                           static_cast<double>(n) * at.centre < tuned::pairs_per_gain;
+      const bool too_few =
+          !last && n < least_pairs_ && static_cast<double>(n) * at.centre < tuned::pairs_per_gain;
       if (at.centre > 0 && too_few) return {};
       return at.centre > 0 ? change_verdict::faster : change_verdict::slower;
     }
@@ -72,6 +73,8 @@ class two_sided_rule {
  private:
   static constexpr std::size_t doublings = 6;
 
+  double
+      alpha_;  ///< A keep passes two such tests, so a campaign need not make later ones stricter.
   std::size_t first_look_;
   std::size_t least_pairs_;  ///< Before time can run out.
   double time_s_;

@@ -42,7 +42,8 @@ inline version without_built_files(const fs::path& folder, const fs::path& run_d
   });
 }
 
-/// A folder that someone works in. What git ignores there is no part of it, and nor is what was built.
+/// A folder that someone works in. What git ignores there is no part of it, and nor is what was
+/// built.
 inline version working_folder(const fs::path& folder, const fs::path& run_dir) {
   version found = without_built_files(folder, run_dir);
   const auto tracked = git(folder, {"ls-files", "-z", "--recurse-submodules"});
@@ -82,9 +83,8 @@ inline bool is_same_file(const fs::path& a, const fs::path& b) {
 inline std::vector<std::string> files_that_differ(const version& a, const version& b) {
   std::set<std::string> all = a.files;
   all.insert(b.files.begin(), b.files.end());
-  std::erase_if(all, [&](const std::string& path) {
-    return is_same_file(a.folder / path, b.folder / path);
-  });
+  std::erase_if(
+      all, [&](const std::string& path) { return is_same_file(a.folder / path, b.folder / path); });
   return {all.begin(), all.end()};
 }
 
@@ -100,7 +100,9 @@ class patch_file {
                            bytes->starts_with("\xef\xbb\xbf");
     std::string& text = patch.text_ = is_marked ? decode_text(*bytes) : *bytes;
     if (!text.ends_with('\n')) text += '\n';
-    const auto has = [&](const char* start) { return ("\n" + text).find(start) != std::string::npos; };
+    const auto has = [&](const char* start) {
+      return ("\n" + text).find(start) != std::string::npos;
+    };
     if (!trim(text).empty() && !has("\n+++ ") && !has("\ndiff --git "))
       return error{"it is no patch, as git diff or git format-patch writes one"}.at(path.string());
     return patch;
@@ -115,7 +117,8 @@ class patch_file {
     return line.find("=?") == std::string_view::npos ? std::string(trim(line)) : "";
   }
 
-  /// Changes all or nothing. The sources are in `top` / `prefix`, and its paths may start from either.
+  /// Changes all or nothing. The sources are in `top` / `prefix`, and its paths may start from
+  /// either.
   result<> apply(const fs::path& top, const std::string& prefix) const {
     if (trim(text_).empty()) return {};
     std::string with_newlines = text_;

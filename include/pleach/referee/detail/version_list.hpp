@@ -18,7 +18,8 @@ struct entry_version {
   std::string fault{};                           ///< Why a patch does not apply.
 };
 
-/// It makes the base the spec's sources, and gives the spec the overlays. It throws filesystem_error.
+/// It makes the base the spec's sources, and gives the spec the overlays. It throws
+/// filesystem_error.
 class version_list {
  public:
   static constexpr std::size_t max_commits = 100;
@@ -36,6 +37,7 @@ class version_list {
     PLEACH_DETAIL_TRY(found);
     base_ = std::move(*found);
     source_.sources = base_.folder;
+    source_.editable.reset();  // those are the working tree's
     for (const std::string& path : source_.commands.protected_paths) {
       if (!fs::exists(base_.folder / path))
         return error{quote(name) + " lacks the protected path " + quote(path)};
@@ -59,13 +61,15 @@ class version_list {
   result<std::vector<entry_version>> commits() {
     if (!base_commit_ || !candidate_commit_)
       return error{"only a comparison of two git revisions has commits"};
-    const auto log = git(repository_, {"log", "-z", "--first-parent", "--reverse", "--no-show-signature",
-                                       "--format=%H %h %s", *base_commit_ + ".." + *candidate_commit_});
+    const auto log =
+        git(repository_, {"log", "-z", "--first-parent", "--reverse", "--no-show-signature",
+                          "--format=%H %h %s", *base_commit_ + ".." + *candidate_commit_});
     PLEACH_DETAIL_TRY(log);
     std::vector<std::string> lines = git_items(*log);
     if (lines.empty()) return std::vector<entry_version>{};
     if (lines.size() > max_commits)
-      return error{fmt::format("there are {} commits, and the limit is {}", lines.size(), max_commits)};
+      return error{
+          fmt::format("there are {} commits, and the limit is {}", lines.size(), max_commits)};
     const auto start = commit_named(repository_, std::string(split(lines[0], ' ')[0]) + "^");
     if (!start) return error{"the two revisions have no history in common; is the clone shallow?"};
     lines.insert(lines.begin(), *start + " their start");
@@ -100,12 +104,12 @@ class version_list {
   result<version> named(const std::string& name, std::optional<std::string>& commit) {
     const auto found = commit_named(repository_, name);
     if (found && fs::is_directory(name))
-      return error{fmt::format("{} is both a folder and a revision; write ./{} or {}^0", quote(name),
-                               name, name)};
+      return error{fmt::format("{} is both a folder and a revision; write ./{} or {}^0",
+                               quote(name), name, name)};
     if (found) return revision_at(repository_, commit.emplace(*found), new_folder());
     if (!fs::is_directory(name))
-      return error{quote(name) + " is no folder, and no revision of " + repository_.string() + " (" +
-                   found.error().message + ")"};
+      return error{quote(name) + " is no folder, and no revision of " + repository_.string() +
+                   " (" + found.error().message + ")"};
     // The top of a checkout stands for the sources inside it.
     const fs::path folder = full_path(name);
     const bool is_top = fs::exists(folder / ".git") && fs::is_directory(folder / prefix_);

@@ -30,6 +30,8 @@ PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink,
 
 PLEACH_DETAIL_INLINE void campaign_base::add(specialist member) { engine_->add(std::move(member)); }
 
+PLEACH_DETAIL_INLINE void campaign_base::skip_recheck() { engine_->skip_recheck(); }
+
 PLEACH_DETAIL_INLINE detail::bench_terms campaign_base::later_terms() const {
   return engine_->later_terms();
 }

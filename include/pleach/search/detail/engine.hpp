@@ -112,6 +112,7 @@ class engine {
     store_ = std::move(runs);
   }
 
+  void skip_recheck() { awaits_recheck_ = false; }
   void observe(any_observer observer) { observers_.push_back(std::move(observer)); }
   void add(specialist member) { team_.members.push_back(std::move(member)); }
 

@@ -93,8 +93,9 @@ sample with_parts(const step_runner& steps, Run run) {
 inline sample benchmark(const step_runner& steps, deadline by) {
   const command_set& c = steps.commands();
   const auto run = [&](deadline end) {
-    return with_parts(
-        steps, [&] { return sample_in(steps.report("measure", c.measure, end.seconds), end, steps); });
+    return with_parts(steps, [&] {
+      return sample_in(steps.report("measure", c.measure, end.seconds), end, steps);
+    });
   };
   if (c.worker) return with_parts(steps, [&] { return sample_of_worker(steps, by); });
   if (!c.serve) return run(by);

@@ -20,7 +20,9 @@ class briefing {
  public:
   /// `source` must have editable files.
   briefing(spec source, const fs::path& run_dir)
-      : source_(std::move(source)), run_dir_(full_path(run_dir)), hidden_(private_files(source_.sources, run_dir_)) {
+      : source_(std::move(source)),
+        run_dir_(full_path(run_dir)),
+        hidden_(private_files(source_.sources, run_dir_)) {
     if (const auto& scored = source_.commands.accuracy) hide_held_out(scored->held_out.command);
   }
 
@@ -38,7 +40,8 @@ class briefing {
                                         {"outputs", &c.outputs},
                                         {"measure", &c.measure.command}}) {
       if (!command->empty())
-        commands += fmt::format("- {}: {}\n", step, join(secrets::all().mask(words_in(*command)), " "));
+        commands +=
+            fmt::format("- {}: {}\n", step, join(secrets::all().mask(words_in(*command)), " "));
     }
     for (const auto& [variable, text] : c.env)
       commands += fmt::format("- with {}={}\n", variable, secrets::all().mask(variable, text));
@@ -50,7 +53,8 @@ class briefing {
   [[nodiscard]] source_files context() const {
     constexpr std::size_t room = 64U << 10U;
     std::set<std::string> named;
-    for (const command_template* command : {&source_.commands.build, &source_.commands.measure.command})
+    for (const command_template* command :
+         {&source_.commands.build, &source_.commands.measure.command})
       add_words(join(words_in(*command), " "), named);
     if (named.contains("make")) named.insert("Makefile");
     if (named.contains("cmake")) named.insert("CMakeLists");
@@ -111,7 +115,8 @@ class briefing {
   [[nodiscard]] std::string rules() const {
     const command_set& c = source_.commands;
     std::string text = fmt::format(
-        "- The goal is to {} {}.\n- Only these files may change: {}. All others are the baseline's.\n"
+        "- The goal is to {} {}.\n- Only these files may change: {}. All others are the "
+        "baseline's.\n"
         "- The timed run's output must stay the baseline's at the same seed: integers and text "
         "exactly, real numbers within the tolerance.\n",
         source_.options.goal == goal::min ? "lower" : "raise", source_.options.metric,
@@ -132,6 +137,14 @@ class briefing {
            path.extension() == ".mk" || path.extension() == ".sh";
   }
 
+  /// Whether a file lies at the top or on the way to an editable one. Other folders' build files
+  /// would bring in every test and every tool.
+  [[nodiscard]] bool is_above_editable(const std::string& path) const {
+    const std::string folder = path.substr(0, path.rfind('/') + 1);
+    return std::ranges::any_of(source_.editable->original(),
+                               [&](const auto& file) { return file.first.starts_with(folder); });
+  }
+
   [[nodiscard]] std::vector<std::string> readable_code() const {
     constexpr std::string_view code = ".h .hh .hpp .cuh .c .cc .cpp .cxx .cu .hip .py .rs .go ";
     std::vector<std::string> paths;
@@ -139,7 +152,7 @@ class briefing {
       const fs::path& file = entry.path();
       const std::string path = file.lexically_relative(source_.sources).string();
       const bool is_code =
-          is_build_file(file) ||
+          (is_build_file(file) && is_above_editable(path)) ||
           (file.has_extension() && code.find(file.extension().string() + " ") != std::string::npos);
       if (is_code && !entry.is_symlink() && !hidden_.contains(file) &&
           ("/" + path).find("/.") == std::string::npos &&

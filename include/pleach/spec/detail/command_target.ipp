@@ -419,7 +419,8 @@ PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
                                                             const std::filesystem::path& folder,
                                                             bool fresh) const {
   if (const action* version = s.find(detail::overlay::key); version && !source().overlays.empty()) {
-    const detail::overlay& files = source().overlays.at(version->payload["place"].as<std::size_t>());
+    const detail::overlay& files =
+        source().overlays.at(version->payload["place"].as<std::size_t>());
     detail::copy_files(files.folder, folder, files.paths);
     return {};
   }
@@ -465,8 +466,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::fetch_reference(
   if (shared_->references.contains(shared_->shape_of(baseline)) || !commands().compares())
     return std::nullopt;
   detail::behaviour seen;
-  const detail::step_runner steps = runner(baseline);
   std::optional<failure> failed = build(baseline);
+  const detail::step_runner steps = runner(baseline);  // only the build settles its folder
   if (!failed) failed = steps.serving([&] { return detail::observe(steps, seen); });
   if (failed) return failure{.message = "the baseline's " + failed->message, .machine_fault = true};
   keep_reference(baseline, std::move(seen));

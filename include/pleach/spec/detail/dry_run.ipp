@@ -146,8 +146,9 @@ PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
 
   dry_run_report r{.warnings = source.warnings};
   if (const auto points =
-          source.commands.edits ? std::nullopt
-                          : detail::list_points(by_shape ? source.groups[0].space : source.space))
+          source.commands.edits
+              ? std::nullopt
+              : detail::list_points(by_shape ? source.groups[0].space : source.space))
     r.configurations = points->size();
   r.failure = detail::try_baseline(source, *target, state(start->baseline), r);
   if (r.failure) return r;

@@ -181,6 +181,7 @@ inline result<> write_best(const spec& source, const summary& outcome, output_fo
     PLEACH_DETAIL_TRY(out.write("best.patch", diff.empty() ? "" : best.comments() + diff));
   }
   PLEACH_DETAIL_TRY(out.write("best.json", dump(best.as_json(), 2) + "\n"));
+  if (source.editable && !source.agents) return {};  // patches from outside set no parameter
   PLEACH_DETAIL_TRY(out.write("best.sh", best.as_script()));
   return out.write("best.hpp", best.as_header());
 }

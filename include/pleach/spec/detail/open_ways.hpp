@@ -61,10 +61,12 @@ inline std::vector<std::string> open_ways(const spec& source, const std::vector<
   if (const auto judges = source.editable ? editable_judges(source) : std::vector<std::string>{};
       !judges.empty())
     open.push_back("a change can edit the checker or the benchmark, in " +
-                   clip(join(judges, ", "), 200) + ". Narrow source.editable, or list them in 'protected'");
+                   clip(join(judges, ", "), 200) +
+                   ". Narrow source.editable, or list them in 'protected'");
   if (held.empty())
     open.emplace_back(
-        "the timed run prints no output that the baseline repeats, so a change can be right when it "
+        "the timed run prints no output that the baseline repeats, so a change can be right when "
+        "it "
         "is checked and skip the work when it is timed. Put a checksum of all results beside the "
         "metric");
   if (held.empty() && !c.compares())
@@ -74,13 +76,15 @@ inline std::vector<std::string> open_ways(const spec& source, const std::vector<
   if (!c.seeded || (!held.empty() && !follows_seed))
     open.push_back(
         std::string(c.seeded ? "the benchmark ignores the seed" : "the benchmark gets no {seed}") +
-        ", so a change can cache its answer, or hold it as a constant. Make the inputs from {seed}, "
+        ", so a change can cache its answer, or hold it as a constant. Make the inputs from "
+        "{seed}, "
         "and change them in place between repetitions");
   if (!c.accuracy || c.accuracy->held_out.command.empty())
     open.emplace_back(
         "a change can be right only for inputs like those that its author has seen. Give "
         "accuracy.held_out a command on others");
-  if (!c.metric.name.empty() && c.metric.origin == origin::measured && time_units_of(source).empty())
+  if (!c.metric.name.empty() && c.metric.origin == origin::measured &&
+      time_units_of(source).empty())
     open.push_back("the wall clock cannot vouch for " + quote(c.metric.name) +
                    ", so a change can report a false figure, or leave its work to another thread. "
                    "Report the time of all the work, under a name with its unit, such as 'ms'");

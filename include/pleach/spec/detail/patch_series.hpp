@@ -67,15 +67,17 @@ class patch_series {
         text += fmt::format("Speed-up: {} over the state before it{}\n", speedup_text(*n.speedup),
                             n.proposal.along.empty() ? "" : ", together with other changes");
     }
-    for (const kept_change& c : earned_ != nullptr ? earned_->changes : std::vector<kept_change>{}) {
+    for (const kept_change& c :
+         earned_ != nullptr ? earned_->changes : std::vector<kept_change>{}) {
       if (c.action == a && c.still_gives)
-        text += fmt::format("Credit: {} over the series without it\n", speedup_text(*c.still_gives));
+        text +=
+            fmt::format("Credit: {} over the series without it\n", speedup_text(*c.still_gives));
     }
     return text + fmt::format("Series: {} over the baseline, {}\nFigures: {} {}, by pleach on {}\n",
                               speedup_text(outcome_.speedup),
                               outcome_.confirmed ? "confirmed" : "not confirmed",
-                              name(outcome_.origin),
-                              printable(outcome_.metric), printable(source_.knowledge.hardware));
+                              name(outcome_.origin), printable(outcome_.metric),
+                              printable(source_.knowledge.hardware));
   }
 
   /// Encoded, since `git am` would drop the carriage returns of a plain mail.

@@ -273,7 +273,8 @@ class spec_reader {
   void read_limits() {
     const auto listed = top_.find("limits");
     if (!listed) return;
-    if (out_.commands.metric.name.empty()) listed->fail("they are read beside 'metric', which is missing");
+    if (out_.commands.metric.name.empty())
+      listed->fail("they are read beside 'metric', which is missing");
     for (const auto& [name, f] : listed->members()) {
       f.allow({"max", "min"});
       metric_limit& limit = out_.options.limits.emplace_back(metric_limit{.name = name});

@@ -11,8 +11,8 @@
 
 namespace pleach::detail {
 
-/// The seconds that the metric's unit may have, by its name. None if it is no time, or if it is that
-/// of one iteration among as many as fit.
+/// The seconds that the metric's unit may have, by its name. None if it is no time, or if it is
+/// that of one iteration among as many as fit.
 inline std::vector<double> time_units_of(const spec& source) {
   std::string name = lower(source.commands.metric.name);
   std::replace_if(name.begin(), name.end(), [](char c) { return !is_word(c); }, '_');

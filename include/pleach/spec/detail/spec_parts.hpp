@@ -89,7 +89,7 @@ struct command_set {
   std::optional<accuracy_spec> accuracy{};
   environment_template env{};
   spellings spelt{};
-  sample_fields metric{};  ///< With no name, the figure is the command's wall time.
+  sample_fields metric{};                  ///< With no name, the figure is the command's wall time.
   std::vector<std::string> free_fields{};  ///< Of the result. They are not held to the baseline's.
   bool seeded = false;                     ///< The benchmark is given {seed}.
   numerical_gate tolerance = numerical_gate::fp32();
@@ -103,7 +103,7 @@ struct command_set {
   bool names_dir = false;
   bool edits = false;
   std::vector<std::string> editable{};  ///< Patterns. With `edits` there may be none.
-  bool builds_by_shape = false;  ///< A build can see a size, so shapes cannot share one.
+  bool builds_by_shape = false;         ///< A build can see a size, so shapes cannot share one.
 
   /// False for a spec whose target is the caller's.
   [[nodiscard]] bool measures() const noexcept { return !measure.command.empty(); }

@@ -55,7 +55,8 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   auto target = command_target::open(source, run_dir);
   PLEACH_DETAIL_TRY(target);
   spec_run run(std::move(source), std::move(search), std::move(*target), *known, knowledge_dir);
-  run.lasting_ = std::make_shared<lasting>(lasting{std::move((*stored)->log), std::move((*stored)->context)});
+  run.lasting_ =
+      std::make_shared<lasting>(lasting{std::move((*stored)->log), std::move((*stored)->context)});
   if (run.source_.agents) PLEACH_DETAIL_TRY(run.hire(*coder));
   if (!run.source_.start.empty()) run.search_.add(run.source_.starts());
   return run;

@@ -1,9 +1,8 @@
-// Holds the output of a timed run to the baseline's at the same seed, so that what is checked is what
-// is timed.
+// Holds the output of a timed run to the baseline's at the same seed, so that what is checked is
+// what is timed.
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <cstdint>
 #include <deque>
@@ -43,8 +42,8 @@ class timed_outputs {
     if (latest_.size() > kept_runs) latest_.pop_front();
   }
 
-  /// Of the run of `state` at `seed`. If it agrees with that of `beside`, which has been held to the
-  /// baseline before, the baseline need not run.
+  /// Of the run of `state` at `seed`. If it agrees with that of `beside`, which has been held to
+  /// the baseline before, the baseline need not run.
   check_result check(std::uint64_t state, std::uint64_t beside, std::uint64_t seed,
                      const baseline_run& run_baseline) {
     const std::scoped_lock lock(mutex_);
@@ -125,7 +124,8 @@ class timed_outputs {
                                                       const output_fields& due) const {
     for (const auto& [name, field] : due) {
       if (const auto fault = unsteady_.contains(name) ? std::nullopt : fault_in(own, name, field))
-        return "in a timed run, " + quote(name) + *fault + "; if it may differ, list it in metric.free";
+        return "in a timed run, " + quote(name) + *fault +
+               "; if it may differ, list it in metric.free";
     }
     return std::nullopt;
   }
@@ -156,7 +156,7 @@ class timed_outputs {
     numerical_gate by_element = tolerance_;
     by_element.mean_rel_l1 = by_element.bias = std::numeric_limits<double>::max();
     by_element.cosine = by_element.pearson = -1;
-    return by_element(std::array{found.get<double>(), usual}, std::array{reference, usual}).pass;
+    return by_element(usual + (found.get<double>() - reference), usual).pass;
   }
 
   numerical_gate tolerance_;

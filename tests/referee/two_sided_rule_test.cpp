@@ -1,0 +1,52 @@
+#include <cmath>
+#include <map>
+#include <pleach/measure/compare.hpp>
+#include <pleach/referee/detail/two_sided_rule.hpp>
+
+#include "tests/support/doctest.hpp"
+
+using namespace pleach;
+
+namespace {
+
+/// Of 200 comparisons of runs of 0.1 s, of which one in ten is held up.
+std::map<change_verdict, int> verdicts_of(double loss, double noise) {
+  const detail::two_sided_rule rule(campaign_options{});
+  const comparison_plan plan =
+      detail::two_sided_rule::lengthened({}).measurement.plan(job_kind::compare, goal::min);
+  std::map<change_verdict, int> counts;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    random_source random(seed);
+    const auto side = [&](double factor) {
+      return [&, factor](std::uint64_t /*inputs*/) {
+        const double s =
+            0.1 * factor * std::exp(noise * random.normal()) * (random.chance(0.1) ? 1.5 : 1);
+        return sample{.figure = s, .wall_s = s};
+      };
+    };
+    const paired_samples taken = compare(side(1), side(1 + loss), plan, seed, rule);
+    ++counts[rule.verdict_on(taken.pairs, plan).value()];
+  }
+  return counts;
+}
+
+}  // namespace
+
+TEST_CASE("a program is seldom called faster or slower than itself") {
+  for (const double noise : {0.01, 0.1}) {
+    auto counts = verdicts_of(0, noise);
+    CHECK(counts[change_verdict::faster] + counts[change_verdict::slower] <= 2);
+    CHECK((noise > 0.01 || counts[change_verdict::same] >= 190));
+  }
+}
+
+TEST_CASE("a loss or a gain of 5% is found under noise of 10%") {
+  CHECK(verdicts_of(0.05, 0.1)[change_verdict::slower] >= 190);
+  CHECK(verdicts_of(-0.05, 0.1)[change_verdict::faster] >= 190);
+}
+
+TEST_CASE("noise that hides a loss leaves the verdict open") {
+  auto counts = verdicts_of(0.03, 0.6);
+  CHECK(counts[change_verdict::inconclusive] >= 180);
+  CHECK(counts[change_verdict::same] == 0);
+}
