@@ -1,5 +1,5 @@
 """How often `pleach compare` errs on a busy machine: on a real program against itself, and against
-a copy that does 5% more work.
+a copy that does 5% more work. Each core has a comparison, and a noisy neighbour runs beside them.
 
 usage: verdicts.py PLEACH [--same N] [--slower N]
 """
@@ -13,6 +13,8 @@ import sys
 import tempfile
 import time
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,11 +25,11 @@ PROGRAM = r"""
 #include <time.h>
 #include <zlib.h>
 int main(int count, char** v) {
-  static unsigned char text[40000], packed[50000];
+  static unsigned char text[8000], packed[9000];
   unsigned long checksum = 0;
   struct timespec start, end;
   srand48(atol(v[1]));
-  for (int i = 0; i < 40000; ++i) text[i] = "etaoin shrdlu"[lrand48() % 13];
+  for (int i = 0; i < 8000; ++i) text[i] = "etaoin shrdlu"[lrand48() % 13];
   clock_gettime(CLOCK_MONOTONIC, &start);
   for (int pass = 0; pass < PASSES; ++pass) {
     unsigned long size = sizeof packed;
@@ -59,9 +61,10 @@ while True:
 
 
 def compared(pleach: Path, folder: Path, passes: int, seed: int) -> dict[str, Any]:
-    (folder / "spec.json").write_text(json.dumps({**SPEC, "seed": seed}))
+    spec = folder / f"{passes}-{seed}.json"
+    spec.write_text(json.dumps({**SPEC, "seed": seed}))
     start = time.monotonic()
-    command = [str(pleach), "compare", "spec.json", "20", str(passes), "--json"]
+    command = [str(pleach), "compare", spec.name, "20", str(passes), "--json"]
     ran = subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False)
     if not ran.stdout:
         sys.exit(ran.stderr)
@@ -87,22 +90,21 @@ def main() -> None:
     parser.add_argument("--slower", type=int, default=20)
     asked = parser.parse_args()
     pleach = asked.pleach.resolve()
-    cores = os.sched_getaffinity(0)
-    neighbours = [subprocess.Popen([sys.executable, "-c", NEIGHBOUR]) for _ in cores]
+    cores = len(os.sched_getaffinity(0))
+    neighbour = subprocess.Popen([sys.executable, "-c", NEIGHBOUR])
     try:
-        with tempfile.TemporaryDirectory() as name:
+        with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(cores) as pool:
             folder = Path(name)
             for passes in (20, 21):
                 (folder / str(passes)).mkdir()
                 (folder / str(passes) / "main.c").write_text(f"#define PASSES {passes}{PROGRAM}")
             for title, passes, count in [("5% more", 21, asked.slower), ("itself", 20, asked.same)]:
                 if count > 0:
-                    found = [compared(pleach, folder, passes, seed) for seed in range(count)]
+                    found = list(pool.map(partial(compared, pleach, folder, passes), range(count)))
                     report(title, found, 20 / passes)
     finally:
-        for process in neighbours:
-            process.kill()
-            process.wait()
+        neighbour.kill()
+        neighbour.wait()
 
 
 if __name__ == "__main__":

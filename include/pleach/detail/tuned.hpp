@@ -44,6 +44,8 @@ inline constexpr double tail_margin = 0.3;
 inline constexpr double tail_runs = 3;
 /// A gain of g is erased if one run in 4 / g takes five times as long. So it takes this / g pairs.
 inline constexpr double pairs_per_gain = 1.2;
+/// For fresh pairs that need only agree with a verdict. They still stop nine false ones in ten.
+inline constexpr double agreeing_alpha = 0.2;
 /// The level of the test for what one side leaves behind. Each comparison makes several.
 inline constexpr double carry_over_level = 0.005;
 /// A lag after a switch shows in a reported speed-up once it is this part of the gain.

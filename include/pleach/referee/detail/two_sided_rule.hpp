@@ -48,7 +48,9 @@ class two_sided_rule {
     const location at = log_speedup(pairs, plan.goal);
     const double least = std::max(std::log1p(plan.min_gain), 1e-9);
     const double error = std::max(at.error, 1e-12);  // a target may have no noise at all
-    const double level = alpha_ / 4 / (last ? 1 : static_cast<double>(doublings + 1));
+    // A campaign marks its second test by a stricter level. But here the first was a whole test too.
+    const double alpha = plan.alpha < alpha_ ? tuned::agreeing_alpha : alpha_;
+    const double level = alpha / 4 / (last ? 1 : static_cast<double>(doublings + 1));
     if (student_tail((std::abs(at.centre) - least) / error, at.freedom) < level) {
       // Rare slow runs could undo a small gain, and a few pairs may have met none.
       const bool too_few =
@@ -73,8 +75,7 @@ class two_sided_rule {
  private:
   static constexpr std::size_t doublings = 6;
 
-  double
-      alpha_;  ///< A keep passes two such tests, so a campaign need not make later ones stricter.
+  double alpha_;
   std::size_t first_look_;
   std::size_t least_pairs_;  ///< Before time can run out.
   double time_s_;
