@@ -9,8 +9,8 @@ using namespace pleach;
 
 namespace {
 
-/// Of 200 comparisons of runs of 0.1 s, of which one in ten is held up.
-std::map<change_verdict, int> verdicts_of(double loss, double noise) {
+/// Of 200 comparisons of runs of 0.1 s, of which some are held up.
+std::map<change_verdict, int> verdicts_of(double loss, double noise, double held_up = 0.1) {
   const detail::two_sided_rule rule(campaign_options{});
   const comparison_plan plan =
       detail::two_sided_rule::lengthened({}).measurement.plan(job_kind::compare, goal::min);
@@ -20,7 +20,7 @@ std::map<change_verdict, int> verdicts_of(double loss, double noise) {
     const auto side = [&](double factor) {
       return [&, factor](std::uint64_t /*inputs*/) {
         const double s =
-            0.1 * factor * std::exp(noise * random.normal()) * (random.chance(0.1) ? 1.5 : 1);
+            0.1 * factor * std::exp(noise * random.normal()) * (random.chance(held_up) ? 1 + 2 * random.uniform() : 1);
         return sample{.figure = s, .wall_s = s};
       };
     };
@@ -49,4 +49,10 @@ TEST_CASE("noise that hides a loss leaves the verdict open") {
   auto counts = verdicts_of(0.03, 0.6);
   CHECK(counts[change_verdict::inconclusive] >= 180);
   CHECK(counts[change_verdict::same] == 0);
+}
+
+TEST_CASE("a loss of 5% is found where four runs in five are held up") {
+  CHECK(verdicts_of(0.05, 0.01, 0.8)[change_verdict::slower] >= 190);
+  auto counts = verdicts_of(0, 0.01, 0.8);
+  CHECK(counts[change_verdict::faster] + counts[change_verdict::slower] <= 2);
 }

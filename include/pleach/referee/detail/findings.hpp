@@ -19,12 +19,12 @@ inline std::string change_in_speed(double speedup) {
 }
 
 /// Fills in a verdict on speed, and the figures behind it.
-inline void state_speed(judgement& j, change_verdict verdict, std::span<const sample_pair> pairs,
-                        goal aim) {
+inline void state_speed(judgement& j, change_verdict verdict, std::span<const sample_pair> all, goal aim) {
+  const std::vector<sample_pair> pairs = steadiest(all, aim);
   const estimate e = speedup_of(pairs, aim);
   j.verdict = verdict;
   j.speedup = e;
-  j.pairs = pairs.size();
+  j.pairs = all.size();
   j.base_figure = median_of(pairs, &sample_pair::reference);
   j.candidate_figure =
       figure_after(*j.base_figure, e.value, aim, median_of(pairs, &sample_pair::candidate));

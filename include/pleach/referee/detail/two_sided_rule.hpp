@@ -13,8 +13,25 @@
 #include <pleach/referee/judgement.hpp>
 #include <pleach/search/options.hpp>
 #include <span>
+#include <vector>
 
 namespace pleach::detail {
+
+/// The pairs or, if that at least halves the error, each side's best run in each block of them. On a
+/// crowded machine most runs are held up, by any amount, and the few that are not are alike.
+inline std::vector<sample_pair> steadiest(std::span<const sample_pair> pairs, goal aim) {
+  constexpr std::size_t block = 16, least_blocks = 12;
+  const std::vector<sample_pair> all(pairs.begin(), pairs.end());
+  if (pairs.size() < block * least_blocks || tail_of(pairs, aim).is_convincing()) return all;
+  const auto better = [&](double a, double b) { return aim == goal::min ? std::min(a, b) : std::max(a, b); };
+  std::vector<sample_pair> bests;
+  for (std::size_t i = 0; i < pairs.size() - pairs.size() % block; ++i) {
+    if (i % block == 0) bests.push_back(pairs[i]);
+    bests.back().reference = better(bests.back().reference, pairs[i].reference);
+    bests.back().candidate = better(bests.back().candidate, pairs[i].candidate);
+  }
+  return 2 * log_speedup(bests, aim).error < log_speedup(all, aim).error ? bests : all;
+}
 
 /// A group-sequential Student's test against `min_gain` on either side, and a test of equivalence.
 /// It looks each time that the pairs have doubled. The last look has half of `alpha`, and the
@@ -45,7 +62,7 @@ class two_sided_rule {
     const bool last = n >= plan.max_pairs || (spent_s >= time_s_ && n >= least_pairs_);
     if (!last && (n % first_look_ != 0 || !std::has_single_bit(n / first_look_))) return {};
 
-    const location at = log_speedup(pairs, plan.goal);
+    const location at = log_speedup(steadiest(pairs, plan.goal), plan.goal);
     const double least = std::max(std::log1p(plan.min_gain), 1e-9);
     const double error = std::max(at.error, 1e-12);  // a target may have no noise at all
     // A campaign marks its second test by a stricter level. But here the first was a whole test too.
