@@ -6,7 +6,7 @@ if(NOT TARGET pleach::tune)
 endif()
 
 pleach_program(pleach_cli main.cpp
-  attribute.cpp gate.cpp metric.cpp port.cpp profile.cpp referee.cpp replay.cpp replay_shapes.cpp
+  attribute.cpp gate.cpp metric.cpp onnx.cpp port.cpp profile.cpp referee.cpp replay.cpp replay_shapes.cpp
   report.cpp study.cpp tune.cpp)
 pleach_embed(pleach_cli skill ${CMAKE_CURRENT_SOURCE_DIR}/skill)
 target_link_libraries(pleach_cli PRIVATE CLI11::CLI11)

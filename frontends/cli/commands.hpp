@@ -57,6 +57,12 @@ struct skill_arguments {
 };
 pleach::result<int> skill(const skill_arguments& arguments);
 
+struct onnx_arguments {
+  std::vector<std::string> words;
+  bool json = false;
+};
+pleach::result<int> onnx(const onnx_arguments& arguments);
+
 struct work_arguments {
   std::string spec;
   std::string job;

@@ -69,6 +69,13 @@ void add_report(program& p) {
   sub.add_option("--dot", a.dot, "Also write the tree for Graphviz");
 }
 
+void add_onnx(program& p) {
+  auto [sub, a] = p.add("onnx", "Make an ONNX model faster at a fixed accuracy", cli::onnx);
+  sub.prefix_command();
+  sub.set_help_flag();  // the module has its own
+  sub.parse_complete_callback([&sub = sub, &a = a] { a.words = sub.remaining(); });
+}
+
 void add_work(program& p) {
   auto [sub, a] = p.add("work", "Do one job of a campaign on a Slurm node", cli::work);
   sub.group("");  // only `tune` starts it
@@ -196,9 +203,10 @@ int main(int argc, char** argv) {
   return console::run_program(
       "Finds the changes that make a program faster, with evidence.", "pleach", argc, argv,
       [](program& p) {
-        for (const auto add : {add_tune, add_compare, add_next, add_try, add_credit, add_skill,
-                               add_report, add_replay, add_attribute, add_study, add_trajectory,
-                               add_port, add_profile, add_metric, add_gate, add_work})
+        for (const auto add :
+             {add_tune, add_compare, add_next, add_try, add_credit, add_skill, add_onnx, add_report,
+              add_replay, add_attribute, add_study, add_trajectory, add_port, add_profile,
+              add_metric, add_gate, add_work})
           add(p);
       });
 }

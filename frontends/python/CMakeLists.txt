@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(pleach_python LANGUAGES C CXX)
 
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module ${SKBUILD_SABI_COMPONENT})
 find_package(nanobind CONFIG REQUIRED)
 
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
@@ -18,7 +18,8 @@ else()
   install(TARGETS pleach_cli DESTINATION ${SKBUILD_SCRIPTS_DIR})
 endif()
 
-nanobind_add_module(_core NB_SUPPRESS_WARNINGS module/module.cpp)
+# With its back end in a package of its own, one module serves every Python from 3.10 on.
+nanobind_add_module(_core BACKEND_MODULE nanobind_backend NB_SUPPRESS_WARNINGS module/module.cpp)
 target_link_libraries(_core PRIVATE pleach::compiled)
 # It only converts values, and more optimisation would double its time to compile.
 target_compile_options(_core PRIVATE -Og)

@@ -73,3 +73,16 @@ def test_bad_shapes_and_a_failing_baseline_are_named():
         pleach.tune_shapes(time_of, SPACE, [{"m": 8}, {"n": 8}])
     with pytest.raises(pleach.Error, match="failed on m=32: measure: ZeroDivisionError"):
         pleach.tune_shapes(lambda c, s: 1 / abs(s["m"] - 32), SPACE, SHAPES, progress=False)
+
+
+def test_a_stored_table_loads(tmp_path):
+    def measure(config, shape):
+        return 1 + abs(config["tile"] - shape["m"])
+
+    shapes = [{"m": 8}, {"m": 32}]
+    pleach.tune_shapes(measure, {"tile": [16, 8, 32]}, shapes, dir=tmp_path, progress=False)
+    for path in (tmp_path, tmp_path / "dispatch.json"):
+        table = pleach.read_dispatch(path)
+        assert [table.at(m=m)["tile"] for m in (8, 32, 9)] == [8, 32, 16]
+    with pytest.raises(pleach.Error, match="missing.json"):
+        pleach.read_dispatch(tmp_path / "missing.json")

@@ -19,8 +19,8 @@ std::map<change_verdict, int> verdicts_of(double loss, double noise, double held
     random_source random(seed);
     const auto side = [&](double factor) {
       return [&, factor](std::uint64_t /*inputs*/) {
-        const double s =
-            0.1 * factor * std::exp(noise * random.normal()) * (random.chance(held_up) ? 1 + 2 * random.uniform() : 1);
+        const double s = 0.1 * factor * std::exp(noise * random.normal()) *
+                         (random.chance(held_up) ? 1 + 2 * random.uniform() : 1);
         return sample{.figure = s, .wall_s = s};
       };
     };

@@ -13,6 +13,7 @@
 
 #include "asking.hpp"
 #include "campaign.hpp"
+#include "listed.hpp"
 #include "referee.hpp"
 #include "shapes.hpp"
 #include "study.hpp"
@@ -71,6 +72,10 @@ void add_searches(nb::module_& m) {
       .def("complete", &asking::complete)
       .def("tell", &asking::tell, "settings"_a, "performance"_a.none(), "error"_a)
       .def("believed", &asking::believed);
+  nb::class_<listed_search>(m, "Listed")
+      .def(nb::init<const nb::list&, std::vector<double>>())
+      .def("ask", &listed_search::ask)
+      .def("tell", &listed_search::tell, "row"_a, "performance"_a.none(), "error"_a);
   m.def(
       "write_report",
       [](const path& dir, const path& to) {

@@ -1,6 +1,8 @@
 """Finds the changes that make a program faster, and says what each was worth."""
 
+import importlib
 from pathlib import Path
+from types import ModuleType
 
 from ._attribute import Attribution, Pair, attribute
 from ._compare import Judgement, compare
@@ -11,7 +13,7 @@ from ._profile import Kernel, read_profile
 from ._result import Credit, Result, TradeoffPoint, Trial
 from ._score import score
 from ._search import Search
-from ._shapes import Choice, DispatchTable, tune_shapes
+from ._shapes import Choice, DispatchTable, read_dispatch, tune_shapes
 from ._study import Study, study
 from ._tune import tune
 
@@ -36,6 +38,7 @@ __all__ = [
     "compare",
     "gate",
     "get_include",
+    "read_dispatch",
     "read_profile",
     "score",
     "study",
@@ -45,6 +48,16 @@ __all__ = [
 
 Error.__module__ = __name__
 Error.__doc__ = "Bad input. Its message names the place and the cause."
+
+
+def __getattr__(name: str) -> ModuleType:
+    """The frameworks' modules are loaded at their first use, since each needs its framework."""
+    if name not in ("onnx", "torch", "triton"):
+        raise AttributeError(f"module 'pleach' has no attribute {name!r}")
+    try:
+        return importlib.import_module(f"{__name__}.{name}")
+    except ModuleNotFoundError as missing:
+        raise ModuleNotFoundError(f"{missing}; pip install 'pleach[{name}]'") from None
 
 
 def get_include() -> str:

@@ -109,6 +109,16 @@ class DispatchTable:
         return self._points.encode(sizes)
 
 
+def read_dispatch(path: str | os.PathLike[str]) -> DispatchTable:
+    """A stored table, from its dispatch.json or its run's folder.
+
+    A value that was an object, such as a function, comes back as its name.
+    """
+    file = Path(path).expanduser().resolve()
+    file = file / "dispatch.json" if file.is_dir() else file
+    return DispatchTable(_core.read_table(file), Space({}), file.parent, None)
+
+
 def tune_shapes(
     measure: Callable[[Config, Shape], Any],
     space: Mapping[str, Any],

@@ -19,7 +19,8 @@ inline std::string change_in_speed(double speedup) {
 }
 
 /// Fills in a verdict on speed, and the figures behind it.
-inline void state_speed(judgement& j, change_verdict verdict, std::span<const sample_pair> all, goal aim) {
+inline void state_speed(judgement& j, change_verdict verdict, std::span<const sample_pair> all,
+                        goal aim) {
   const std::vector<sample_pair> pairs = steadiest(all, aim);
   const estimate e = speedup_of(pairs, aim);
   j.verdict = verdict;

@@ -17,13 +17,15 @@
 
 namespace pleach::detail {
 
-/// The pairs or, if that at least halves the error, each side's best run in each block of them. On a
-/// crowded machine most runs are held up, by any amount, and the few that are not are alike.
+/// The pairs or, if that at least halves the error, each side's best run in each block of them. On
+/// a crowded machine most runs are held up, by any amount, and the few that are not are alike.
 inline std::vector<sample_pair> steadiest(std::span<const sample_pair> pairs, goal aim) {
   constexpr std::size_t block = 16, least_blocks = 12;
   const std::vector<sample_pair> all(pairs.begin(), pairs.end());
   if (pairs.size() < block * least_blocks || tail_of(pairs, aim).is_convincing()) return all;
-  const auto better = [&](double a, double b) { return aim == goal::min ? std::min(a, b) : std::max(a, b); };
+  const auto better = [&](double a, double b) {
+    return aim == goal::min ? std::min(a, b) : std::max(a, b);
+  };
   std::vector<sample_pair> bests;
   for (std::size_t i = 0; i < pairs.size() - pairs.size() % block; ++i) {
     if (i % block == 0) bests.push_back(pairs[i]);
@@ -65,7 +67,8 @@ class two_sided_rule {
     const location at = log_speedup(steadiest(pairs, plan.goal), plan.goal);
     const double least = std::max(std::log1p(plan.min_gain), 1e-9);
     const double error = std::max(at.error, 1e-12);  // a target may have no noise at all
-    // A campaign marks its second test by a stricter level. But here the first was a whole test too.
+    // A campaign marks its second test by a stricter level. But here the first was a whole test
+    // too.
     const double alpha = plan.alpha < alpha_ ? tuned::agreeing_alpha : alpha_;
     const double level = alpha / 4 / (last ? 1 : static_cast<double>(doublings + 1));
     if (student_tail((std::abs(at.centre) - least) / error, at.freedom) < level) {

@@ -1,0 +1,1 @@
+"""A model at a fixed accuracy: what `pleach.onnx.tune` and `pleach.torch.tune` share."""
