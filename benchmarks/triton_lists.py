@@ -1,8 +1,8 @@
 """pleach.triton.autotune on real kernels in Triton's interpreter, with recorded times.
 
-A configuration is a row of a recorded table. The kernel really runs and its outputs are checked, but
-`do_bench` answers with the row's time and 1% of noise. One row in twenty leaves out part of the work,
-and takes half the time of the best. Triton's own autotuner would time every row once.
+A configuration is a row of a recorded table. The kernel really runs and its outputs are checked,
+but `do_bench` answers with the row's time and 1% of noise. One row in twenty leaves out part of the
+work, and takes half the time of the best. Triton's own autotuner would time every row once.
 """
 
 import argparse
@@ -22,7 +22,7 @@ import torch
 import triton
 import triton.language as tl
 
-Row = tuple[float, ...]
+Row = tuple[int, ...]
 Shape = tuple[int, ...]
 SIDE = 32
 
@@ -64,7 +64,7 @@ def read(file: Path) -> tuple[list[str], dict[Shape, dict[Row, float]]]:
     for line in lines:
         ms = float(line["time_ms"]) if line["status"] == "ok" else math.inf
         shape = tuple(int(line[name]) for name in sizes)
-        times.setdefault(shape, {})[tuple(float(line[name]) for name in names)] = ms
+        times.setdefault(shape, {})[tuple(int(line[name]) for name in names)] = ms
     return names, times
 
 

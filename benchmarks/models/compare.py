@@ -1,7 +1,7 @@
 """pleach.onnx.tune and pleach.torch.tune beside a greedy rule and the best uniform precision.
 
-Each search has one thread. pleach gets the time that the greedy rule took with the first seed, and at
-least --seconds. All answers are then timed by turns, and scored on samples that no search saw.
+Each search has one thread. pleach gets the time that the greedy rule took with the first seed, and
+at least --seconds. All answers are then timed by turns, and scored on samples that no search saw.
 """
 
 import argparse
@@ -107,9 +107,10 @@ def run(name: str, framework: str, seeds: int, least_s: float, folder: Path) -> 
     by_greedy, by_uniform, *own = speeds(job, peers + answers)
     losses = [contest.unseen_loss(seed, config) for seed, config in enumerate(answers)]
     print(
-        f"{name}, {framework}: pleach {statistics.median(own):.2f} ({min(own):.2f} to "
-        f"{max(own):.2f}) in {pleach_s:.0f} s, within the limit in {sum(x <= 1 for x in losses)} of "
-        f"{seeds} (at most {max(losses):.2f} of it); greedy {by_greedy:.2f} in {greedy_s:.0f} s, at "
+        f"{name}, {framework}: pleach {statistics.median(own):.2f} "
+        f"({min(own):.2f} to {max(own):.2f}) in {pleach_s:.0f} s, within the limit in "
+        f"{sum(x <= 1 for x in losses)} of {seeds} (at most {max(losses):.2f} of it); "
+        f"greedy {by_greedy:.2f} in {greedy_s:.0f} s, at "
         f"{contest.unseen_loss(0, peers[0]):.2f} of the limit; uniform {by_uniform:.2f}",
         flush=True,
     )

@@ -1,4 +1,4 @@
-"""A model's sample inputs, in batches, of which a few steer the search and the rest are held out."""
+"""A model's sample inputs, in batches, of which a few steer and the rest are held out."""
 
 import hashlib
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""How much a variant of a model loses on each sample, and a bound on what it would lose on others."""
+"""How much a variant of a model loses on each sample, and a bound on its loss on others."""
 
 import inspect
 import math

@@ -34,12 +34,12 @@ def tune(
         samples: A dict with an array for each input and a row for each sample; one such array; or
             a .npz file. Or a list of those, each one call. More samples leave a smaller margin.
         score: From a batch's output and the original model's, a number for each sample, of which
-            more is better. With a third argument, it also gets those samples' places, as for labels.
+            more is better. With a third argument, it also gets those samples' places.
         tolerance: How far the mean score may fall. With no `score`, how large the outputs' error
             may be beside their spread over the samples; by default 0.05.
         batch: The samples in one call, unless the model fixes that. Use what you will deploy with.
         threads: Likewise; by default ONNX Runtime chooses.
-        **options: Those of `pleach.tune`, such as `max_time_s` (300), `max_trials`, `seed` and `dir`.
+        **options: Those of `pleach.tune`, such as `max_time_s` (300), `seed` and `dir`.
     """
     tolerance = checked_tolerance(score, tolerance)
     model = model if isinstance(model, onnx.ModelProto) else read_model(Path(model))

@@ -60,7 +60,7 @@ def prepared(model: onnx.ModelProto) -> onnx.ModelProto:
         version_converter.convert_version(model, LEAST_OPSET) if is_old else copy.deepcopy(model)
     )
     graph = model.graph
-    # Old exporters list the weights as inputs too, and a runtime may then not treat them as constant.
+    # Old exporters list the weights as inputs too, and a runtime may then take them to vary.
     weights = {tensor.name for tensor in graph.initializer}
     inputs = [each for each in graph.input if each.name not in weights]
     graph.ClearField("input")

@@ -28,11 +28,11 @@ def tune(
         samples: A tensor with a row for each sample; or a tuple or a dict of such, for the model's
             arguments. Or a list of those, each one call. More samples leave a smaller margin.
         score: From a batch's output and the original model's, a number for each sample, of which
-            more is better. With a third argument, it also gets those samples' places, as for labels.
+            more is better. With a third argument, it also gets those samples' places.
         tolerance: How far the mean score may fall. With no `score`, how large the outputs' error
             may be beside their spread over the samples; by default 0.05.
         batch: The samples in one call. Use what you will deploy with.
-        **options: Those of `pleach.tune`, such as `max_time_s` (300), `max_trials`, `seed` and `dir`.
+        **options: Those of `pleach.tune`, such as `max_time_s` (300), `seed` and `dir`.
     """
     if not isinstance(model, nn.Module):
         raise TypeError(f"model must be a torch.nn.Module, not {model!r:.80}")

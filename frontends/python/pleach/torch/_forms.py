@@ -1,4 +1,4 @@
-"""The forms of a Linear or a Conv2d. Each is made of PyTorch's own classes, so it runs without pleach."""
+"""The forms of a Linear or a Conv2d. Each has only PyTorch's classes, so it needs no pleach."""
 
 import copy
 import warnings
@@ -75,8 +75,8 @@ def integer_convolution(layer: nn.Conv2d, bits: int, inputs: Range, outputs: Ran
     weights = by_channel(layer.weight, bits)
     terms = (layer.bias, layer.stride, layer.padding, layer.dilation, layer.groups)
     graph = fx.Graph()
-    given = (graph.placeholder("input"), *step_and_zero(*inputs), torch.quint8)
-    given = (graph.call_function(torch.quantize_per_tensor, given), graph.get_attr("packed"))
+    reals = (graph.placeholder("input"), *step_and_zero(*inputs), torch.quint8)
+    given = (graph.call_function(torch.quantize_per_tensor, reals), graph.get_attr("packed"))
     levels = graph.call_function(operators.conv2d.new, (*given, *step_and_zero(*outputs)))
     graph.output(graph.call_method("dequantize", (levels,)))
     return fx.GraphModule({"packed": operators.conv2d_prepack(weights, *terms)}, graph)
