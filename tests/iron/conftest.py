@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-STAND_IN = ROOT / "kernels/xdna2/stand_in"
+STAND_IN = ROOT / "tests/iron/stand_in"
 PROGRAM = os.environ.get("PLEACH_XDNA2", str(ROOT / "build/pleach-xdna2"))
 
 sys.path.insert(0, str(STAND_IN))
@@ -39,8 +39,8 @@ class Design:
         assert right in text
         (self.folder / file).write_text(text.replace(right, wrong))
 
-    def check(self):
-        status, found = xdna2("check", self.folder, "--device", STAND_IN / "device.json")
+    def check(self, device=STAND_IN / "device.json"):
+        status, found = xdna2("check", self.folder, "--device", device)
         assert status == (0 if found["pass"] else 1)
         return found
 

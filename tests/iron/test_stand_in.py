@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 import pytest
 from aie.helpers.taplib import TensorAccessPattern
-from aie.iron import Kernel, LocalBuffer, ObjectFifo, Program, Runtime, Worker
+from aie.iron import Kernel, ObjectFifo, Program, Runtime, TaskGroup, Worker
 from aie.iron.controlflow import range_
 from aie.iron.device import NPU2, Tile
 from conftest import STAND_IN
@@ -20,6 +20,7 @@ extern "C" void add(const int* a, const int* b, int* sum, int count) {
   for (int i = 0; i < count; ++i) sum[i] = a[i] + b[i];
 }
 """
+SHIM = Tile(0, 0)
 
 
 def ints(size):
@@ -46,16 +47,19 @@ def adder(body=adding, tap=None, to_stream=None, size=64, objects_of=16, wait=Tr
     """Adds two arrays on one core. The first passes through a memory tile."""
     tile = ints(objects_of)
     a, b, out = (ObjectFifo(tile, name=name) for name in ("a", "b", "out"))
-    passed = a.cons().forward(placement=Tile(0, 1), dims_to_stream=to_stream)
+    passed = a.cons().forward(tile=Tile(0, 1), dims_to_stream=to_stream)
     add = Kernel("add", "add.o", [tile, tile, tile, np.int32])
     ends = [passed.cons(), b.cons(), out.prod()]
-    runtime = Runtime()
-    with runtime.sequence(ints(size), ints(size), ints(size)) as (x, y, z):
-        runtime.start(Worker(body, [*ends, add, *more], placement=Tile(0, 2)))
-        runtime.fill(a.prod(), x, tap, placement=Tile(0, 0))
-        runtime.fill(b.prod(), y, placement=Tile(0, 0))
-        runtime.drain(out.cons(), z, wait=wait, placement=Tile(0, 0))
-    module = json.loads(Program(NPU2(), runtime).resolve_program())
+
+    def sequence(x, y, z, a_in, b_in, drained):
+        a_in.fill(x, tap)
+        b_in.fill(y)
+        drained.drain(z, wait=wait)
+
+    on_shim = [a.prod(tile=SHIM), b.prod(tile=SHIM), out.cons(tile=SHIM)]
+    runtime = Runtime(sequence, [*[ints(size)] * 3, *on_shim])
+    worker = Worker(body, [*ends, add, *more], Tile(0, 2))
+    module = json.loads(Program(NPU2(), runtime, [worker]).resolve_program())
     check_limits(module)
     return module
 
@@ -81,29 +85,34 @@ def test_data_moves_as_the_patterns_say(objects):
 @pytest.mark.parametrize(
     "call",
     [
-        lambda: ObjectFifo(ints(16), default_depth=2),
-        lambda: ObjectFifo(ints(16)).cons().forward(tile=Tile(0, 1)),
+        lambda: ObjectFifo(ints(16), plio=True),
+        lambda: ObjectFifo(ints(16)).cons().forward(placement=Tile(0, 1)),
+        lambda: ObjectFifo(ints(16)).prod().fill(None, task_group=None),
         lambda: Worker(adding, args=[]),
-        lambda: Kernel("add", object_file="add.o"),
-        lambda: Runtime().fill(fifo=None, source=None),
-        lambda: Runtime().drain(None, None, access_pattern=None),
+        lambda: Kernel("add", bin_name="add.o"),
         lambda: TensorAccessPattern((4,), 0, sizes=[4], steps=[1]),
     ],
 )
-def test_a_renamed_argument_is_refused(call):
+def test_an_argument_that_iron_lacks_or_the_replay_cannot_honour_is_refused(call):
     with pytest.raises(TypeError, match="unexpected keyword argument"):
         call()
 
 
-def test_other_names_and_options_are_refused():
-    with pytest.raises(ImportError):
-        from aie.iron import Buffer  # noqa: F401
-    with pytest.raises(AttributeError):
-        Runtime().wait()
-    with pytest.raises(NotImplementedError, match="plio"):
-        ObjectFifo(ints(16), plio=True)
-    with pytest.raises(DesignError, match="only a Worker's function"):
-        LocalBuffer(ints(16))
+@pytest.mark.parametrize(
+    ("sequence", "rule"),
+    [
+        (lambda x, end: end.fill(x, group=TaskGroup()), "never finished"),
+        (lambda x, end: (end.fill(x, group=TaskGroup()), end.fill(x)), "or none does"),
+        (lambda x, end: end.drain(x), "only a consumer's end"),
+        (lambda x, _: ObjectFifo(ints(16)).prod(tile=SHIM).fill(x), "is in no fn_args"),
+    ],
+)
+def test_a_sequence_that_iron_refuses_is_refused(sequence, rule):
+    runtime = Runtime(sequence, [ints(16), ObjectFifo(ints(16)).prod(tile=SHIM)])
+    with pytest.raises(DesignError, match=rule):
+        Program(NPU2(), runtime).resolve_program()
+    with pytest.raises(DesignError, match="only a Runtime's function"):
+        TaskGroup()
 
 
 def never_releasing(a_in, b_in, out, add):
@@ -131,7 +140,7 @@ def test_a_broadcast_that_one_consumer_holds_up_is_a_deadlock(objects):
 
     def module(depth):
         tile = ints(16)
-        shared, signal, out = ObjectFifo(tile, depth, "shared"), ObjectFifo(tile), ObjectFifo(tile)
+        shared, signal, out = ObjectFifo(tile, depth=depth), ObjectFifo(tile), ObjectFifo(tile)
         add = Kernel("add", "add.o", [tile, tile, tile, np.int32])
 
         def first(data, go, _add):
@@ -150,15 +159,16 @@ def test_a_broadcast_that_one_consumer_holds_up_is_a_deadlock(objects):
                 result.release(1)
             go.release(1)
 
-        runtime = Runtime()
-        with runtime.sequence(ints(64), ints(64), ints(64)) as (x, _, z):
-            runtime.start(
-                Worker(first, [shared.cons(), signal.prod(), add], Tile(0, 2)),
-                Worker(second, [shared.cons(), signal.cons(), out.prod(), add], Tile(0, 3)),
-            )
-            runtime.fill(shared.prod(), x, placement=Tile(0, 0))
-            runtime.drain(out.cons(), z, wait=True, placement=Tile(0, 0))
-        return json.loads(Program(NPU2(), runtime).resolve_program())
+        def sequence(x, _, z, filled, drained):
+            filled.fill(x)
+            drained.drain(z, wait=True)
+
+        workers = [
+            Worker(first, [shared.cons(), signal.prod(), add], Tile(0, 2)),
+            Worker(second, [shared.cons(), signal.cons(), out.prod(), add], Tile(0, 3)),
+        ]
+        runtime = Runtime(sequence, [*[ints(64)] * 3, shared.prod(tile=SHIM), out.cons(tile=SHIM)])
+        return json.loads(Program(NPU2(), runtime, workers).resolve_program())
 
     assert (run(module(4), objects) == 2 * np.arange(64)).all()
     with pytest.raises(DesignError, match="deadlock"):

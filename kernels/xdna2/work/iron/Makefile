@@ -26,7 +26,6 @@ build/design.mlir: design.py | build
 	python3 design.py > $@
 
 build/design.xclbin: build/design.mlir build/kernel.o
-	cd build && "$(MLIR_AIE_INSTALL_DIR)/bin/aiecc.py" --alloc-scheme=basic-sequential \
-	  --no-compile-host --no-xchesscc --no-xbridge --peano "$(PEANO_INSTALL_DIR)" \
-	  --aie-generate-xclbin --xclbin-name=design.xclbin \
-	  --aie-generate-npu-insts --npu-insts-name=insts.bin design.mlir
+	cd build && "$(MLIR_AIE_INSTALL_DIR)/bin/aiecc" --alloc-scheme=basic-sequential \
+	  --peano "$(PEANO_INSTALL_DIR)" --get-xclbin --xclbin-name=design.xclbin \
+	  --get-npu-insts --npu-insts-name=insts.bin design.mlir

@@ -3,7 +3,7 @@
 A column shares a band of A, and a row of cores a band of B. Each band waits in a memory tile, which
 cuts it into the 8 by 8 blocks that `aie::mmul` takes.
 
-Written for the IRON API of Xilinx/mlir-aie at 0df98817251829be39a0f878e61157ad68bb47f6.
+Written for the IRON API of Xilinx/mlir-aie at 3ca0193cea9e2c39ec670a65f93e1dd43c969f22.
 It has never been compiled by AMD's tools. Run it to print the MLIR module.
 """
 
@@ -11,10 +11,9 @@ from typing import Any
 
 import numpy as np
 from aie.helpers.taplib import TensorAccessPattern
-from aie.iron import Kernel, LocalBuffer, ObjectFifo, Program, Runtime, Worker
+from aie.iron import Buffer, Kernel, ObjectFifo, Program, Runtime, TaskGroup, Worker
 from aie.iron.controlflow import range_
 from aie.iron.device import NPU2, Tile
-from aie.iron.placers import SequentialPlacer
 from ml_dtypes import bfloat16
 
 M = 512
@@ -63,7 +62,7 @@ for column in range(COLUMNS):
         a_bands[column]
         .cons(dims_from_stream=as_tiles)
         .forward(
-            placement=Tile(column, 1),
+            tile=Tile(column, 1),
             obj_type=a_tile,
             name=f"a_tile_{column}",
             dims_to_stream=blocks(TILE_M * TILE_K_L2 // TILE_K_L1, TILE_K_L1),
@@ -82,7 +81,7 @@ for column in range(COLUMNS):
         .prod()
         .join(
             [row * TILE_M * TILE_N for row in range(ROWS)],
-            placement=Tile(column, 1),
+            tile=Tile(column, 1),
             depths=[1] * ROWS,
             obj_types=[c_tile] * ROWS,
             names=[f"c_tile_{column}_{row}" for row in range(ROWS)],
@@ -96,7 +95,7 @@ for row in range(ROWS):
         b_bands[row]
         .cons()
         .forward(
-            placement=Tile(2 * row, 1),
+            tile=Tile(2 * row, 1),
             obj_type=b_tile,
             name=f"b_tile_{row}",
             dims_to_stream=blocks(TILE_K_L2, TILE_N),
@@ -117,8 +116,9 @@ def in_fp32(a_in: Any, b_in: Any, c_out: Any, zero: Any, multiply: Any) -> None:
     c_out.release(1)
 
 
-def in_bf16(a_in: Any, b_in: Any, c_out: Any, zero: Any, multiply: Any, drain: Any) -> None:
-    sums = LocalBuffer(sums_tile)
+def in_bf16(
+    a_in: Any, b_in: Any, c_out: Any, zero: Any, multiply: Any, drain: Any, sums: Any
+) -> None:
     accumulate(a_in, b_in, sums, zero, multiply)
     drain(sums, 1.0, c_out.acquire(1), TILE_M * TILE_N)
     c_out.release(1)
@@ -134,8 +134,8 @@ for column in range(COLUMNS):
         workers.append(
             Worker(
                 in_bf16 if BF16_OUTPUT else in_fp32,
-                [*fifos, *kernels],
-                placement=Tile(column, 2 + row),
+                [*fifos, *kernels, *([Buffer(sums_tile)] if BF16_OUTPUT else [])],
+                tile=Tile(column, 2 + row),
                 stack_size=4096,
             )
         )
@@ -157,27 +157,29 @@ def c_pattern(top: int, left: int, steps: int) -> TensorAccessPattern:
     return TensorAccessPattern((M, N), top * N + left, sizes, [ROWS * TILE_N, TILE_N, N, 1])
 
 
-runtime = Runtime()
-with runtime.sequence(flat(M * K), flat(K * N), flat(M * N, OUTPUT)) as (a, b, c):
-    runtime.start(*workers)
+def sequence(a: Any, b: Any, c: Any, a_in: list[Any], b_in: list[Any], c_out: list[Any]) -> None:
     # A group is finished after the next is queued, so the shims never stand idle.
     groups = []
     for top in range(0, M, COLUMNS * TILE_M):
         for left in range(0, N, MAX_ITERATIONS * ROWS * TILE_N):
             steps = min(MAX_ITERATIONS, (N - left) // (ROWS * TILE_N))
-            group = runtime.task_group()
+            group = TaskGroup()
             groups.append(group)
             for column in range(COLUMNS):
-                band, shim = top + column * TILE_M, Tile(column, 0)
-                tap = c_pattern(band, left, steps)
-                runtime.drain(c_bands[column].cons(), c, tap, group, wait=True, placement=shim)
-                tap = a_pattern(band, steps)
-                runtime.fill(a_bands[column].prod(), a, tap, group, placement=shim)
+                band = top + column * TILE_M
+                c_out[column].drain(c, c_pattern(band, left, steps), wait=True, group=group)
+                a_in[column].fill(a, a_pattern(band, steps), group=group)
             for row in range(ROWS):
-                tap = b_pattern(left + row * TILE_N, steps)
-                runtime.fill(b_bands[row].prod(), b, tap, group, placement=Tile(2 * row, 0))
+                b_in[row].fill(b, b_pattern(left + row * TILE_N, steps), group=group)
             if len(groups) == 2:
-                runtime.finish_task_group(groups.pop(0))
-    runtime.finish_task_group(groups.pop())
+                groups.pop(0).finish()
+    groups.pop().finish()
 
-print(Program(NPU2(), runtime).resolve_program(SequentialPlacer()))
+
+on_shims = [
+    [band.prod(tile=Tile(column, 0)) for column, band in enumerate(a_bands)],
+    [band.prod(tile=Tile(2 * row, 0)) for row, band in enumerate(b_bands)],
+    [band.cons(tile=Tile(column, 0)) for column, band in enumerate(c_bands)],
+]
+runtime = Runtime(sequence, [flat(M * K), flat(K * N), flat(M * N, OUTPUT), *on_shims])
+print(Program(NPU2(), runtime, workers).resolve_program())

@@ -1,6 +1,6 @@
 """y = W x, with W by rows. One core in each column keeps x, while its share of the rows passes.
 
-Written for the IRON API of Xilinx/mlir-aie at 0df98817251829be39a0f878e61157ad68bb47f6.
+Written for the IRON API of Xilinx/mlir-aie at 3ca0193cea9e2c39ec670a65f93e1dd43c969f22.
 It has never been compiled by AMD's tools. Run it to print the MLIR module.
 """
 
@@ -8,10 +8,9 @@ from typing import Any
 
 import numpy as np
 from aie.helpers.taplib import TensorAccessPattern
-from aie.iron import Kernel, LocalBuffer, ObjectFifo, Program, Runtime, Worker
+from aie.iron import Buffer, Kernel, ObjectFifo, Program, Runtime, TaskGroup, Worker
 from aie.iron.controlflow import range_
 from aie.iron.device import NPU2, Tile
-from aie.iron.placers import SequentialPlacer
 from ml_dtypes import bfloat16
 
 M = 1536
@@ -47,8 +46,7 @@ x_fifos = [ObjectFifo(x_type, depth=1, name=f"x_{c}") for c in range(COLUMNS)]
 y_fifos = [ObjectFifo(y_type, depth=1, name=f"y_{c}") for c in range(COLUMNS)]
 
 
-def on_core(w_in: Any, x_in: Any, y_out: Any, multiply: Any, drain: Any) -> None:
-    sums = LocalBuffer(sums_type)
+def on_core(w_in: Any, x_in: Any, y_out: Any, multiply: Any, drain: Any, sums: Any) -> None:
     vector = x_in.acquire(1)
     for _ in range_(M // COLUMNS // OUTPUTS):
         for first in range(0, OUTPUTS, M_INPUT):
@@ -62,17 +60,23 @@ def on_core(w_in: Any, x_in: Any, y_out: Any, multiply: Any, drain: Any) -> None
 workers = []
 for column in range(COLUMNS):
     fifos = [w_fifos[column].cons(), x_fifos[column].cons(), y_fifos[column].prod()]
-    workers.append(Worker(on_core, [*fifos, *kernels], placement=Tile(column, 2)))
+    workers.append(Worker(on_core, [*fifos, *kernels, Buffer(sums_type)], tile=Tile(column, 2)))
 
-runtime = Runtime()
-with runtime.sequence(flat(M * K), flat(K), flat(M)) as (w, x, y):
-    runtime.start(*workers)
-    group = runtime.task_group()
-    for column in range(COLUMNS):
-        shim = Tile(column, 0)
-        runtime.fill(x_fifos[column].prod(), x, task_group=group, placement=shim)
-        runtime.fill(w_fifos[column].prod(), w, share(M * K, column), group, placement=shim)
-        runtime.drain(y_fifos[column].cons(), y, share(M, column), group, wait=True, placement=shim)
-    runtime.finish_task_group(group)
 
-print(Program(NPU2(), runtime).resolve_program(SequentialPlacer()))
+def sequence(w: Any, x: Any, y: Any, columns: list[Any]) -> None:
+    group = TaskGroup()
+    for column, (w_in, x_in, y_out) in enumerate(columns):
+        x_in.fill(x, group=group)
+        w_in.fill(w, share(M * K, column), group=group)
+        y_out.drain(y, share(M, column), wait=True, group=group)
+    group.finish()
+
+
+on_shims = []
+for column in range(COLUMNS):
+    shim = Tile(column, 0)
+    inputs = [w_fifos[column].prod(tile=shim), x_fifos[column].prod(tile=shim)]
+    on_shims.append([*inputs, y_fifos[column].cons(tile=shim)])
+
+runtime = Runtime(sequence, [flat(M * K), flat(K), flat(M), on_shims])
+print(Program(NPU2(), runtime, workers).resolve_program())

@@ -1,6 +1,6 @@
 """y = silu(gate) up, element by element. One core in each column takes a share.
 
-Written for the IRON API of Xilinx/mlir-aie at 0df98817251829be39a0f878e61157ad68bb47f6.
+Written for the IRON API of Xilinx/mlir-aie at 3ca0193cea9e2c39ec670a65f93e1dd43c969f22.
 It has never been compiled by AMD's tools. Run it to print the MLIR module.
 """
 
@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 from aie.helpers.taplib import TensorAccessPattern
-from aie.iron import Kernel, ObjectFifo, Program, Runtime, Worker
+from aie.iron import Kernel, ObjectFifo, Program, Runtime, TaskGroup, Worker
 from aie.iron.device import NPU2, Tile
-from aie.iron.placers import SequentialPlacer
 from ml_dtypes import bfloat16
 
 SIZE = 786432
@@ -46,18 +45,23 @@ def on_core(gate_in: Any, up_in: Any, y_out: Any, silu_mul: Any) -> None:
 workers = []
 for column in range(COLUMNS):
     fifos = [gate_fifos[column].cons(), up_fifos[column].cons(), y_fifos[column].prod()]
-    workers.append(Worker(on_core, [*fifos, kernel], placement=Tile(column, 2)))
+    workers.append(Worker(on_core, [*fifos, kernel], tile=Tile(column, 2)))
 
-runtime = Runtime()
-with runtime.sequence(flat(SIZE), flat(SIZE), flat(SIZE)) as (gate, up, y):
-    runtime.start(*workers)
-    group = runtime.task_group()
-    for column in range(COLUMNS):
-        shim = Tile(column, 0)
-        part = share(SIZE, column)
-        runtime.fill(gate_fifos[column].prod(), gate, part, group, placement=shim)
-        runtime.fill(up_fifos[column].prod(), up, part, group, placement=shim)
-        runtime.drain(y_fifos[column].cons(), y, part, group, wait=True, placement=shim)
-    runtime.finish_task_group(group)
 
-print(Program(NPU2(), runtime).resolve_program(SequentialPlacer()))
+def sequence(gate: Any, up: Any, y: Any, columns: list[Any]) -> None:
+    group = TaskGroup()
+    for column, (gate_in, up_in, y_out) in enumerate(columns):
+        gate_in.fill(gate, share(SIZE, column), group=group)
+        up_in.fill(up, share(SIZE, column), group=group)
+        y_out.drain(y, share(SIZE, column), wait=True, group=group)
+    group.finish()
+
+
+on_shims = []
+for column in range(COLUMNS):
+    shim = Tile(column, 0)
+    inputs = [gate_fifos[column].prod(tile=shim), up_fifos[column].prod(tile=shim)]
+    on_shims.append([*inputs, y_fifos[column].cons(tile=shim)])
+
+runtime = Runtime(sequence, [flat(SIZE), flat(SIZE), flat(SIZE), on_shims])
+print(Program(NPU2(), runtime, workers).resolve_program())

@@ -1,4 +1,4 @@
-"""After python/iron/worker.py, kernel.py and localbuffer.py."""
+"""After python/iron/worker.py, kernel.py and buffer.py."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,9 +7,9 @@ import numpy as np
 from npu.module import Array, Core, DesignError, Function, Step
 
 from . import _trace
-from ._arguments import array_of, place_of, refuse_options
+from ._arguments import array_of, flattened, place_of
 from ._dataflow import ObjectFifoHandle
-from .device import AnyComputeTile, Tile
+from .device import Tile
 
 _SCALARS = {np.int32: "int32", np.float32: "float32"}
 _DEFAULT_STACK = 1024
@@ -18,10 +18,10 @@ _DEFAULT_STACK = 1024
 class Kernel:
     """A function in an object file, for a core to call."""
 
-    def __init__(self, name: str, bin_name: str, arg_types: Sequence[Any] = ()) -> None:
+    def __init__(self, name: str, object_file_name: str, arg_types: Sequence[Any]) -> None:
         self._name = name
         parameters = [_SCALARS.get(each) or array_of(each) for each in arg_types]
-        self._function: Function = {"file": bin_name, "parameters": parameters}
+        self._function: Function = {"file": object_file_name, "parameters": parameters}
 
     def __call__(self, *arguments: Any) -> None:
         parameters = self._function["parameters"]
@@ -41,15 +41,11 @@ class Kernel:
         raise DesignError(f"{self._name} takes {parameter}, but is given {argument}")
 
 
-class LocalBuffer(_trace.Memory):
-    """Memory of one core's own. It is made inside the core's function."""
+class Buffer(_trace.Memory):
+    """Memory of one core's own: of the Worker that is given it."""
 
-    def __init__(
-        self, type: Any = None, initial_value: Any = None, name: str | None = None
-    ) -> None:
-        refuse_options(initial_value=initial_value)
+    def __init__(self, type: Any, *, name: str | None = None) -> None:
         super().__init__(name or _trace.unique_name("buf"), array_of(type))
-        _trace.record({"do": "allocate", "name": self._name, "array": self._array})
 
 
 class Worker:
@@ -58,20 +54,18 @@ class Worker:
     def __init__(
         self,
         core_fn: Callable[..., None],
-        fn_args: Sequence[Any] = (),
-        placement: Tile | str = AnyComputeTile,
+        fn_args: Sequence[Any],
+        tile: Tile,
         while_true: bool = True,
         stack_size: int | None = None,
-        allocation_scheme: str | None = None,
-        trace: int | None = None,
-        trace_events: list[Any] | None = None,
     ) -> None:
-        refuse_options(allocation_scheme=allocation_scheme, trace=trace, trace_events=trace_events)
         self._function, self._arguments = core_fn, list(fn_args)
-        self._tile = place_of(placement, "core")
+        self._tile = place_of(tile, "core")
         self._forever, self._stack = while_true, stack_size or _DEFAULT_STACK
-        self._kernels = [each for each in fn_args if isinstance(each, Kernel)]
-        self._handles = [each for each in fn_args if isinstance(each, ObjectFifoHandle)]
+        given = list(flattened(fn_args))
+        self._kernels = [each for each in given if isinstance(each, Kernel)]
+        self._handles = [each for each in given if isinstance(each, ObjectFifoHandle)]
+        self._buffers = [each for each in given if isinstance(each, Buffer)]
         files = {kernel._function["file"] for kernel in self._kernels}
         if len(files) != 1:
             raise DesignError(f"a Worker needs kernels from one object file, but has {len(files)}")
@@ -82,6 +76,8 @@ class Worker:
     def _traced(self) -> Core:
         steps: list[Step] = []
         with _trace.into(steps):
+            for buffer in self._buffers:
+                _trace.record({"do": "allocate", "name": buffer._name, "array": buffer._array})
             self._function(*self._arguments)
         return {
             "tile": self._tile,

@@ -1,5 +1,6 @@
 """Reads the kinds of argument that several of IRON's classes take."""
 
+from collections.abc import Iterable, Iterator
 from math import prod
 from typing import Any, get_args, get_origin
 
@@ -20,16 +21,16 @@ def array_of(annotation: Any) -> Array:
     return {"size": prod(shape), "element": element}
 
 
-def place_of(placement: Tile | str, kind: str) -> Place:
-    if not isinstance(placement, Tile):
-        raise DesignError(f"the stand-in places nothing: name a Tile in place of {placement}")
-    place = (placement.col, placement.row)
+def place_of(tile: Tile | None, kind: str) -> Place:
+    if tile is None:
+        raise DesignError(f"the stand-in places nothing: name the Tile of each {kind}")
+    place = (tile.col, tile.row)
     if kind_of(place) != kind:
-        raise DesignError(f"{placement} is no {kind}")
+        raise DesignError(f"{tile} is no {kind}")
     return place
 
 
-def refuse_options(**options: object) -> None:
-    for name, value in options.items():
-        if value is not None and value is not False:
-            raise NotImplementedError(f"IRON takes {name}, but the stand-in cannot replay it")
+def flattened(arguments: Iterable[Any]) -> Iterator[Any]:
+    """IRON looks for handles, buffers and kernels inside lists too."""
+    for each in arguments:
+        yield from flattened(each) if isinstance(each, list | tuple) else [each]

@@ -1,4 +1,4 @@
-"""After the use of this name in programming_examples/basic/matrix_multiplication."""
+"""After python/iron/controlflow.py."""
 
 from collections.abc import Iterator
 
