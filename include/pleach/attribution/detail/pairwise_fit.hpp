@@ -32,13 +32,11 @@ class pairwise_fit {
       y[std::ssize(rows)] = c.mean - data_.all()[0].mean;
       rows.push_back(c.members);
     }
-    const Eigen::MatrixXd x = walsh_design(rows, terms_);
-    const Eigen::MatrixXd weights =
-        walsh_fit(rows, y, terms_, {}, std::vector<double>(players_, 1)).weights();
-    // A term is fixed by the rows if its weights give 1 on its own column.
-    const Eigen::ArrayXd fixed = (weights.array() * x.array()).colwise().sum();
+    const walsh_fit fitted(rows, y, terms_, {}, std::vector<double>(players_, 1));
+    const Eigen::MatrixXd weights = fitted.rows().weights;
+    const Eigen::ArrayXd fixed = fitted.fixed();
     const double freedom = static_cast<double>(rows.size()) - std::round(fixed.sum());
-    const double misfit = freedom >= 1 ? misfit_of(y - x * (weights.transpose() * y), freedom) : 0;
+    const double misfit = freedom >= 1 ? misfit_of(fitted.residuals(), freedom) : 0;
 
     for (Eigen::Index t = 1; t < std::ssize(terms_); ++t) {
       if (fixed[t] < 1 - 1e-5) continue;

@@ -7,6 +7,7 @@
 #include <pleach/attribution/detail/design.hpp>
 #include <pleach/attribution/detail/shrinkage.hpp>
 #include <pleach/attribution/detail/walsh_fit.hpp>
+#include <utility>
 #include <vector>
 
 namespace pleach::detail {
@@ -95,19 +96,19 @@ struct regression_fit {
     const double unit = std::max(std::sqrt((y.array() - centre).square().mean()), 1e-150);
     y = (y.array() - centre) / unit;
 
-    const Eigen::MatrixXd plain = walsh_fit(rows, y, free, {}, importance).weights();
-    // A term is fixed by the sample if its weights give 1 on its own column.
-    const Eigen::ArrayXd fixed = (plain.array() * walsh_design(rows, free).array()).colwise().sum();
+    const auto [fixed, values] = without_interactions(rows, y, free, importance);
     const double freedom = static_cast<double>(rows.size()) - std::round(fixed.sum());
     if (p.order == 1)
       importance =
-          importance_of((plain.transpose() * y).tail(static_cast<Eigen::Index>(p.players)));
+          importance_of(values.tail(static_cast<Eigen::Index>(p.players)));
 
     const std::size_t room =
         freedom < 1 ? 0 : std::min(max_interactions, max_entries / rows.size());
     const walsh_fit full(rows, y, free, likeliest(p, importance, room), importance);
-    const Eigen::MatrixXd weights = weights_of_all_rows(p, full, free, inner, outer);
-    const Eigen::ArrayXd errors = full.held_out_errors() * unit;
+    walsh_fit::by_row fitted = full.rows();
+    const Eigen::MatrixXd weights =
+        weights_of_all_rows(p, full, std::move(fitted.weights), free, inner, outer);
+    const Eigen::ArrayXd errors = fitted.held_out_errors * unit;
     std::vector<sampled_term> found;
     for (Eigen::Index t = 0; t < std::ssize(free); ++t) {
       const coalition players = free[static_cast<std::size_t>(t)];
@@ -128,6 +129,14 @@ struct regression_fit {
     for (const sampled_term& t : found) emit(t);
   }
 
+  /// How far the rows fix each free term, and its coefficient.
+  static std::pair<Eigen::ArrayXd, Eigen::VectorXd> without_interactions(
+      std::span<const coalition> rows, const Eigen::VectorXd& y, const std::vector<coalition>& free,
+      const std::vector<double>& importance) {
+    const walsh_fit plain(rows, y, free, {}, importance);
+    return {plain.fixed(), plain.coefficients()};
+  }
+
   static void shrink_together(const cells& data, std::vector<sampled_term>& terms) {
     Eigen::ArrayXd values(std::ssize(terms));
     Eigen::ArrayXd variances(std::ssize(terms));
@@ -142,10 +151,9 @@ struct regression_fit {
   /// A row that was left out of the fit adds its own error, with just the weight that it has in the
   /// complete table.
   static Eigen::MatrixXd weights_of_all_rows(const part& p, const walsh_fit& fitted,
-                                             std::span<const coalition> free,
+ Eigen::MatrixXd of_inner,                                             std::span<const coalition> free,
                                              const std::vector<std::size_t>& inner,
                                              const std::vector<std::size_t>& outer) {
-    Eigen::MatrixXd of_inner = fitted.weights();
     Eigen::MatrixXd weights(static_cast<Eigen::Index>(p.rows()), of_inner.cols());
     for (const std::size_t k : outer) {
       const coalition members = p.data.all()[k].members;
