@@ -88,6 +88,11 @@ pleach::result<int> study(const study_arguments& arguments) {
                                      {.cancel = console::interrupt_flag()});
   if (!run) return run.error();
   const auto found = run->run();
+  if (!run->requests().empty()) {
+    console::say(found.error().message + "\nThen the same command goes on.");
+    if (arguments.json) fmt::print("{}", json_line({{"requests", run->requests()}}));
+    return done;
+  }
   if (!found) return refusal(found.error(), "; the same command resumes this study");
   fmt::print("{}", arguments.json ? json_text(*found) + "\n" : study_text(*found));
   return done;

@@ -42,9 +42,10 @@ enum class reply_status : std::uint8_t {
   refused,      ///< The model or a filter would not answer.
   rejected,     ///< This prompt cannot be served, as when it is too long.
   over_budget,  ///< It was never sent.
+  pending,      ///< It waits in a batch.
 };
 constexpr auto names_of(reply_status /*tag*/) {
-  return std::array{"complete", "cut_off", "refused", "rejected", "over_budget"};
+  return std::array{"complete", "cut_off", "refused", "rejected", "over_budget", "pending"};
 }
 
 /// What a model answered, and the tokens that the call cost.

@@ -24,10 +24,38 @@ inline std::string path_in_url(const std::string& url) {
       std::min(url.find('/', scheme == std::string::npos ? 0 : scheme + 3), url.size()));
 }
 
+inline model_spec read_batch_model(const field& f, const std::filesystem::path& folder) {
+  f.allow({"batch", "name", "max_tokens", "temperature", "extra"});
+  model_spec m;
+  json settings = json::object();
+  if (f.find("max_tokens")) {
+    read_positive(f, "max_tokens", m.max_tokens.emplace());
+    settings["max_completion_tokens"] = *m.max_tokens;
+  }
+  if (const auto temperature = f.find("temperature"))
+    settings["temperature"] = temperature->as<double>();
+  if (const auto extra = f.find("extra")) {
+    extra->expect((*extra)->is_object(), "an object");
+    settings.update(**extra);
+  }
+  m.batch = {.replies = folder / f["batch"].as<std::string>(),
+             .name = f["name"].as<std::string>(),
+             .settings = dump(settings)};
+  const std::string shown = dump(masked(settings));
+  m.identity = m.anywhere = dump({"batch", m.batch->name, shown});
+  m.in_words = m.batch->name + ", asked in batches" +
+               (settings.empty() ? "" : " with the settings " + shown);
+  m.connect = [](const host& /*unused*/) -> result<model> {
+    return error{"'batch' is for a study; a search needs each reply before its next prompt"};
+  };
+  return m;
+}
+
 inline model_spec read_model(const field& f, const std::filesystem::path& folder) {
+  f.expect(f->is_object(), "an object");
+  if (f.find("batch")) return read_batch_model(f, folder);
   // Patience and keys do not change what a model says.
   json lasting = masked(*f);
-  f.expect(f->is_object(), "an object");
   for (const char* key : {"key_variable", "timeout_s", "patience_s", "description"})
     lasting.erase(key);
   model_spec m{.identity = dump(lasting), .folder = folder};

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -36,6 +37,7 @@ class episode_runner {
   result<std::vector<episode>> run() && {
     PLEACH_DETAIL_TRY(
         parallel_for(programs_.size(), options_.workers, [&](std::size_t p) { return freeze(p); }));
+    if (summaries_pending_) return std::vector<episode>{};
     say_doubts();
     std::vector<episode> plans = episodes_of(schedule_.plans());
     PLEACH_DETAIL_TRY(parallel_for(plans.size(), options_.workers,
@@ -109,6 +111,7 @@ class episode_runner {
                                      .role = prompt_role::summariser});
         PLEACH_DETAIL_TRY(said);
         count(said->status);
+        if (said->status == reply_status::pending) summaries_pending_ = true;
         if (said->status == reply_status::complete || said->status == reply_status::cut_off)
           summary = {.text = said->text, .cut = raw.cut || said->status == reply_status::cut_off};
       }
@@ -201,6 +204,7 @@ class episode_runner {
   std::vector<std::string>& warnings_;
   std::vector<frozen_program> programs_;
   std::map<std::tuple<std::size_t, std::size_t, treatment>, reply> plans_;
+  std::atomic<bool> summaries_pending_ = false;
   std::mutex mutex_;
 };
 

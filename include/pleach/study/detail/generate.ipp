@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/parallel.hpp>
 #include <pleach/study/detail/model_calls.hpp>
 #include <pleach/study/generate.hpp>
+#include <string>
 #include <utility>
 #include <vector>
 
@@ -21,6 +23,7 @@ PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, c
   std::vector<program> parents = out.programs;
   for (std::size_t g = 1; g <= options.generations; ++g) {
     std::vector<program> children(options.children);
+    std::atomic<bool> pending = false;
     const auto breed = [&](std::size_t i) -> result<> {
       random_source random(options.seed, detail::combine(g, i));
       const std::uint64_t first = random.below(parents.size());
@@ -30,11 +33,13 @@ PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, c
       const auto plan =
           detail::write_plan(agent, w, parent.files, *feedback, options.prompts, random.bits());
       PLEACH_DETAIL_TRY(plan);
+      if (plan->status == reply_status::pending) pending = true;
       if (plan->status != reply_status::complete) return {};
       auto made =
           detail::write_code(agent, w, parent.files, w.baseline,
                              detail::section("Plan", plan->text), options.prompts, random.bits());
       PLEACH_DETAIL_TRY(made);
+      if (made->status == reply_status::pending) pending = true;
       children[i] = {.id = fmt::format("{}.{}", g, i),
                      .generation = g,
                      .score = {},
@@ -44,6 +49,7 @@ PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, c
       return {};
     };
     PLEACH_DETAIL_TRY(detail::parallel_for(children.size(), options.workers, breed));
+    if (pending) return error{std::string(detail::replies_pending)};
     for (program& child : children) {
       if (child.files.empty()) continue;  // no program came of the call
       const auto worse = std::find_if(parents.begin(), parents.end(),

@@ -6,9 +6,13 @@
 #include <pleach/agent/detail/compose.hpp>
 #include <pleach/study/design.hpp>
 #include <string>
+#include <string_view>
 #include <utility>
 
 namespace pleach::detail {
+
+/// The error of work that has asked all that it can, and lacks replies.
+inline constexpr std::string_view replies_pending = "replies are still to come";
 
 /// Running out of tokens stops a study, since counting it as a failure would bias it.
 inline result<reply> ask_model(const model& m, const prompt& p) {

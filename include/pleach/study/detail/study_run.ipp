@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
+#include <pleach/agent/detail/batch_mailbox.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/exec/detail/build_area.hpp>
 #include <pleach/exec/detail/folders.hpp>
@@ -78,12 +79,12 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
   PLEACH_DETAIL_TRY(runs);
   run.runs_ = runs->runs();
   for (const auto& [name, m] : run.source_.models) {
-    auto connected = detail::connect(m, name, *log, run.inputs_, around);
+    auto connected = run.connect(name, m, *log, around);
     if (!connected) return connected.error().at(name);
     run.models_.push_back({.name = name, .model = std::move(*connected)});
   }
   if (const auto& coder = run.source_.coder) {
-    const auto connected = detail::connect(*coder, detail::fixed_coder, *log, run.inputs_, around);
+    const auto connected = run.connect(detail::fixed_coder, *coder, *log, around);
     if (!connected) return connected.error().at(detail::fixed_coder);
     for (named_model& m : run.models_) m.model = detail::with_coder(m.model, *connected);
   }
@@ -91,7 +92,54 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
   return run;
 }
 
+PLEACH_DETAIL_INLINE result<model> study_run::connect(const std::string& name,
+                                                      detail::model_spec described,
+                                                      const reply_log& log, const host& around) {
+  if (described.batch) {
+    const auto box = mailboxes_[name] = std::make_shared<detail::batch_mailbox>(*described.batch);
+    const auto warnings = box->collect();
+    PLEACH_DETAIL_TRY(warnings);
+    if (source_.options.warn) std::for_each(warnings->begin(), warnings->end(), source_.options.warn);
+    described.connect = [box](const host& /*unused*/) {
+      return model([box](const prompt& p) { return box->ask(p); });
+    };
+  }
+  return detail::connect(described, name, log, inputs_, around);
+}
+
+PLEACH_DETAIL_INLINE result<> study_run::post_requests() {
+  std::vector<std::string> advice;
+  for (const auto& [name, box] : mailboxes_) {
+    const std::filesystem::path file = dir_ / "requests" / (name + ".jsonl");
+    const auto to_do = box->post(file);
+    PLEACH_DETAIL_TRY(to_do);
+    if (to_do->empty()) continue;
+    advice.push_back(*to_do);
+    requests_.push_back(file);
+  }
+  if (advice.empty()) return {};
+  return error{detail::join(advice, "\n")};
+}
+
+/// A trajectory that waits for replies does not hold up the prompts of the others.
+PLEACH_DETAIL_INLINE result<study_result> study_run::run_as_far_as_replies_go(
+    const study_options& options) {
+  std::vector<checkpoint> checkpoints;
+  for (const detail::trajectory_spec& t : source_.trajectories) {
+    auto made = checkpoint_of(t);
+    if (!made && made.error().message == detail::replies_pending) continue;
+    PLEACH_DETAIL_TRY(made);
+    checkpoints.push_back(std::move(*made));
+  }
+  if (checkpoints.empty()) return error{std::string(detail::replies_pending)};
+  for (const std::string& line : inputs_->take_warnings()) {
+    if (options.warn) options.warn(line);
+  }
+  return run_study(checkpoints, models_, options);
+}
+
 PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
+  requests_.clear();
   // progress.json tells the report that this folder's result is not the last word.
   const auto out = [this] { return output_folder(dir_, source_.options.warn); };
   PLEACH_DETAIL_TRY(out().write("progress.json", ""));
@@ -101,21 +149,12 @@ PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
       static_cast<void>(out().write("progress.json", detail::dump({{"done", done}, {"all", all}})));
     if (source_.options.progress) source_.options.progress(done, all);
   };
-  std::vector<checkpoint> checkpoints;
-  for (const detail::trajectory_spec& t : source_.trajectories) {
-    auto made = checkpoint_of(t);
-    PLEACH_DETAIL_TRY(made);
-    checkpoints.push_back(std::move(*made));
-  }
-  const auto say_changes = [&] {
-    for (const std::string& line : inputs_->take_warnings()) {
-      if (options.warn) options.warn(line);
-    }
-  };
-  say_changes();
-  auto found = run_study(checkpoints, models_, options);
+  auto found = run_as_far_as_replies_go(options);
   const result<> looked = inputs_->find_outputs();
-  say_changes();
+  for (const std::string& line : inputs_->take_warnings()) {
+    if (options.warn) options.warn(line);
+  }
+  if (found || found.error().message == detail::replies_pending) PLEACH_DETAIL_TRY(post_requests());
   PLEACH_DETAIL_TRY(found);
   PLEACH_DETAIL_TRY(looked);
   found->method += detail::sources_text(source_);
