@@ -12,7 +12,7 @@
 #include <memory>
 #include <mutex>
 #include <pleach/agent/feedback.hpp>
-#include <pleach/hip/detail/known_architectures.hpp>
+#include <pleach/hip/detail/compiler_libraries.hpp>
 #include <pleach/hip/resources.hpp>
 #include <pleach/memory/detail/durable.hpp>
 #include <string>
@@ -24,20 +24,21 @@ namespace pleach::hip {
 /// Copies share what they have compiled. Thread-safe.
 class compiler {
  public:
-  /// With a `cache` folder, code objects outlive the process.
+  /// With a `cache` folder, code objects outlive the process, but not an upgrade of ROCm.
   explicit compiler(std::string architecture, std::filesystem::path cache = {})
       : architecture_(std::move(architecture)), cache_(std::move(cache)) {}
 
+  /// The headers' version, and the name of the library that compiles.
   static std::string version() {
-    int major = 0, minor = 0;
-    return ::hiprtcVersion(&major, &minor) == HIPRTC_SUCCESS
-               ? fmt::format("HIP {}, hiprtc {}.{}", HIP_VERSION, major, minor)
-               : "unknown";
+    const auto libraries = detail::compiler_libraries();
+    return fmt::format("HIP {}, {}", HIP_VERSION,
+                       libraries.empty() ? "hiprtc" : libraries[0].filename().string());
   }
 
   compiled_kernel operator()(const kernel_source& source) const {
+    static const std::string identity = version() + detail::compiler_identity();
     const std::string key = pleach::detail::hex_text(
-        pleach::detail::hash_text(architecture_ + version(), source.hash()));
+        pleach::detail::hash_text(architecture_ + identity, source.hash()));
     const std::scoped_lock lock(shared_->mutex);
     const auto [at, added] = shared_->known.try_emplace(key);
     compiled_kernel& made = at->second;

@@ -22,6 +22,16 @@
 #include <vector>
 
 namespace pleach::hip {
+namespace detail {
+
+/// A default event writes the caches back when it is recorded, and that would be timed too.
+#ifdef hipEventDisableSystemFence
+inline constexpr unsigned timing_event_flags = hipEventDisableSystemFence;
+#else  // older releases have no such flag
+inline constexpr unsigned timing_event_flags = hipEventDefault;
+#endif
+
+}  // namespace detail
 
 /// How a `gpu` launches and times kernels.
 struct gpu_options {
@@ -156,7 +166,7 @@ class gpu {
       }
     };
     const auto event = [] {
-      return owned<hipEvent_t>([](hipEvent_t* e) { return ::hipEventCreate(e); },
+      return owned<hipEvent_t>([](hipEvent_t* e) { return ::hipEventCreateWithFlags(e, detail::timing_event_flags); },
                                [](hipEvent_t e) { return ::hipEventDestroy(e); });
     };
     const auto start = event(), stop = event();

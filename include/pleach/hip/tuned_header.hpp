@@ -1,7 +1,7 @@
 // Winners as C++ source, by architecture and shape, so that production needs no tuner.
 #pragma once
 
-#include <pleach/io/settings_header.hpp>
+#include <pleach/core/configuration.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

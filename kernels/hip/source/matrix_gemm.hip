@@ -111,7 +111,8 @@ extern "C" __global__ void __launch_bounds__(THREADS)
       if (r >= m || c >= n) continue;
       const float sum = sums[tile / WN][tile % WN][e];
       if (gridDim.z == 1) y[(size_t)r * n + c] += sum;
-      if (gridDim.z > 1) atomicAdd(y + (size_t)r * n + c, sum);
+      // atomicAdd would be a loop of compare and swap. The hardware's add needs y from hipMalloc.
+      if (gridDim.z > 1) unsafeAtomicAdd(y + (size_t)r * n + c, sum);
     }
   }
 }

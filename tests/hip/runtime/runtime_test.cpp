@@ -78,6 +78,12 @@ TEST_SUITE("compiler") {
               "does not know the architecture 'gfx9999'");
   }
 
+  TEST_CASE("events for timing flush no caches, where HIP can leave that out") {
+    constexpr unsigned disable_system_fence = 0x20000000;
+    if constexpr (HIP_VERSION_MAJOR >= 6) CHECK(hip::detail::timing_event_flags == disable_system_fence);
+    CHECK((hip::detail::timing_event_flags & hipEventDisableTiming) == 0);
+  }
+
   TEST_CASE("no device is a clear result" * doctest::skip(has_device())) {
     CHECK_HAS(test::problem(hip::gpu::open()), "no usable HIP device");
   }
@@ -142,5 +148,7 @@ int main(int argc, char** argv) {
   if (argc == 3 && argv[1] == std::string("--host-worker")) return serve(hip::host_device::open());
   if (argc == 3 && argv[1] == std::string("--gpu-worker"))
     return serve(hip::gpu::open({.stray_work_s = 1}));
+  if (argc == 3 && argv[1] == std::string("--compile-into"))
+    return hip::compiler("gfx90a", argv[2])(poke()).failure ? 2 : 0;
   return doctest::Context(argc, argv).run();
 }

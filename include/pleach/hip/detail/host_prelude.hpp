@@ -76,6 +76,7 @@ template <class T> T pleach_counted(unsigned n, T x) {
 inline float __uint_as_float(unsigned x) { return __builtin_bit_cast(float, x); }
 inline unsigned __float_as_uint(float x) { return __builtin_bit_cast(unsigned, x); }
 template <class T> __attribute__((no_sanitize("thread"))) T atomicAdd(T* p, decltype(T{}) x) { const T old = *p; *p += x; return old; }
+#define unsafeAtomicAdd atomicAdd
 
 template <class T> T pleach_from(T x, unsigned lane) { return *reinterpret_cast<const T*>(pleach_exchange(&x, sizeof x) + 64 * lane); }
 template <class T> T __shfl(T x, int lane, int width = warpSize) { return pleach_from(x, pleach_lane() / width * width + lane % width); }

@@ -1,59 +1,37 @@
 #pragma once
 
-#include <fmt/format.h>
-
-#include <cstdint>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/hip/tuned_header.hpp>
-#include <set>
+#include <pleach/memory/detail/dispatch_header.hpp>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace pleach::hip {
+namespace detail {
+
+/// The architecture is the first of a shape's sizes.
+inline dispatch_table table_of(const tuned_kernel& k) {
+  dispatch_table table{.kernels = {k.fallback}};
+  for (const auto& w : k.winners.empty() ? std::vector<tuned_kernel::winner>(1) : k.winners) {
+    configuration sizes{{"architecture", w.architecture}};
+    for (const setting& s : w.sizes) sizes.set(s.name, s.value);
+    table.entries.push_back({.shape = {.sizes = sizes}, .kernel = table.kernels.size(), .votes = {0}});
+    configuration& settings = table.kernels.emplace_back(k.fallback);
+    for (const setting& s : w.settings) settings.set(s.name, s.value);
+  }
+  return table;
+}
+
+}  // namespace detail
 
 PLEACH_DETAIL_INLINE std::string tuned_header(const std::vector<tuned_kernel>& kernels,
                                               std::string_view provenance) {
-  using namespace pleach::detail;
-  const auto literal = [](const value& v) {
-    return v.is_text() ? cpp_string(v.text()) : v.is_none() ? "{}" : v.text();
-  };
-  std::string out;
-  for (const std::string_view line : split(trim(provenance), '\n')) out += comment_line("//", line);
-  out += "#pragma once\n\n#include <string_view>\n\nnamespace tuned {\n";
-  std::set<std::string> functions;
-  for (const tuned_kernel& k : kernels) {
-    const std::string name = cpp_name(k.name, functions);
-    std::set<std::string> members, taken;
-    std::vector<std::string> sizes;
-    out += fmt::format("\nstruct {}_settings {{\n", name);
-    for (const setting& s : k.fallback)
-      out += fmt::format("  {} {};\n",
-                         s.value.is_text()                     ? "std::string_view"
-                         : s.value.held() == value::type::real ? "double"
-                                                               : "long long",
-                         cpp_name(s.name, members));
-    out += fmt::format(
-        "}};\nconstexpr {0}_settings {0}([[maybe_unused]] std::string_view architecture", name);
-    for (const setting& s : k.winners.empty() ? configuration{} : k.winners[0].sizes)
-      out += ", long long " + sizes.emplace_back(cpp_name(s.name, taken));
-    out += ") {\n";
-    const auto values = [&](const configuration& c) {
-      std::vector<std::string> all;
-      for (const setting& s : k.fallback)
-        all.push_back(literal(c.find(s.name) != nullptr ? c[s.name] : s.value));
-      return join(all, ", ");
-    };
-    for (const tuned_kernel::winner& w : k.winners) {
-      out += "  if (architecture == " + cpp_string(w.architecture);
-      auto size = sizes.begin();
-      for (const setting& s : k.winners[0].sizes)
-        out += fmt::format(" && {} == {}", *size++, w.sizes[s.name].as<std::int64_t>());
-      out += ") return {" + values(w.settings) + "};\n";
-    }
-    out += "  return {" + values(k.fallback) + "};\n}\n";
-  }
-  return out + "\n}  // namespace tuned\n";
+  std::vector<std::pair<std::string, dispatch_table>> tables;
+  tables.reserve(kernels.size());
+  for (const tuned_kernel& k : kernels) tables.emplace_back(k.name, detail::table_of(k));
+  return pleach::detail::dispatch_header(tables, provenance);
 }
 
 }  // namespace pleach::hip

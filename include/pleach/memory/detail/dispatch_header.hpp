@@ -13,6 +13,7 @@
 #include <set>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace pleach::detail {
@@ -93,8 +94,7 @@ inline constexpr std::string_view dispatch_header_form =
     ;
 
 /// `table` has an entry.
-inline std::string dispatch_header(const dispatch_table& table, std::string_view name,
-                                   std::string_view provenance) {
+inline std::string dispatch_source(const dispatch_table& table, const std::string& name) {
   std::vector<configuration> shapes;
   shapes.reserve(table.entries.size());
   for (const dispatch_entry& e : table.entries) shapes.push_back(e.shape.sizes);
@@ -102,9 +102,6 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
   const cpp_struct sizes(shapes);
   const std::vector<std::size_t> general =
       table.general.empty() ? std::vector<std::size_t>{0} : table.general;
-  std::string comments;
-  for (const std::string_view line : split(trim(provenance), '\n'))
-    comments += comment_line("//", line);
   std::string kernels;
   for (const configuration& k : table.kernels) kernels += "    " + settings.literal(k) + ",\n";
   std::string rows;
@@ -120,10 +117,8 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
       rules += fmt::format("  require({}, {});\n", i, on.truth(rule.root()));
   }
 
-  std::set<std::string> taken;
   return fmt::format(
-      fmt::runtime(dispatch_header_form.substr(1)), fmt::arg("comments", comments),
-      fmt::arg("name", cpp_name(std::string(name), taken)),
+      fmt::runtime(dispatch_header_form), fmt::arg("name", name),
       fmt::arg("settings", settings.each("  {0} {1};", "\n")), fmt::arg("kernels", kernels),
       fmt::arg("sizes", sizes.each("    {0} {1};", "\n")), fmt::arg("rows", rows),
       fmt::arg("count", general.size()), fmt::arg("general", fmt::join(general, ", ")),
@@ -135,6 +130,17 @@ inline std::string dispatch_header(const dispatch_table& table, std::string_view
                           "std::asinh(double({1})), 2);",
                           "\n",
                           fmt::format("    gap += row.sizes.{{1}} == {{1}} ? 0 : {};", name_gap))));
+}
+
+/// A header that needs no pleach, with each table under its name.
+inline std::string dispatch_header(const std::vector<std::pair<std::string, dispatch_table>>& tables,
+                                   std::string_view provenance) {
+  std::string out;
+  for (const std::string_view line : split(trim(provenance), '\n')) out += comment_line("//", line);
+  out += "#pragma once\n\n#include <cmath>\n#include <string_view>\n\nnamespace tuned {\n";
+  std::set<std::string> taken;
+  for (const auto& [name, table] : tables) out += dispatch_source(table, cpp_name(name, taken));
+  return out + "\n}  // namespace tuned\n";
 }
 
 }  // namespace pleach::detail

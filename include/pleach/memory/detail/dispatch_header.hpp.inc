@@ -1,11 +1,4 @@
 R"form(
-{comments}#pragma once
-
-#include <cmath>
-#include <string_view>
-
-namespace tuned {{
-
 struct {name}_settings {{
 {settings}
 }};
@@ -63,6 +56,4 @@ inline const {name}_settings& {name}_nearest({parameters}) {{
   }}
   return {name}_kernels[best < 0 ? 0 : {name}_general[best]];
 }}
-
-}}  // namespace tuned
 )form"

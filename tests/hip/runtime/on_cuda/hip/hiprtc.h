@@ -6,7 +6,6 @@
 #define hiprtcProgram nvrtcProgram
 #define hiprtcResult nvrtcResult
 #define HIPRTC_SUCCESS NVRTC_SUCCESS
-#define hiprtcVersion nvrtcVersion
 #define hiprtcGetErrorString nvrtcGetErrorString
 #define hiprtcCreateProgram nvrtcCreateProgram
 #define hiprtcCompileProgram nvrtcCompileProgram
