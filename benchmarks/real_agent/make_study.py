@@ -1,55 +1,73 @@
-"""Writes a study in which a real model chooses which of a kernel's four functions to rewrite.
+"""Writes the study of a large language model's plans into FOLDER, with its stored replies.
 
-usage: make_study.py FOLDER URL
+usage: make_study.py FOLDER
+
+Then `pleach study FOLDER/study.json --dir FOLDER/run` builds, checks and times every program that
+the model wrote. For a model of your own, change "name" in study.json, and send what it asks for.
 """
 
 import json
+import shutil
 import sys
 from pathlib import Path
 
-import steps
+HERE = Path(__file__).resolve().parent
+MAKEFILE = """override CFLAGS += -O3 -fno-math-errno
+harness: harness.o kernel.o
+\t$(CC) $(LDFLAGS) -o $@ $^ -lm
+"""
 
-PLANNER = (
-    "You help with a C program. Exactly one of its functions is broken or slow. "
-    "Say which function to rewrite."
-)
+
+def write_kernel(kernel: Path, folder: Path) -> None:
+    """Leaves source/, which is correct and slow, and programs/: that one, and one for each fault."""
+    code = (kernel / "kernel.c").read_text()
+    files = {
+        "source/kernel.c": code,
+        "source/harness.c": (kernel / "harness.c").read_text(),
+        "source/Makefile": MAKEFILE,
+        "programs/correct.c": code,
+    }
+    for name, fault in json.loads((kernel / "faults.json").read_text()).items():
+        files[f"programs/{name}.c"] = code.replace(fault["old"], fault["new"])
+    for path, text in files.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text)
 
 
-def trajectory(kernel: str) -> dict[str, object]:
-    task = f"Choose one function to rewrite: {', '.join(steps.KERNELS[kernel])}."
+def trajectory(name: str) -> dict[str, object]:
+    task = f"Make this {name} correct, and fast on one core, with the same results."
     workload = {
-        "source": {"folder": f"{kernel}/source", "editable": ["kernel.c"], "task": task},
-        "sandbox": True,
+        "source": {"folder": f"{name}/source", "editable": ["kernel.c"], "task": task},
         "build": ["make", "-s"],
         "outputs": ["./harness", "outputs"],
         "measure": ["./harness", "time"],
         "profile": ["./harness", "profile"],
         "metric": {"name": "ms"},
         "protected": ["harness.c", "Makefile"],
+        "timeout_s": 20,
     }
-    return {"workload": workload, "from": f"{kernel}/programs", "programs": 12}
+    return {"workload": workload, "from": f"{name}/programs"}
 
 
-def main(folder: Path, url: str) -> None:
-    for kernel in steps.KERNELS:
-        steps.write_kernel(kernel, folder / kernel)
-    # The grammar holds the model to the form of an answer. Any function of any kernel fits it.
-    names = " | ".join(f'"{name}"' for name in steps.STEPS)
-    grammar = f'root ::= "The function to rewrite is `" ({names}) "`."'
-    model = {"url": url, "name": "SmolLM2-360M-Instruct", "max_tokens": 24, "temperature": 0}
+def main(folder: Path) -> None:
+    kernels = sorted((HERE / "kernels").iterdir())
+    for kernel in kernels:
+        write_kernel(kernel, folder / kernel.name)
     study = {
-        "trajectories": {kernel: trajectory(kernel) for kernel in steps.KERNELS},
-        "models": {"smol": model | {"extra": {"grammar": grammar}}},
-        "coder": {"command": ["python3", "-SIB", steps.__file__]},
+        "trajectories": {kernel.name: trajectory(kernel.name) for kernel in kernels},
+        "models": {"large": {"batch": "replies", "name": "a large language model"}},
         "tools": {"debugger": {}, "analyzer": {"compiler": ["cc", "-O3"]}, "profiler": {}},
-        "prompts": {"planner": PLANNER},
         "samples": 1,
-        "fast": 2,
-        "against_parent": True,
-        "workers": 1,
+        "seed": 1,
     }
-    (folder / "choices.json").write_text(json.dumps(study, indent=2))
+    (folder / "study.json").write_text(json.dumps(study, indent=2))
+    if (HERE / "replies").exists():
+        shutil.copytree(HERE / "replies", folder / "replies", dirs_exist_ok=True)
+    # A profile differs from run to run, and the replies answer the reports that the model saw.
+    if (HERE / "reports.jsonl").exists() and not (folder / "run").exists():
+        (folder / "run").mkdir()
+        shutil.copy(HERE / "reports.jsonl", folder / "run/frozen.jsonl")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2])
+    main(Path(sys.argv[1]))
