@@ -35,7 +35,11 @@ def write_kernel(kernel: Path, folder: Path) -> None:
 
 
 def trajectory(name: str) -> dict[str, object]:
-    task = f"Make this {name} correct, and fast on one core, with the same results."
+    task = (
+        f"Make this {name} correct on the inputs of its benchmark, and faster there on one core. "
+        "This step may make at most two changes, each of which mends one defect or speeds up one "
+        "function. Everything else must stay as it is."
+    )
     workload = {
         "source": {"folder": f"{name}/source", "editable": ["kernel.c"], "task": task},
         "build": ["make", "-s"],

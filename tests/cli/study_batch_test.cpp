@@ -30,7 +30,7 @@ struct batch_study {
       "measure": ["sed", "s/.*/{\"t\": &}/", "k.txt"], "metric": {"name": "t", "origin": "modelled"},
       "measurement": {"warmup": 0}, "sandbox": false}}}, "samples": 1, )" +
                                 more + R"(
-      "tools": {"useful": {"command": ["echo", "hint"]}, "debugger": {}},
+      "tools": {"useful": {"command": ["sh", "-c", "echo hint in $PWD/k.txt"]}, "debugger": {}},
       "models": {"m": {"batch": "replies", "name": "large", "max_tokens": 99}}})");
   }
 
@@ -95,6 +95,7 @@ TEST_CASE_FIXTURE(batch_study, "a study writes all plans as one batch, and then 
   CHECK(run().json()["requests"] == json{"run/requests/m.jsonl"});
   const json first = requests()[0];
   CHECK(requests().size() == 8);
+  CHECK_HAS(dir.read("run/requests/m.jsonl"), "hint in k.txt");
   CHECK(first["method"] == "POST");
   CHECK(first["url"] == "/v1/chat/completions");
   CHECK(first["body"]["model"] == "large");

@@ -84,7 +84,8 @@ TEST_CASE("the header of winners compiles, and falls back for what was not tuned
   const test::folder dir;
   dir.write(
       "use.cpp",
-      hip::tuned_header({{"gemm", {{"BM", 16}}, {{"gfx90a", {{"m", 8}}, {{"BM", 64}}}}}, {"idle", {{"LANES", 4}}}},
+      hip::tuned_header({{"gemm", {{"BM", 16}}, {{"gfx90a", {{"m", 8}}, {{"BM", 64}}}}},
+                         {"idle", {{"LANES", 4}}}},
                         "a\\\nb") +
           R"(static_assert(tuned::k_gemm("gfx90a", 8).k_BM == 64 && tuned::k_gemm("gfx90a", 9).k_BM == 16 && tuned::k_gemm("gfx942", 8).k_BM == 16 && tuned::k_idle("gfx942").k_LANES == 4);)");
   CHECK(

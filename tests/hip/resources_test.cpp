@@ -1,6 +1,7 @@
 #include <cstddef>
 #include <pleach/hip/resources.hpp>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "kernels/hip/checks.hpp"
@@ -23,7 +24,10 @@ TEST_CASE("the occupancy is the one that LLVM 22 reports") {
                                              {"gfx1030", 256, 0, 101, 25, 9},
                                              {"gfx1100", 256, 0, 101, 25, 12},
                                              {"gfx1102", 256, 0, 101, 25, 9},
-                                             {"gfx1201", 64, 20'000, 21, 25, 3}}) {
+                                             {"gfx1201", 64, 20'000, 21, 25, 3},
+                                             {"gfx1250", 64, 4, 21, 25, 8},
+                                             {"gfx1250", 256, 100'000, 21, 25, 6},
+                                             {"gfx1250", 256, 4, 131, 25, 7}}) {
     CAPTURE(r.architecture);
     const pleach::hip::resources used{.vector_registers = r.vector_registers,
                                       .scalar_registers = r.scalar_registers,
@@ -31,6 +35,16 @@ TEST_CASE("the occupancy is the one that LLVM 22 reports") {
                                       .wave_size = r.architecture.starts_with("gfx1") ? 32U : 64U,
                                       .architecture = r.architecture};
     CHECK(used.occupancy(r.threads) == r.waves);
+  }
+}
+
+TEST_CASE("a work-group may have as much LDS as LLVM 22 allows it") {
+  for (const auto& [name, kib] :
+       {std::pair{"gfx942", 64U}, {"gfx950", 160U}, {"gfx1201", 64U}, {"gfx1250", 320U}}) {
+    const pleach::hip::resources full{
+        .lds_bytes = kib << 10U, .wave_size = 32, .max_threads = 256, .architecture = name};
+    CHECK(!pleach::hip::resource_limits{}.check(full, {}));
+    CHECK(pleach::hip::resource_limits{}.check(full, {.lds_bytes = 4}));
   }
 }
 

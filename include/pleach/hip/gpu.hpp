@@ -166,8 +166,9 @@ class gpu {
       }
     };
     const auto event = [] {
-      return owned<hipEvent_t>([](hipEvent_t* e) { return ::hipEventCreateWithFlags(e, detail::timing_event_flags); },
-                               [](hipEvent_t e) { return ::hipEventDestroy(e); });
+      return owned<hipEvent_t>(
+          [](hipEvent_t* e) { return ::hipEventCreateWithFlags(e, detail::timing_event_flags); },
+          [](hipEvent_t e) { return ::hipEventDestroy(e); });
     };
     const auto start = event(), stop = event();
     const std::shared_ptr<void> flush =

@@ -45,8 +45,8 @@ class study_run {
             std::shared_ptr<const detail::record_cache> frozen)
       : source_(std::move(source)), dir_(std::move(dir)), frozen_(std::move(frozen)) {}
 
-  result<model> connect(const std::string& name, detail::model_spec described,
-                        const reply_log& log, const host& around);
+  result<model> connect(const std::string& name, detail::model_spec described, const reply_log& log,
+                        const host& around);
 
   result<study_result> run_as_far_as_replies_go(const study_options& options);
 

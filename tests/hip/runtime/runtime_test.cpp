@@ -80,7 +80,8 @@ TEST_SUITE("compiler") {
 
   TEST_CASE("events for timing flush no caches, where HIP can leave that out") {
     constexpr unsigned disable_system_fence = 0x20000000;
-    if constexpr (HIP_VERSION_MAJOR >= 6) CHECK(hip::detail::timing_event_flags == disable_system_fence);
+    if constexpr (HIP_VERSION_MAJOR >= 6)
+      CHECK(hip::detail::timing_event_flags == disable_system_fence);
     CHECK((hip::detail::timing_event_flags & hipEventDisableTiming) == 0);
   }
 

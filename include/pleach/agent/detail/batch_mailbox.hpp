@@ -100,9 +100,8 @@ class batch_mailbox {
   static constexpr std::size_t largest_file_mb = 1024;
 
   static std::string id_of(const json_line& line) {
-    const json id = line.record && line.record->is_object()
-                        ? line.record->value("custom_id", json())
-                        : json();
+    const json id =
+        line.record && line.record->is_object() ? line.record->value("custom_id", json()) : json();
     return id.is_string() ? id.get<std::string>() : "";
   }
 

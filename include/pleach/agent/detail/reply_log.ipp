@@ -51,10 +51,9 @@ PLEACH_DETAIL_INLINE model reply_log::wrap(std::string identity, model inner) co
       if (r) *log.tokens_ += r->input_tokens + r->output_tokens;
       return r;
     };
-    return log.cache_->recall_or<reply>(
-        asked, asked, ask, [](const reply& r) {
-          return r.status != reply_status::over_budget && r.status != reply_status::pending;
-        });
+    return log.cache_->recall_or<reply>(asked, asked, ask, [](const reply& r) {
+      return r.status != reply_status::over_budget && r.status != reply_status::pending;
+    });
   };
 }
 

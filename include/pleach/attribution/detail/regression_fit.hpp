@@ -98,9 +98,7 @@ struct regression_fit {
 
     const auto [fixed, values] = without_interactions(rows, y, free, importance);
     const double freedom = static_cast<double>(rows.size()) - std::round(fixed.sum());
-    if (p.order == 1)
-      importance =
-          importance_of(values.tail(static_cast<Eigen::Index>(p.players)));
+    if (p.order == 1) importance = importance_of(values.tail(static_cast<Eigen::Index>(p.players)));
 
     const std::size_t room =
         freedom < 1 ? 0 : std::min(max_interactions, max_entries / rows.size());
@@ -151,7 +149,8 @@ struct regression_fit {
   /// A row that was left out of the fit adds its own error, with just the weight that it has in the
   /// complete table.
   static Eigen::MatrixXd weights_of_all_rows(const part& p, const walsh_fit& fitted,
- Eigen::MatrixXd of_inner,                                             std::span<const coalition> free,
+                                             Eigen::MatrixXd of_inner,
+                                             std::span<const coalition> free,
                                              const std::vector<std::size_t>& inner,
                                              const std::vector<std::size_t>& outer) {
     Eigen::MatrixXd weights(static_cast<Eigen::Index>(p.rows()), of_inner.cols());

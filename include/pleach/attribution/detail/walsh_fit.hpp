@@ -87,7 +87,6 @@ class walsh_fit {
     return x_ * (inverse_ * walsh_design({&members, 1}, terms_).transpose());
   }
 
-
  private:
   static constexpr int rounds = 6;
   static constexpr double least_noise = 1e-7;

@@ -35,8 +35,9 @@ inline std::string compiler_identity() {
   std::string identity;
   for (const std::filesystem::path& file : compiler_libraries()) {
     std::error_code ignored;
-    identity += fmt::format("{} {} {}\n", file.string(), std::filesystem::file_size(file, ignored),
-                            std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
+    identity +=
+        fmt::format("{} {} {}\n", file.string(), std::filesystem::file_size(file, ignored),
+                    std::filesystem::last_write_time(file, ignored).time_since_epoch().count());
   }
   return identity;
 }

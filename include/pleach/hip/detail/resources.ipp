@@ -27,23 +27,25 @@ struct unit_limits {
   bool shares_scalar_registers = true;
 
   static unit_limits of(std::string_view architecture, std::size_t wave_size) {
-    if (architecture == "gfx950") return {.lds_bytes = 160U << 10U};
+    if (architecture == "gfx950") return {.lds_bytes = lds_limit(architecture)};
     if (architecture.starts_with("gfx90") && architecture != "gfx90a")
       return {.waves = 10, .vector_registers = 256, .granule = 4};
     if (!architecture.starts_with("gfx1")) return {};
     const bool large_file = architecture == "gfx1100" || architecture == "gfx1101" ||
                             architecture == "gfx1151" || architecture.starts_with("gfx120");
     const std::size_t granule = (large_file ? 12UL : 8UL) * (wave_size == 32 ? 2 : 1);
+    const bool single_unit = architecture.starts_with("gfx125");
     return {.waves = 16,
             .vector_registers = 64 * granule,
             .granule = granule,
-            .lds_bytes = 128U << 10U,
-            .barriers = 32,
+            .lds_bytes = (single_unit ? 1U : 2U) * lds_limit(architecture),
+            .barriers = single_unit ? 16U : 32U,
             .shares_scalar_registers = false};
   }
 };
 
 PLEACH_DETAIL_INLINE std::size_t lds_limit(std::string_view architecture) {
+  if (architecture.starts_with("gfx125")) return 320U << 10U;
   return architecture == "gfx950" ? 160U << 10U : 64U << 10U;
 }
 

@@ -17,7 +17,8 @@ inline dispatch_table table_of(const tuned_kernel& k) {
   for (const auto& w : k.winners.empty() ? std::vector<tuned_kernel::winner>(1) : k.winners) {
     configuration sizes{{"architecture", w.architecture}};
     for (const setting& s : w.sizes) sizes.set(s.name, s.value);
-    table.entries.push_back({.shape = {.sizes = sizes}, .kernel = table.kernels.size(), .votes = {0}});
+    table.entries.push_back(
+        {.shape = {.sizes = sizes}, .kernel = table.kernels.size(), .votes = {0}});
     configuration& settings = table.kernels.emplace_back(k.fallback);
     for (const setting& s : w.settings) settings.set(s.name, s.value);
   }

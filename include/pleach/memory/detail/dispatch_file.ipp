@@ -211,8 +211,9 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
   output_folder out(run_dir);
   PLEACH_DETAIL_TRY(out.write("dispatch.json", detail::dispatch_json(table)));
   PLEACH_DETAIL_TRY(out.write("dispatch.csv", detail::dispatch_csv(table)));
-  return out.write("dispatch.hpp",
-                   detail::dispatch_header({{std::string(name), detail::as_exported(table)}}, provenance));
+  return out.write(
+      "dispatch.hpp",
+      detail::dispatch_header({{std::string(name), detail::as_exported(table)}}, provenance));
 }
 
 PLEACH_DETAIL_INLINE result<dispatch_table> read_dispatch(const std::filesystem::path& file) {

@@ -133,8 +133,9 @@ inline std::string dispatch_source(const dispatch_table& table, const std::strin
 }
 
 /// A header that needs no pleach, with each table under its name.
-inline std::string dispatch_header(const std::vector<std::pair<std::string, dispatch_table>>& tables,
-                                   std::string_view provenance) {
+inline std::string dispatch_header(
+    const std::vector<std::pair<std::string, dispatch_table>>& tables,
+    std::string_view provenance) {
   std::string out;
   for (const std::string_view line : split(trim(provenance), '\n')) out += comment_line("//", line);
   out += "#pragma once\n\n#include <cmath>\n#include <string_view>\n\nnamespace tuned {\n";

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <filesystem>
 #include <memory>
@@ -105,6 +106,8 @@ class workbench {
           return time(p.plain, s);
         });
         if (on->source_.options.host.cancelled()) return error{"cancelled"};
+        for (const command_target* target : {&p.plain, &p.sanitized})
+          drop_build_folders(text, *target);
         return text;
       });
     };
@@ -131,6 +134,15 @@ class workbench {
     return changed_paths(original, files).empty()
                ? baseline
                : baseline.with(source_tree::change("", "program", original, files));
+  }
+
+  /// A model knows the files by their own paths, and need not learn where the user's run lies.
+  static void drop_build_folders(std::string& text, const command_target& target) {
+    const std::string area = (target.run_dir() / "builds" / "").string();
+    for (std::size_t at = text.find(area); at != std::string::npos; at = text.find(area, at)) {
+      const std::size_t end = std::min(text.find_first_of("/ \n", at + area.size()), text.size());
+      text.erase(at, end - at + (text[end] == '/' ? 1 : 0));
+    }
   }
 
   /// The compiler's errors; else what the sanitizers see; else where the output first differs.

@@ -49,7 +49,8 @@ class episode_runner {
     const auto finish = [&](std::size_t i) -> result<> {
       PLEACH_DETAIL_TRY(code(all[i]));
       const std::scoped_lock lock(mutex_);
-      if (options_.progress) options_.progress(++done, all.size());
+      if (options_.progress && !calls_.contains(reply_status::pending))
+        options_.progress(++done, all.size());
       return {};
     };
     PLEACH_DETAIL_TRY(parallel_for(all.size(), options_.workers, finish));

@@ -229,8 +229,7 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
          .workload = {.task = c.workload.task, .baseline = c.workload.baseline},
          .programs = c.programs});
   }
-  if (out.calls.contains(reply_status::pending))
-    return error{std::string(detail::replies_pending)};
+  if (out.calls.contains(reply_status::pending)) return error{std::string(detail::replies_pending)};
   PLEACH_DETAIL_TRY(detail::study_analysis(checkpoints, models, *s, options, out).run());
   out.method = detail::method_text(
       {out.checkpoints, out.models, out.calls, out.effects, out.origin}, *s, options);

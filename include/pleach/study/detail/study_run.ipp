@@ -99,7 +99,8 @@ PLEACH_DETAIL_INLINE result<model> study_run::connect(const std::string& name,
     const auto box = mailboxes_[name] = std::make_shared<detail::batch_mailbox>(*described.batch);
     const auto warnings = box->collect();
     PLEACH_DETAIL_TRY(warnings);
-    if (source_.options.warn) std::for_each(warnings->begin(), warnings->end(), source_.options.warn);
+    if (source_.options.warn)
+      std::for_each(warnings->begin(), warnings->end(), source_.options.warn);
     described.connect = [box](const host& /*unused*/) {
       return model([box](const prompt& p) { return box->ask(p); });
     };
