@@ -1,7 +1,7 @@
 """How often `pleach compare` errs on a busy machine: on a real program against itself, and against
 a copy that does 5% more work. Each core has a comparison, and a noisy neighbour runs beside them.
 
-usage: verdicts.py PLEACH [--same N] [--slower N]
+usage: verdicts.py PLEACH [--same N] [--slower N] [--at-once N]
 """
 
 import argparse
@@ -88,12 +88,12 @@ def main() -> None:
     parser.add_argument("pleach", type=Path)
     parser.add_argument("--same", type=int, default=100)
     parser.add_argument("--slower", type=int, default=20)
+    parser.add_argument("--at-once", type=int, default=len(os.sched_getaffinity(0)))
     asked = parser.parse_args()
     pleach = asked.pleach.resolve()
-    cores = len(os.sched_getaffinity(0))
     neighbour = subprocess.Popen([sys.executable, "-c", NEIGHBOUR])
     try:
-        with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(cores) as pool:
+        with tempfile.TemporaryDirectory() as name, ThreadPoolExecutor(asked.at_once) as pool:
             folder = Path(name)
             for passes in (20, 21):
                 (folder / str(passes)).mkdir()
