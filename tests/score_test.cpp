@@ -74,6 +74,6 @@ TEST_CASE("a ranking refuses a free action, and takes rewards from any zero") {
                                     {{.gain = zero + 9}, {1, 40, 30}},
                                     {{.gain = zero + 7}, {1, 40, 2}}};
   };
-  CHECK_THROWS_AS(static_cast<void>(ranking(arms(0, 0))), std::invalid_argument);
+  CHECK_THROWS_WITH(static_cast<void>(ranking(arms(0, 0))), "ranking: every cost must be positive");
   for (const double zero : {-100.0, 1e4}) CHECK(ranking(arms(zero, 1)) == ranking(arms(0, 1)));
 }

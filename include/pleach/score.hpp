@@ -1,17 +1,16 @@
 // The heuristic that ranks open actions. This header needs nothing else of pleach.
 #pragma once
 
-#include <algorithm>
 #include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <exception>
 #include <limits>
 #include <numbers>
 #include <optional>
 #include <span>
-#include <stdexcept>
 #include <vector>
 
 namespace pleach {
@@ -39,6 +38,13 @@ concept heuristic = requires(const H& h, const action_estimate& a, const search_
 
 namespace detail {
 
+// <algorithm> and <stdexcept> would each take longer to compile than all of this header.
+
+constexpr double larger(double a, double b) noexcept { return a < b ? b : a; }
+
+/// From 0 to `most`.
+constexpr double limited(double x, double most) noexcept { return x > most ? most : larger(x, 0); }
+
 // <cmath> is not constexpr in C++20. Using the functions below at run time too makes a score the
 // same number in both worlds and with every maths library.
 
@@ -64,19 +70,19 @@ constexpr double score_sqrt(double x) noexcept {
 }
 
 constexpr double survival(const action_estimate& a) noexcept {
-  return (1 - std::clamp(a.accuracy_risk, 0.0, 1.0)) * (1 - std::clamp(a.crash_risk, 0.0, 1.0));
+  return (1 - limited(a.accuracy_risk, 1)) * (1 - limited(a.crash_risk, 1));
 }
 
 /// Division that ranks a free action first, where plain division would give infinity or NaN.
 constexpr double per_cost(double gain, double cost) noexcept {
-  return gain / std::max(cost, 1e-150);
+  return gain / larger(cost, 1e-150);
 }
 
 }  // namespace detail
 
 /// 1 + min(gap, 100) / 100, for a gap to the target in percent.
 constexpr double urgency_for_gap(double gap_percent) noexcept {
-  return 1 + std::clamp(gap_percent, 0.0, 100.0) / 100;
+  return 1 + detail::limited(gap_percent, 100) / 100;
 }
 
 /// The default heuristic, in the form that Arbor's implementation uses:
@@ -90,7 +96,7 @@ struct ucb_heuristic {
   double exploration = 0.6;  ///< Raise it to try neglected categories sooner; 0 is greedy.
 
   constexpr double operator()(const action_estimate& a, const search_context& c) const noexcept {
-    const auto total = static_cast<double>(std::max<std::size_t>(2, c.total_trials));
+    const auto total = detail::larger(2, static_cast<double>(c.total_trials));
     const auto tried = static_cast<double>(c.category_trials);
     return detail::per_cost(a.gain, a.cost) * detail::survival(a) * c.urgency +
            exploration * detail::score_sqrt(detail::score_log(total) / (1 + tried));
@@ -107,7 +113,7 @@ struct printed_heuristic {
   double exploration = 0.6;
 
   constexpr double operator()(const action_estimate& a, const search_context& c) const noexcept {
-    const auto total = static_cast<double>(std::max<std::size_t>(1, c.total_trials));
+    const auto total = detail::larger(1, static_cast<double>(c.total_trials));
     const auto tried = static_cast<double>(c.category_trials);
     return detail::per_cost(a.gain, a.cost * detail::survival(a) * c.urgency) +
            exploration * detail::score_log(total) / (1 + tried);
@@ -145,16 +151,22 @@ namespace detail {
 constexpr void scale_gains(std::span<score_terms> candidates) noexcept {
   double best = 0;
   for (const score_terms& c : candidates)
-    best = std::max(best, per_cost(c.estimate.gain, c.estimate.cost));
+    best = larger(best, per_cost(c.estimate.gain, c.estimate.cost));
   for (score_terms& c : candidates) c.estimate.gain /= best > 0 ? best : 1;
 }
+
+struct cost_is_not_positive : std::exception {
+  [[nodiscard]] const char* what() const noexcept override {
+    return "ranking: every cost must be positive";
+  }
+};
 
 /// A free action would take all the scale, and leave the others to their exploration alone.
 inline void require_costs(std::span<const score_terms> candidates) {
   for (const score_terms& c : candidates) {
     if (c.estimate.cost > 0) continue;
 #if defined(__cpp_exceptions)
-    throw std::invalid_argument("ranking: every cost must be positive");
+    throw cost_is_not_positive();
 #else
     std::abort();
 #endif
@@ -171,11 +183,24 @@ constexpr void level_rewards(std::span<score_terms> candidates) noexcept {
         survival(c.estimate) != survival(first.estimate) ||
         c.context.urgency != first.context.urgency)
       return;
-    if (c.estimate.gain > std::numeric_limits<double>::lowest())
-      least = std::min(least, c.estimate.gain);
+    if (c.estimate.gain > std::numeric_limits<double>::lowest() && c.estimate.gain < least)
+      least = c.estimate.gain;
   }
   for (score_terms& c : candidates) c.estimate.gain -= least;
 }
+
+struct scored_index {
+  double score;
+  std::size_t index;
+
+  /// For `qsort`: the best first, and equals in their own order.
+  static int compare(const void* left, const void* right) noexcept {
+    const auto& a = *static_cast<const scored_index*>(left);
+    const auto& b = *static_cast<const scored_index*>(right);
+    if (a.score != b.score) return a.score > b.score ? -1 : 1;
+    return int{a.index > b.index} - int{a.index < b.index};
+  }
+};
 
 }  // namespace detail
 
@@ -183,24 +208,23 @@ constexpr void level_rewards(std::span<score_terms> candidates) noexcept {
 /// any units, since they are scaled as a campaign scales them. Where the candidates have one cost
 /// and the same risks, as the arms of a bandit do, gains may be rewards from any zero.
 ///
-/// A cost that is not positive throws `std::invalid_argument`, or aborts without exceptions.
+/// A cost that is not positive throws a `std::exception`, or aborts without exceptions.
 template <heuristic Heuristic = ucb_heuristic>
 std::vector<std::size_t> ranking(std::span<const score_terms> candidates, const Heuristic& h = {}) {
   std::vector<score_terms> scaled(candidates.begin(), candidates.end());
   detail::require_costs(scaled);
   detail::level_rewards(scaled);
   detail::scale_gains(scaled);
-  std::vector<double> scores(scaled.size());
-  score_all(h, scaled, scores);
-  std::vector<std::size_t> order(scaled.size());
-  for (std::size_t i = 0; i < order.size(); ++i) {
-    order[i] = i;
+  std::vector<detail::scored_index> scores(scaled.size());
+  for (std::size_t i = 0; i < scores.size(); ++i) {
+    const double score = h(scaled[i].estimate, scaled[i].context);
     // NaN goes last, and would otherwise break the sort.
-    scores[i] = std::max(std::numeric_limits<double>::lowest(), scores[i]);
+    scores[i] = {detail::larger(std::numeric_limits<double>::lowest(), score), i};
   }
-  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return scores[a] != scores[b] ? scores[a] > scores[b] : a < b;
-  });
+  if (!scores.empty())
+    std::qsort(scores.data(), scores.size(), sizeof scores[0], detail::scored_index::compare);
+  std::vector<std::size_t> order(scores.size());
+  for (std::size_t i = 0; i < order.size(); ++i) order[i] = scores[i].index;
   return order;
 }
 

@@ -14,8 +14,16 @@ struct my_target {
 #ifdef BAD_CHECK
   static bool check() { return true; }
 #endif
+#ifdef OVERLOADED_CHECK
+  static bool check(int /*level*/) { return true; }
+  static bool check(const char* /*name*/) { return true; }
+#endif
 #ifdef CHECK_OF_ERROR
   static double check(const pleach::state& /*s*/) { return 0.25; }
+#endif
+#ifdef PRIVATE_CHECK
+ private:
+  static bool check(const pleach::state& /*s*/) { return true; }
 #endif
 };
 
@@ -28,6 +36,10 @@ struct my_specialist {
 struct my_policy {
 #ifndef NO_HOOK
   static pleach::ruling review(const pleach::trial_evidence& /*e*/) { return {}; }
+#endif
+#ifdef PRIVATE_POLICY
+ private:
+  static std::vector<pleach::request> inspect(const pleach::situation& /*s*/) { return {}; }
 #endif
 };
 
@@ -68,6 +80,14 @@ std::vector<double> output(const pleach::stage_input& /*in*/) { return {1}; }
 }  // namespace
 
 int main() {
+  const auto one = [](const pleach::state& /*s*/) { return 1.0; };
+#if defined(MISSPELT_HOOK)
+  const pleach::target_hooks hooks{.measure = one, .check_heldout = {}};
+#elif defined(MISSPELT_POLICY)
+  const pleach::policies named{.reveiw = {}};
+#else
+  const pleach::target_hooks hooks{.measure = one};
+#endif
   const pleach::basic_tree<my_state> tree;
   const pleach::surrogate model = my_surrogate{};
   const pleach::stage stage = pleach::gated_stage("stage", output, output, my_gate{});

@@ -6,6 +6,7 @@
 #include <pleach/core/failure.hpp>
 #include <pleach/critic/request.hpp>
 #include <pleach/critic/review.hpp>
+#include <pleach/detail/has_member.hpp>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -31,21 +32,21 @@ concept inspects = requires(const P& p, const situation& s) {
   { p.inspect(s) } -> std::convertible_to<std::vector<request>>;
 };
 
+struct policy_names {
+  int refuse, review, diagnose, inspect;
+};
+
 template <class P>
 consteval bool check_policy() {
-  static_assert(
-      admits<P> || !requires { &P::refuse; },
-      "a critic policy's refuse must be: optional<string>(const proposal&, const tree&) const");
-  static_assert(
-      reviews<P> || !requires { &P::review; },
-      "a critic policy's review must be: ruling(const trial_evidence&) const");
-  static_assert(
-      diagnoses<P> || !requires { &P::diagnose; },
-      "a critic policy's diagnose must be: optional<explanation>(const failure&, const node&, "
+  static_assert(admits<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, refuse),
+      "a critic policy's refuse must be public: optional<string>(const proposal&, const tree&) const");
+  static_assert(reviews<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, review),
+      "a critic policy's review must be public: ruling(const trial_evidence&) const");
+  static_assert(diagnoses<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, diagnose),
+      "a critic policy's diagnose must be public: optional<explanation>(const failure&, const node&, "
       "const tree&) const");
-  static_assert(
-      inspects<P> || !requires { &P::inspect; },
-      "a critic policy's inspect must be: vector<request>(const situation&) const");
+  static_assert(inspects<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, inspect),
+      "a critic policy's inspect must be public: vector<request>(const situation&) const");
   static_assert(admits<P> || reviews<P> || diagnoses<P> || inspects<P>,
                 "a critic policy needs a member refuse, review, diagnose or inspect");
   return true;
@@ -74,6 +75,12 @@ class critic {
   template <class Policy>
   Policy& get() {
     return std::get<Policy>(policies_);
+  }
+
+  /// Calls `visit` with each policy, in order.
+  template <class Visit>
+  void each(const Visit& visit) const {
+    std::apply([&](const auto&... policy) { (visit(policy), ...); }, policies_);
   }
 
   /// Why a proposal should not even be measured: the first policy's reason.
@@ -122,11 +129,6 @@ class critic {
   }
 
  private:
-  template <class Visit>
-  void each(const Visit& visit) const {
-    std::apply([&](const auto&... policy) { (visit(policy), ...); }, policies_);
-  }
-
   std::tuple<Policies...> policies_;
 };
 

@@ -11,11 +11,14 @@
 #include <pleach/search/executor.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/perform.hpp>
+#include <pleach/search/policies.hpp>
 #include <pleach/search/specialist.hpp>
 #include <pleach/tree/traversal.hpp>
+#include <string>
 #include <type_traits>
 #include <utility>
 #include <variant>
+#include <vector>
 
 namespace pleach {
 namespace detail {
@@ -49,13 +52,17 @@ class campaign_base {
   template <class Target>
     requires(!executor<Target>)
   result<pleach::summary> run(Target&& target) {
-    return run_here(detail::full_target<std::remove_reference_t<Target>>(target));
+    const detail::full_target<std::remove_reference_t<Target>> whole(target);
+    return with_hooks(run_here(whole), whole.hooks());
   }
+
+  /// The same, so that the hooks can be written in the call: `run({.measure = ..., .check = ...})`.
+  result<pleach::summary> run(const target_hooks& target) { return run<const target_hooks&>(target); }
 
   /// Searches to the end, with as many jobs out as `workers` can take.
   template <executor Executor>
   result<pleach::summary> run(Executor& workers) {
-    return run_on(detail::any_executor::of(workers));
+    return with_hooks(run_on(detail::any_executor::of(workers)), {});
   }
 
   /// The next job, or "wait", or "done". Ask again before telling to have several jobs out.
@@ -115,14 +122,16 @@ class campaign_base {
   result<pleach::summary> run_here(const detail::any_target& target);
   result<pleach::summary> run_on(const detail::any_executor& workers);
   void add_observer(std::function<void(const event&, const pleach::tree&)> observer);
+  result<pleach::summary> with_hooks(result<pleach::summary> found, std::vector<std::string> of_target) const;
 
+  std::vector<std::string> policy_hooks_;
   detail::boxed<detail::engine> engine_;
 };
 
 /// A search for the actions that make a target faster. Its members are those of `campaign_base`.
 ///
-/// Each policy can be replaced: a `critic_policy`, a `heuristic`, a `stopping_rule`, a `traversal`
-/// and a `prior_model`.
+/// Give `policies` by name; or as types, in order: a `critic_policy`, a `heuristic`, a
+/// `stopping_rule`, a `traversal` and a `prior_model`.
 template <class Critic = default_critic, heuristic Heuristic = ucb_heuristic,
           stopping_rule Rule = sequential_rule, class Traversal = depth_first,
           class Priors = learned_priors>
@@ -130,6 +139,9 @@ class campaign : public campaign_base {
  public:
   explicit campaign(team specialists, campaign_options options = {})
       : campaign_base(std::move(specialists), std::move(options), plain_policies()) {}
+
+  explicit campaign(team specialists, campaign_options options, const policies& given)
+      : campaign_base(std::move(specialists), std::move(options), named_policies(given)) {}
 
   explicit campaign(team specialists, campaign_options options, Critic policy,
                     Heuristic heuristic = {}, Rule rule = {}, Traversal pick = {},
@@ -140,6 +152,14 @@ class campaign : public campaign_base {
   }
 
  private:
+  static std::shared_ptr<const detail::any_policies> named_policies(const policies& given) {
+    const auto with_rule = [&](auto rule) {
+      return detail::erase_policies(critic{detail::named_policy{given}, given.critic},
+                                    given.heuristic, std::move(rule), given.traversal, given.priors);
+    };
+    return given.stopping_rule ? with_rule(given.stopping_rule) : with_rule(Rule{});
+  }
+
   static std::shared_ptr<const detail::any_policies> plain_policies() {
     if constexpr (std::is_same_v<campaign, campaign<>>) {
       return detail::default_policies();

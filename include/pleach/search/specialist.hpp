@@ -8,6 +8,7 @@
 #include <map>
 #include <optional>
 #include <pleach/core/result.hpp>
+#include <pleach/detail/has_member.hpp>
 #include <pleach/measure/profile.hpp>
 #include <pleach/tree/tree.hpp>
 #include <span>
@@ -47,6 +48,10 @@ struct belief {
 inline constexpr double ruled_out = -1e9;
 
 namespace detail {
+
+struct specialist_names {
+  int admit, allows;
+};
 
 template <class S>
 concept proposes = requires(S& s, const brief& b) {
@@ -101,6 +106,14 @@ template <class S>
 specialist::specialist(S source) {
   static_assert(detail::proposes<S> || detail::is_proposer<S>,
                 "a specialist needs a member propose(const brief&) that returns proposals");
+  static_assert(
+      requires(const S& s, const action& a) { s.admit(a); } ||
+          !PLEACH_DETAIL_HAS_MEMBER(S, detail::specialist_names, admit),
+      "a specialist's admit must be public: result<action>(const action&) const");
+  static_assert(
+      requires(const S& s, const state& whole) { s.allows(whole); } ||
+          !PLEACH_DETAIL_HAS_MEMBER(S, detail::specialist_names, allows),
+      "a specialist's allows must be public: bool(const state&) const");
   if constexpr (requires { source.baseline(); }) baseline_ = source.baseline();
   if constexpr (requires(const action& a) { source.admit(a); }) {
     admit_ = [source](const action& a) { return source.admit(a); };

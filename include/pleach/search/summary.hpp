@@ -75,6 +75,8 @@ struct summary {
   std::size_t checks = 0;  ///< How often `best` passed its check in the final measurement.
   /// What else a reader must know, such as why the baseline failed or a state was withdrawn.
   std::vector<std::string> notes{};
+  /// From `run`: those that it found in its target, and then in your critic's policies.
+  std::vector<std::string> hooks{};
 };
 
 }  // namespace pleach

@@ -3,8 +3,10 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <pleach/gate/numerical_gate.hpp>
+#include <pleach/measure/compare.hpp>
 #include <pleach/measure/profile.hpp>
 #include <pleach/measure/sample.hpp>
 #include <pleach/tree/state.hpp>
@@ -90,20 +92,83 @@ concept fingerprints = requires(T& t, const state& s) {
   { t.fingerprint(s) } -> std::convertible_to<std::string>;
 };
 
+/// A function of a state, and perhaps of a seed and then a deadline.
+class measure_hook {
+ public:
+  template <class F>
+    requires(!std::same_as<F, measure_hook>)
+  measure_hook(F f)
+      : call_([f = std::move(f)]([[maybe_unused]] const state& s, [[maybe_unused]] std::uint64_t seed,
+                                 [[maybe_unused]] deadline by) mutable {
+          if constexpr (std::invocable<F&, const state&, std::uint64_t, deadline>) {
+            return as_sample(f(s, seed, by));
+          } else if constexpr (std::invocable<F&, const state&, std::uint64_t>) {
+            return as_sample(f(s, seed));
+          } else {
+            static_assert(is_benchmark<F>,
+                          "measure must take a const state& and return a double or a sample");
+            if constexpr (is_benchmark<F>) return as_sample(f(s));
+          }
+        }) {}
+
+  sample operator()(const state& s, std::uint64_t seed, deadline by) const {
+    return call_(s, seed, by);
+  }
+
+ private:
+  std::function<sample(const state&, std::uint64_t, deadline)> call_;
+};
+
+/// A function of a state, and perhaps of a deadline.
+class check_hook {
+ public:
+  check_hook() = default;
+
+  template <class F>
+    requires(!std::same_as<F, check_hook>)
+  check_hook(F f)
+      : call_([f = std::move(f)](const state& s, [[maybe_unused]] deadline by) mutable -> check_result {
+          if constexpr (std::invocable<F&, const state&, deadline>) {
+            return f(s, by);
+          } else {
+            return f(s);
+          }
+        }) {}
+
+  explicit operator bool() const noexcept { return static_cast<bool>(call_); }
+  check_result operator()(const state& s, deadline by = {}) const { return call_(s, by); }
+
+ private:
+  std::function<check_result(const state&, deadline)> call_;
+};
+
 }  // namespace detail
 
-/// A target is a function from a state to a figure, or an object with these members:
-///
-///     double or sample measure(const state&[, uint64_t seed]);  // one run; the seed is for inputs
-///     optional<failure> build(const state&);    // optional; begins every job, so cache it
-///     optional<failure> build_clean(const state&);  // optional; with nothing of other states'
-///     check_result check(const state&);         // optional; against the original baseline
-///     check_result check_held_out(const state&);  // optional; only before a keep
-///     profile profile(const state&);            // optional; or result<profile>
-///     string fingerprint(const state&);         // optional; of what no candidate may change
-///     void start_afresh();                      // optional; before each final pair
-///
-/// `measure`, after its seed, and `check` may also take a `deadline`.
+/// A target as functions that are given by name, in this order. A misspelt name or a wrong
+/// signature does not compile.
+struct target_hooks {
+  /// One run, as `double` or `sample` of `(const state&[, uint64_t seed[, deadline]])`. Draw the
+  /// inputs from the seed, so that a cached answer gains nothing.
+  detail::measure_hook measure;
+  /// `bool`, `gate_report` or `check_result` of `(const state&[, deadline])`. Compare with the
+  /// original baseline, so that small losses cannot add up.
+  detail::check_hook check{};
+  /// The same on other data, only for a state that is about to be kept.
+  std::function<check_result(const state&)> check_held_out{};
+  /// Where the time goes.
+  std::function<result<pleach::profile>(const state&)> profile{};
+  /// It begins every job, so cache what it builds.
+  std::function<std::optional<failure>(const state&)> build{};
+  /// The same before a state is recommended, if `build` may use what other states left.
+  std::function<std::optional<failure>(const state&)> build_clean{};
+  /// Of whatever no candidate may change, such as the benchmark's files.
+  std::function<std::string(const state&)> fingerprint{};
+  /// Ends whatever stays loaded between runs, before each pair of the final measurement.
+  std::function<void()> start_afresh{};
+};
+
+/// A `target_hooks`; a function that serves as its `measure`; or an object whose public member
+/// functions have its names and signatures.
 template <class T>
 concept target = detail::measures_in_time<T> || detail::measures_seeded<T> || detail::measures<T> ||
                  detail::is_benchmark<T>;

@@ -95,6 +95,7 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
                      detail::way_on(s.stop));
   if (s.noise > 0)
     out += fmt::format("noise     {:.1f}% a run, over {} runs\n", 100 * s.noise, s.runs);
+  if (!s.hooks.empty()) out += "hooks     " + detail::join(s.hooks, ", ") + "\n";
   if (s.best && s.failure_rate > 0)
     out += fmt::format("note      the baseline itself failed in {:.0f}% of its runs\n",
                        100 * s.failure_rate);

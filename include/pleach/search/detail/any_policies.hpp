@@ -8,6 +8,7 @@
 #include <pleach/measure/sequential_rule.hpp>
 #include <pleach/score.hpp>
 #include <pleach/search/job.hpp>
+#include <pleach/search/policies.hpp>
 #include <pleach/search/priors.hpp>
 #include <pleach/tree/traversal.hpp>
 #include <span>
@@ -43,6 +44,8 @@ class any_policies {
                                        const comparison_plan& plan) const = 0;
   /// The default rule is the only one that a worker in another process has too.
   [[nodiscard]] virtual bool has_own_rule() const = 0;
+
+  std::vector<std::string> hooks;  ///< That the user's own policies have.
 };
 
 inline void give_rule(job& work, const std::shared_ptr<const any_policies>& policies) {
@@ -59,12 +62,14 @@ class policies_of final : public any_policies {
                 "action_estimate&, const tree&)");
 
  public:
-  policies_of(Critic policy, Heuristic heuristic, Rule rule, Traversal pick, Priors priors)
-      : critic_({}, std::move(policy)),
+  policies_of(const Critic& policy, Heuristic heuristic, Rule rule, Traversal pick, Priors priors)
+      : critic_({}, policy),
         heuristic_(std::move(heuristic)),
         rule_(std::move(rule)),
         pick_(std::move(pick)),
-        priors_(std::move(priors)) {}
+        priors_(std::move(priors)) {
+    add_hooks(policy, hooks);
+  }
 
   [[nodiscard]] std::optional<std::string> refuse(const proposal& offer,
                                                   const tree& t) const override {

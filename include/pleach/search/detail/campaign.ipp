@@ -5,7 +5,9 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/search/detail/engine.hpp>
+#include <string>
 #include <utility>
+#include <vector>
 
 namespace pleach {
 
@@ -57,7 +59,7 @@ PLEACH_DETAIL_INLINE pleach::summary campaign_base::summary() const { return eng
 PLEACH_DETAIL_INLINE campaign_base::campaign_base(
     team&& specialists, campaign_options&& options,
     std::shared_ptr<const detail::any_policies> policies)
-    : engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
+    : policy_hooks_(policies->hooks), engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
 
 PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_here(
     const detail::any_target& target) {
@@ -67,6 +69,14 @@ PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_here(
 PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_on(
     const detail::any_executor& workers) {
   return engine_->run(workers);
+}
+
+PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::with_hooks(
+    result<pleach::summary> found, std::vector<std::string> of_target) const {
+  if (!found) return found;
+  found->hooks = std::move(of_target);
+  found->hooks.insert(found->hooks.end(), policy_hooks_.begin(), policy_hooks_.end());
+  return found;
 }
 
 PLEACH_DETAIL_INLINE void campaign_base::add_observer(

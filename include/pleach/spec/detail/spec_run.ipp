@@ -80,6 +80,7 @@ PLEACH_DETAIL_INLINE result<summary> spec_run::run_by(
     });
   }
   auto outcome = searching();
+  if (outcome) outcome->hooks.clear();  // they are those of pleach's own adapters
   lasting_->context.forget_outputs(source_, lasting_->log);
   write_exports(nullptr);
   if (!knowledge_dir_) return outcome;
