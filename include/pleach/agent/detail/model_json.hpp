@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <functional>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/agent/chat_model.hpp>
 #include <pleach/agent/command_model.hpp>
 #include <pleach/agent/detail/compose.hpp>
@@ -69,14 +70,14 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
     f.read("patience_s", options.patience_s);
   };
   if (const auto path = f.find("replies")) {
-    f.allow({"replies"});
+    f.allow(keys_of("replies"));
     m.words = {path->as<std::string>()};
     m.in_words = "the replies recorded in " + m.words[0];
     m.connect = [file = folder / path->as<std::string>()](const host& /*unused*/) {
       return recorded_model(file);
     };
   } else if (f.find("command")) {
-    f.allow({"command", "key_variable", "timeout_s", "patience_s"});
+    f.allow(keys_of("program"));
     command_model_options options;
     for (const std::string& word : f["command"].as<std::vector<std::string>>())
       options.command.push_back(fill(word, "spec_dir", folder.string()));
@@ -87,8 +88,7 @@ inline model_spec read_model(const field& f, const std::filesystem::path& folder
       return command_model(options);
     };
   } else {
-    f.allow({"api", "url", "name", "key_variable", "max_tokens", "temperature", "extra",
-             "timeout_s", "patience_s"});
+    f.allow(keys_of("server"));
     chat_model_options options{.url = f["url"].as<std::string>(),
                                .name = f["name"].as<std::string>()};
     if (options.url.find('@') != std::string::npos)

@@ -3,6 +3,7 @@
 
 #include <initializer_list>
 #include <optional>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/exec/detail/command_template.hpp>
 #include <pleach/gate/numerical_gate.hpp>
 #include <pleach/io/detail/json.hpp>
@@ -48,7 +49,7 @@ inline sandbox_options read_sandbox(const field& owner, const std::filesystem::p
   if (!f) return {};
   if ((*f)->is_boolean()) return {.on = f->as<bool>()};
   f->expect((*f)->is_object(), "true, false or an object");
-  f->allow({"read", "env", "network"});
+  f->allow(keys_of("sandbox"));
   sandbox_options s{.on = true};
   f->read("network", s.network);
   f->read("env", s.env);
@@ -70,8 +71,7 @@ inline void read_bounds(const field& owner,
 }
 
 inline void read_limits(const field& f, numerical_gate& gate) {
-  f.allow({"precision", "absolute", "of_scale", "relative", "mean_rel_l1", "bias", "pearson",
-           "cosine"});
+  f.allow(keys_of("tolerance"));
   if (const auto named = f.find("precision")) {
     gate.precision = precision_named(named->as<std::string>());
     named->expect(gate.precision.has_value(), "fp64, fp32, fp16 or bf16");

@@ -73,7 +73,7 @@ class field {
   field operator[](const std::string& key) const;
 
   /// A misspelt key would otherwise be silently ignored.
-  void allow(std::initializer_list<std::string_view> keys) const;
+  void allow(const std::vector<std::string_view>& keys) const;
 
   [[nodiscard]] std::vector<std::pair<std::string, field>> members() const;
 

@@ -92,7 +92,7 @@ PLEACH_DETAIL_INLINE field field::operator[](const std::string& key) const {
   return std::move(*found);
 }
 
-PLEACH_DETAIL_INLINE void field::allow(std::initializer_list<std::string_view> keys) const {
+PLEACH_DETAIL_INLINE void field::allow(const std::vector<std::string_view>& keys) const {
   for (const auto& [key, unused] : members()) {
     if (std::count(keys.begin(), keys.end(), key) == 0 && key != "$schema" &&
         key != "description") {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/agent/detail/model_json.hpp>
 #include <pleach/spec/detail/command_reader.hpp>
 #include <string>
@@ -14,7 +15,7 @@ namespace pleach::detail {
 inline void read_prompts(const field& owner, prompt_texts& p) {
   const auto f = owner.find("prompts");
   if (!f) return;
-  f->allow({"specialist", "planner", "coder", "summariser", "dummy_plan", "patch_form", "advisor"});
+  f->allow(keys_of("prompts"));
   for (const auto& [key, text] : {std::pair{"specialist", &p.specialist},
                                   {"planner", &p.planner},
                                   {"coder", &p.coder},
@@ -26,7 +27,7 @@ inline void read_prompts(const field& owner, prompt_texts& p) {
 }
 
 inline tool_spec read_tool(const std::string& name, const field& f) {
-  f.allow({"command", "keep", "form", "compiler"});
+  f.allow(keys_of("tool"));
   const bool built_in = name == "debugger" || name == "analyzer" || name == "profiler";
   if (!built_in && !f.find("command"))
     f.fail("only debugger, analyzer and profiler do without a 'command'");
@@ -55,7 +56,7 @@ inline domain read_domain(const field& f) {
     }
     f.expect(false, "kernel, framework, compiler, communication, dispatch or an object");
   }
-  f.allow({"name", "mandate", "bottlenecks"});
+  f.allow(keys_of("domain"));
   return {.name = f["name"].as<std::string>(),
           .mandate = f["mandate"].as<std::string>(),
           .bottlenecks = read_bottlenecks(f)};
@@ -65,8 +66,7 @@ inline agents_spec read_agents(const field& top, const std::filesystem::path& fo
   agents_spec a{.coder = read_model(top["model"], folder)};
   const auto f = top.find("agents");
   if (!f) return a;
-  f->allow({"domains", "at_once", "rounds", "repairs", "max_tokens", "advise", "prompts", "tools",
-            "policy", "planner"});
+  f->allow(keys_of("agents"));
   if (const auto listed = f->find("domains")) {
     a.options.domains.clear();
     for (const field& each : listed->items()) a.options.domains.push_back(read_domain(each));

@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/exec/detail/command_json.hpp>
 #include <pleach/exec/detail/sandbox_view.hpp>
 #include <pleach/io/detail/results/json_fields.hpp>
@@ -93,7 +94,7 @@ class command_reader {
     out_.options.metric = "wall_s";
     const auto f = top_.find("metric");
     if (!f) return;
-    f->allow({"name", "goal", "row", "file", "workload", "origin", "parts", "free"});
+    f->allow(keys_of("metric"));
     f->read("free", c_.free_fields);
     if (f->find("free") && (*f)->size() == 1) return;  // the figure stays the wall time
     (*f)["name"].read(c_.metric.name);
@@ -109,7 +110,7 @@ class command_reader {
     if (c_.worker && f->find("file")) (*f)["file"].fail("a worker answers on standard output");
     const auto parts = f->find("parts");
     if (parts && (**parts).is_object()) {
-      parts->allow({"file"});
+      parts->allow(keys_of("parts"));
       c_.parts_file = file(*parts);
       parts->expect(!c_.parts_file.empty(), R"(a field's name, or {"file": a profiler's file})");
     } else if (parts) {
@@ -182,7 +183,7 @@ class command_reader {
   reporting_command either_form(const field& owner, const std::string& key) {
     const auto f = owner.find(key);
     if (!f || !(*f)->is_object()) return {.command = command(owner, key)};
-    f->allow({"command", "file"});
+    f->allow(keys_of("report"));
     return reporting(*f);
   }
 
@@ -197,7 +198,7 @@ class command_reader {
       c_.slots = std::vector<slot_spec>(items.size());
       std::set<std::uint16_t> ports;
       for (std::size_t i = 0; i < items.size(); ++i) {
-        items[i].allow({"env", "port"});
+        items[i].allow(keys_of("slot"));
         items[i].read("port", c_.slots[i].port);
         if (const auto port = c_.slots[i].port; port && !ports.insert(*port).second)
           items[i]["port"].fail("another slot has this port");
@@ -227,7 +228,7 @@ class command_reader {
   void read_serve() {
     const auto f = top_.find("serve");
     if (!f) return;
-    f->allow({"command", "ready", "timeout_s", "grace_s", "warmup", "runs"});
+    f->allow(keys_of("serve"));
     serve_spec& s = c_.serve.emplace(serve_spec{.command = reporting(*f).command});
     if (const auto ready = f->find("ready"); ready && (*ready)->is_string()) {
       s.ready_path = url_path(*ready);
@@ -248,7 +249,7 @@ class command_reader {
     if (top_.find("measure") || c_.serve) f->fail("it takes the place of 'measure' and 'serve'");
     worker_spec& w = c_.worker.emplace();
     if ((*f)->is_object()) {
-      f->allow({"command", "restart", "warmup"});
+      f->allow(keys_of("worker"));
       f->read("warmup", w.warmup);
       f->read("restart", w.restart);
     }
@@ -272,8 +273,7 @@ class command_reader {
     const auto f = top_.find("tokens");
     if (!f) return;
     if (!c_.serve) f->fail("it asks a server, and 'serve' is missing");
-    f->allow({"prompts", "model", "path", "max_tokens", "top", "max_logprob_error",
-              "mean_logprob_error", "sure"});
+    f->allow(keys_of("tokens"));
     tokens_spec& t = c_.tokens.emplace();
     (*f)["prompts"].read(t.prompts);
     (*f)["prompts"].expect(!t.prompts.empty(), "at least one prompt");
@@ -289,7 +289,7 @@ class command_reader {
   void read_accuracy() {
     const auto f = top_.find("accuracy");
     if (!f) return;
-    f->allow({"command", "file", "name", "tolerance", "goal", "held_out"});
+    f->allow(keys_of("accuracy"));
     accuracy_spec& a = c_.accuracy.emplace();
     (*f)["name"].read(a.gate.name);
     (*f)["tolerance"].read(a.gate.tolerance);
@@ -307,7 +307,7 @@ class command_reader {
   void read_source() {
     const auto f = top_.find("source");
     if (!f) return read_protected();
-    f->allow({"folder", "editable", "task"});
+    f->allow(keys_of("source"));
     if (const auto folder = f->find("folder"))
       out_.sources = full_path(out_.folder / folder->as<std::string>());
     f->read("task", out_.task);

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
 #include <pleach/exec/detail/masked_json.hpp>
@@ -31,15 +32,7 @@ class spec_reader {
       : top_(document), out_{.folder = folder, .space = space(std::vector<parameter>{})} {}
 
   spec read() && {
-    top_.allow({"parameters",  "baseline",   "constraints", "groups",          "warm",
-                "build",       "check",      "outputs",     "tolerance",       "tokens",
-                "accuracy",    "serve",      "measure",     "metric",          "limits",
-                "profile",     "env",        "protected",   "launcher",        "slots",
-                "workers",     "slurm",      "timeout_s",   "build_timeout_s", "memory_mb",
-                "max_trials",  "max_time_s", "target",      "plateau",         "seed",
-                "measurement", "knowledge",  "credit",      "source",          "model",
-                "agents",      "start",      "sandbox",     "critic",          "worker",
-                "tradeoff",    "shapes",     "max_kernels"});
+    top_.allow(keys_of("spec"));
     out_.text = dump(*top_);
     out_.stored_text = dump(masked(*top_));
     if (top_.find("parameters") || top_.find("shapes") || !top_.find("source")) read_parameters();
@@ -162,7 +155,7 @@ class spec_reader {
       return;
     }
     for (const auto& [name, f] : listed->members()) {
-      f.allow({"parameters", "bottlenecks", "kind"});
+      f.allow(keys_of("group"));
       if (name.empty() || name == spec::key) f.fail("a group needs another name");
       for (const field& member : f["parameters"].items()) {
         if (std::erase(rest, member.as<std::string>()) == 0)
@@ -207,7 +200,7 @@ class spec_reader {
   void read_slurm() {
     const auto f = top_.find("slurm");
     if (!f) return;
-    f->allow({"jobs", "sbatch", "program", "poll_s"});
+    f->allow(keys_of("slurm"));
     if (top_.find("workers") || out_.commands.slots.size() > 1)
       f->fail("a job has a whole node, so 'slurm.jobs' replaces 'workers' and several 'slots'");
     slurm_spec& s = out_.slurm.emplace();
@@ -235,8 +228,7 @@ class spec_reader {
     read_limits();
     const auto f = top_.find("measurement");
     if (!f) return;
-    f->allow({"warmup", "min_pairs", "max_pairs", "final_pairs", "min_gain", "alpha", "retries",
-              "screen_gain", "max_speedup", "cutoff"});
+    f->allow(keys_of("measurement"));
     f->read("max_speedup", out_.max_speedup);
     measurement_options& m = o.measurement;
     f->read("warmup", m.warmup);
@@ -256,8 +248,7 @@ class spec_reader {
   void read_critic() {
     const auto f = top_.find("critic");
     if (!f) return;
-    f->allow({"amdahl_slack", "max_drift", "max_crash_rate", "max_machine_faults", "stall_s",
-              "min_disk_mb", "min_memory_mb", "max_leftovers", "max_attempts"});
+    f->allow(keys_of("critic"));
     default_critic& c = out_.critic.policies;
     read_positive(*f, "amdahl_slack", c.get<plausibility_guard>().amdahl_slack);
     read_positive(*f, "max_drift", c.get<drift_guard>().max_drift);
@@ -276,7 +267,7 @@ class spec_reader {
     if (out_.commands.metric.name.empty())
       listed->fail("they are read beside 'metric', which is missing");
     for (const auto& [name, f] : listed->members()) {
-      f.allow({"max", "min"});
+      f.allow(keys_of("limit"));
       metric_limit& limit = out_.options.limits.emplace_back(metric_limit{.name = name});
       f.read("max", limit.max);
       f.read("min", limit.min);
@@ -295,7 +286,7 @@ class spec_reader {
     key.workload = hex_text(hash);
     const auto f = top_.find("knowledge");
     if (!f) return;
-    f->allow({"workload", "family", "hardware", "instruction_set", "versions"});
+    f->allow(keys_of("knowledge"));
     f->read("workload", key.workload);
     f->read("family", key.family);
     f->read("hardware", key.hardware);
@@ -309,7 +300,7 @@ class spec_reader {
     const auto f = top_.find("credit");
     if (f ? **f == false : out_.commands.serve.has_value()) out_.credit.reset();
     if (!f || (*f)->is_boolean()) return;
-    f->allow({"budget", "pairs", "tolerance", "failed_subsets"});
+    f->allow(keys_of("credit"));
     credit_options& c = out_.credit.emplace();
     f->read("budget", c.budget);
     f->read("pairs", c.pairs);
@@ -323,7 +314,7 @@ class spec_reader {
     if (!f || **f == false) return;
     tradeoff_options& t = out_.tradeoff.emplace();
     if ((*f)->is_object()) {
-      f->allow({"against", "points", "pairs"});
+      f->allow(keys_of("tradeoff"));
       f->read("against", t.against);
       f->read("points", t.points);
       f->read("pairs", t.pairs);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/dispatch/detail/shape_list.hpp>
 #include <pleach/io/detail/spaces/space_json.hpp>
 #include <pleach/io/gzip.hpp>
@@ -32,7 +33,7 @@ inline result<std::vector<weighted_shape>> listed_shapes(const field& f,
            R"(a list of shapes, a file's name, or an object with "file" and "sizes")");
   std::vector<std::string> sizes;
   if (f->is_object()) {
-    f.allow({"file", "sizes"});
+    f.allow(keys_of("shapes"));
     f.read("sizes", sizes);
     if (f.find("sizes") && sizes.empty()) f["sizes"].fail("no sizes are named");
   }

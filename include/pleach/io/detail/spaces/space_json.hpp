@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/core/text.hpp>
 #include <pleach/io/detail/json.hpp>
 #include <pleach/io/detail/spaces/spelling.hpp>
@@ -36,7 +37,7 @@ inline value value_of(const field& f) {
 }
 
 inline parameter read_range(const std::string& name, const field& f) {
-  f.allow({"min", "max", "step", "log", "type", "when"});
+  f.allow(keys_of("range"));
   bool log = false;
   f.read("log", log);
   std::string type =
@@ -61,7 +62,7 @@ inline parameter read_parameter(const std::string& name, const field& f, spellin
   f.expect(f->is_structured(),
            R"(a list of values, or an object with "values" or with "min" and "max")");
   if (f->is_object() && !f.find("values")) return read_range(name, f);
-  if (f->is_object()) f.allow({"values", "when"});
+  if (f->is_object()) f.allow(keys_of("values"));
   const field listed = f->is_object() ? f["values"] : f;
   std::vector<value> values;
   if (listed->is_object()) {
