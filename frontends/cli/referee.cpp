@@ -19,14 +19,14 @@ pleach::result<pleach::spec> spec_to_referee(const referee_arguments& arguments)
   return spec;
 }
 
-pleach::result<int> announce(const pleach::result<pleach::judgement>& found,
+pleach::result<int> announce(const pleach::result<pleach::change_verdict>& found,
                              const referee_arguments& arguments) {
   if (!found) return found.error();
   fmt::print("{}", arguments.json       ? json_text(*found) + "\n"
-                   : arguments.markdown ? judgement_markdown(*found)
-                                        : judgement_text(*found));
+                   : arguments.markdown ? verdict_markdown(*found)
+                                        : verdict_text(*found));
   const bool passes = arguments.require.empty() ? found->passes()
-                                                : found->verdict == pleach::change_verdict::faster;
+                                                : found->verdict == pleach::verdict_kind::faster;
   return passes ? done : gate_failed;
 }
 

@@ -23,8 +23,8 @@ std::optional<double> run_for_at_most(const pleach::state& s, std::uint64_t /*se
 
 [[maybe_unused]] void judge_a_branch() {
   const auto spec = pleach::read_spec("pleach.json").value();
-  const pleach::judgement found = pleach::compare_versions(spec, "main", "my-branch").value();
-  std::cout << judgement_text(found);
+  const pleach::change_verdict found = pleach::compare_versions(spec, "main", "my-branch").value();
+  std::cout << verdict_text(found);
 }
 
 struct stoppable {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/referee/judgement.hpp>
+#include <pleach/referee/verdict.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <string>
 
@@ -19,7 +19,7 @@ struct versions_options {
 
 /// `base` and `candidate` are each a folder, or a git revision of the spec's sources. `candidate`
 /// may also be a patch on `base`. None of them is changed. It is an error if the base fails.
-result<judgement> compare_versions(spec source, const std::string& base,
+result<change_verdict> compare_versions(spec source, const std::string& base,
                                    const std::string& candidate,
                                    const versions_options& options = {});
 

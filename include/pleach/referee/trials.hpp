@@ -4,7 +4,7 @@
 
 #include <filesystem>
 #include <pleach/credit/credit_result.hpp>
-#include <pleach/referee/judgement.hpp>
+#include <pleach/referee/verdict.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <string>
 
@@ -23,7 +23,7 @@ result<std::string> next_brief(const spec& source, const std::filesystem::path& 
 
 /// Judges a change against the best state so far. One that is `faster` is kept, and joins the
 /// series in `run_dir`/patches.
-result<judgement> try_change(const spec& source, const std::filesystem::path& run_dir,
+result<change_verdict> try_change(const spec& source, const std::filesystem::path& run_dir,
                              const offered_change& change = {});
 
 /// Measures what each kept change is worth beside the others, and adds that to the series.

@@ -44,8 +44,8 @@ class version_judge {
   }
 
   /// A version that changes nothing is still `timed` if the user has asked for just that.
-  result<judgement> judge(const entry_version& v, const state& reference, bool timed) {
-    judgement j = blank_judgement(source_, v.name);
+  result<change_verdict> judge(const entry_version& v, const state& reference, bool timed) {
+    change_verdict j = blank_judgement(source_, v.name);
     j.held = held_;
     if (!v.fault.empty()) {
       j.reason = v.fault;
@@ -60,7 +60,7 @@ class version_judge {
   }
 
   /// `line` begins with the version from which the commits start.
-  result<> add_commits(const std::vector<entry_version>& line, judgement& whole) {
+  result<> add_commits(const std::vector<entry_version>& line, change_verdict& whole) {
     const state* sound = line.empty() ? nullptr : &line.front().subject;
     for (std::size_t i = 1; i < line.size(); ++i) {
       auto j = judge(line[i], *sound, false);
@@ -73,9 +73,9 @@ class version_judge {
   }
 
  private:
-  static const char* fate_of(const judgement& j) {
-    return j.verdict == change_verdict::slower  ? "is slower"
-           : j.verdict == change_verdict::wrong ? "is wrong"
+  static const char* fate_of(const change_verdict& j) {
+    return j.verdict == verdict_kind::slower  ? "is slower"
+           : j.verdict == verdict_kind::wrong ? "is wrong"
                                                 : "fails";
   }
 
@@ -89,20 +89,20 @@ class version_judge {
     return done;
   }
 
-  result<> measure(const state& subject, const state& reference, judgement& j) {
+  result<> measure(const state& subject, const state& reference, change_verdict& j) {
     const job pairs = bench_.pairs_of(job_kind::compare, subject, reference);
     for (const job& work : {bench_.runs_of(subject, 0), pairs}) {
       const auto done = bench_.run(work);
       PLEACH_DETAIL_TRY(done);
       if (const auto refused = bench_.objection(work, *done)) {
-        j.verdict = done->failure ? change_verdict::failed : change_verdict::wrong;
+        j.verdict = done->failure ? verdict_kind::failed : verdict_kind::wrong;
         j.reason = refused->finding;
         if (done->failure) j.log = short_log(done->failure->log);
         return {};
       }
       if (done->pairs.empty()) continue;
       state_speed(j,
-                  rule_.verdict_on(done->pairs, work.plan).value_or(change_verdict::inconclusive),
+                  rule_.verdict_on(done->pairs, work.plan).value_or(verdict_kind::inconclusive),
                   done->pairs, work.plan.goal);
     }
     return {};
@@ -116,7 +116,7 @@ class version_judge {
   std::string last_log_;
 };
 
-inline result<judgement> judge_versions(spec& source, const std::string& base,
+inline result<change_verdict> judge_versions(spec& source, const std::string& base,
                                         const std::string& candidate, bool with_commits,
                                         const fs::path& scratch, const fs::path& run_dir) {
   version_list versions(source, scratch, run_dir);
@@ -147,7 +147,7 @@ inline result<judgement> judge_versions(spec& source, const std::string& base,
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<judgement> compare_versions(spec source, const std::string& base,
+PLEACH_DETAIL_INLINE result<change_verdict> compare_versions(spec source, const std::string& base,
                                                         const std::string& candidate,
                                                         const versions_options& options) try {
   PLEACH_DETAIL_TRY(detail::check_refereeable(source));
@@ -164,7 +164,7 @@ PLEACH_DETAIL_INLINE result<judgement> compare_versions(spec source, const std::
       detail::judge_versions(source, base, candidate, options.commits, scratch->path(), run_dir);
   PLEACH_DETAIL_TRY(found);
   PLEACH_DETAIL_TRY(out.write("verdict.json", json_text(*found) + "\n"));
-  PLEACH_DETAIL_TRY(out.write("verdict.md", judgement_markdown(*found)));
+  PLEACH_DETAIL_TRY(out.write("verdict.md", verdict_markdown(*found)));
   return found;
 } catch (const std::filesystem::filesystem_error& problem) {
   return error{problem.what()};

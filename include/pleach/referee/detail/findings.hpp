@@ -19,7 +19,7 @@ inline std::string change_in_speed(double speedup) {
 }
 
 /// Fills in a verdict on speed, and the figures behind it.
-inline void state_speed(judgement& j, change_verdict verdict, std::span<const sample_pair> all,
+inline void state_speed(change_verdict& j, verdict_kind verdict, std::span<const sample_pair> all,
                         goal aim) {
   const std::vector<sample_pair> pairs = steadiest(all, aim);
   const estimate e = speedup_of(pairs, aim);
@@ -31,9 +31,9 @@ inline void state_speed(judgement& j, change_verdict verdict, std::span<const sa
       figure_after(*j.base_figure, e.value, aim, median_of(pairs, &sample_pair::candidate));
   const std::string range = "between " + change_in_speed(e.low.value_or(e.value)) + " and " +
                             change_in_speed(e.high.value_or(e.value));
-  if (verdict == change_verdict::same) {
+  if (verdict == verdict_kind::same) {
     j.reason = "no difference that matters: it is " + range;
-  } else if (verdict == change_verdict::inconclusive) {
+  } else if (verdict == verdict_kind::inconclusive) {
     j.reason = "it is likely " + range + ", but under this noise that is too unsure for a verdict";
   } else {
     j.reason = "it is " + change_in_speed(e.value);
@@ -50,22 +50,22 @@ inline std::string short_log(std::string_view log) {
 }
 
 /// What was left out is not measured, so the whole change cannot be said to make no difference.
-inline void name_left_out(judgement& j, std::vector<std::string> paths) {
+inline void name_left_out(change_verdict& j, std::vector<std::string> paths) {
   j.left_out = std::move(paths);
   if (j.left_out.empty()) return;
-  if (j.verdict == change_verdict::same) j.verdict = change_verdict::inconclusive;
+  if (j.verdict == verdict_kind::same) j.verdict = verdict_kind::inconclusive;
   j.reason += "; left out, as not editable: " + clip(join(j.left_out, ", "), 400);
 }
 
-inline judgement blank_judgement(const spec& source, std::string change) {
+inline change_verdict blank_judgement(const spec& source, std::string change) {
   return {.change = std::move(change),
           .metric = source.options.metric,
           .origin = source.commands.metric.origin};
 }
 
 /// For a change that leaves nothing to measure.
-inline void state_no_change(judgement& j) {
-  j.verdict = change_verdict::same;
+inline void state_no_change(change_verdict& j) {
+  j.verdict = verdict_kind::same;
   j.speedup = estimate{.value = 1};
   j.reason = "it changes no editable file";
 }

@@ -63,7 +63,7 @@ inline std::string whole_brief(const driven_run& run, const fs::path& run_dir) {
 }
 
 /// Reads the verdict off a trial that has ended.
-inline result<> state_trial(const driven_run& run, const node& n, judgement& j) {
+inline result<> state_trial(const driven_run& run, const node& n, change_verdict& j) {
   const job_result& last = run.notes().latest.at(n.id);
   const cause why = n.diagnosis.cause;
   if (blames_machine(why)) return error{"the machine failed: " + n.diagnosis.finding};
@@ -71,18 +71,18 @@ inline result<> state_trial(const driven_run& run, const node& n, judgement& j) 
   j.reason = n.diagnosis.finding;
 
   if (n.status == node_status::crashed && last.failure) {
-    j.verdict = change_verdict::failed;
+    j.verdict = verdict_kind::failed;
     j.log = short_log(last.failure->log);
   } else if (n.status == node_status::crashed || why == cause::inaccurate ||
              why == cause::over_limit || why == cause::vetoed) {
-    j.verdict = change_verdict::wrong;
+    j.verdict = verdict_kind::wrong;
   } else {
     const campaign_options& options = run.frozen().options;
     comparison_plan plan = options.measurement.plan(job_kind::compare, options.goal);
     plan.max_pairs = last.pairs.size();
-    change_verdict found = two_sided_rule(options).verdict_on(last.pairs, plan).value();
-    if (found == change_verdict::faster) found = change_verdict::inconclusive;
-    state_speed(j, n.status == node_status::kept ? change_verdict::faster : found, last.pairs,
+    verdict_kind found = two_sided_rule(options).verdict_on(last.pairs, plan).value();
+    if (found == verdict_kind::faster) found = verdict_kind::inconclusive;
+    state_speed(j, n.status == node_status::kept ? verdict_kind::faster : found, last.pairs,
                 options.goal);
     if (!n.diagnosis.finding.empty() && why != cause::unconfirmed)
       j.reason += "; " + n.diagnosis.finding;
@@ -95,7 +95,7 @@ class next_trial {
   next_trial(driven_run& run, const offered_change& change) : run_(run), change_(change) {}
 
   /// `just_kept` was left unfinished, most likely by this very command.
-  result<judgement> judge(const spec& live, const fs::path& run_dir,
+  result<change_verdict> judge(const spec& live, const fs::path& run_dir,
                           std::optional<node_id> just_kept) && {
     std::optional<patch_file> patch;
     if (!change_.patch.empty()) {
@@ -109,7 +109,7 @@ class next_trial {
     const std::set<std::string> paths = changed_paths(reader.current(), made->files);
     std::string message = change_.message.empty() && patch ? patch->subject() : change_.message;
     if (trim(message).empty()) message = "Change " + join(paths, ", ");
-    judgement j = blank_judgement(live, printable(trim(split(trim(message), '\n').front())));
+    change_verdict j = blank_judgement(live, printable(trim(split(trim(message), '\n').front())));
 
     if (!made->fault.empty()) {
       j.reason = made->fault;
@@ -151,7 +151,7 @@ class next_trial {
     return found == tree_.end() ? nullptr : &*found;
   }
 
-  result<> try_files(const source_files& before, const source_files& after, judgement& j) {
+  result<> try_files(const source_files& before, const source_files& after, change_verdict& j) {
     action a = source_tree::change("patch", j.change, before, after);
     if (const node* twin = twin_of(a)) {
       PLEACH_DETAIL_TRY(state_trial(run_, *twin, j));
@@ -202,7 +202,7 @@ PLEACH_DETAIL_INLINE result<std::string> next_brief(const spec& source,
   return error{problem.what()};
 }
 
-PLEACH_DETAIL_INLINE result<judgement> try_change(const spec& source,
+PLEACH_DETAIL_INLINE result<change_verdict> try_change(const spec& source,
                                                   const std::filesystem::path& run_dir,
                                                   const offered_change& change) try {
   PLEACH_DETAIL_TRY(detail::check_refereeable(source));

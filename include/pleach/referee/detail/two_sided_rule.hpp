@@ -10,7 +10,7 @@
 #include <pleach/detail/tuned.hpp>
 #include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/measure/sequential_rule.hpp>
-#include <pleach/referee/judgement.hpp>
+#include <pleach/referee/verdict.hpp>
 #include <pleach/search/options.hpp>
 #include <span>
 #include <vector>
@@ -56,7 +56,7 @@ class two_sided_rule {
   }
 
   /// None while more pairs are due.
-  [[nodiscard]] std::optional<change_verdict> verdict_on(std::span<const sample_pair> pairs,
+  [[nodiscard]] std::optional<verdict_kind> verdict_on(std::span<const sample_pair> pairs,
                                                          const comparison_plan& plan) const {
     const std::size_t n = pairs.size();
     double spent_s = 0;
@@ -76,20 +76,20 @@ class two_sided_rule {
       const bool too_few =
           !last && n < least_pairs_ && static_cast<double>(n) * at.centre < tuned::pairs_per_gain;
       if (at.centre > 0 && too_few) return {};
-      return at.centre > 0 ? change_verdict::faster : change_verdict::slower;
+      return at.centre > 0 ? verdict_kind::faster : verdict_kind::slower;
     }
     const double margin = std::exp(std::max(least, tuned::least_shift));
     if (const estimate e = as_speedup(at); e.above(1 / margin) && e.below(margin))
-      return change_verdict::same;
-    return last ? std::optional(change_verdict::inconclusive) : std::nullopt;
+      return verdict_kind::same;
+    return last ? std::optional(verdict_kind::inconclusive) : std::nullopt;
   }
 
   verdict operator()(std::span<const sample_pair> pairs, const comparison_plan& plan) const {
     if (plan.fixed) return sequential_rule{}(pairs, plan);
     const auto found = verdict_on(pairs, plan);
     if (!found) return verdict::undecided;
-    if (found == change_verdict::inconclusive) return verdict::inconclusive;
-    return found == change_verdict::faster ? verdict::better : verdict::not_better;
+    if (found == verdict_kind::inconclusive) return verdict::inconclusive;
+    return found == verdict_kind::faster ? verdict::better : verdict::not_better;
   }
 
  private:

@@ -12,7 +12,7 @@
 namespace pleach {
 
 /// Whether a change is faster, and still right.
-enum class change_verdict : std::uint8_t {
+enum class verdict_kind : std::uint8_t {
   faster,
   same,          ///< No difference that matters.
   inconclusive,  ///< The noise hides it, or a part of the change was left out.
@@ -20,13 +20,13 @@ enum class change_verdict : std::uint8_t {
   wrong,   ///< It fails a gate or a guard.
   failed,  ///< It does not apply, build or run.
 };
-constexpr auto names_of(change_verdict /*tag*/) {
+constexpr auto names_of(verdict_kind /*tag*/) {
   return std::array{"faster", "same", "inconclusive", "slower", "wrong", "failed"};
 }
 
 /// A verdict with its evidence.
-struct judgement {
-  change_verdict verdict = change_verdict::failed;
+struct change_verdict {
+  verdict_kind verdict = verdict_kind::failed;
   std::optional<estimate> speedup{};  ///< Above 1 is better. None if it is wrong or has failed.
   std::string reason{};
   std::string change{};  ///< What was judged, in words.
@@ -38,25 +38,25 @@ struct judgement {
   pleach::origin origin = origin::measured;
   std::vector<std::string> held{};      ///< The timed run's fields that had to be the base's.
   std::vector<std::string> left_out{};  ///< Files that it changes, and that are not editable.
-  std::vector<judgement> commits{};     ///< Each against the last sound one before it.
+  std::vector<change_verdict> commits{};     ///< Each against the last sound one before it.
   std::optional<std::size_t> trial{};   ///< Its number in a campaign,
   std::optional<estimate> total{};      ///< and that campaign's speed-up over its baseline by now.
 
   /// Whether it is right, and not slower.
-  [[nodiscard]] bool passes() const noexcept { return verdict < change_verdict::slower; }
+  [[nodiscard]] bool passes() const noexcept { return verdict < verdict_kind::slower; }
 };
 
 /// For a terminal.
-std::string judgement_text(const judgement& j);
+std::string verdict_text(const change_verdict& j);
 
 /// For a pull request.
-std::string judgement_markdown(const judgement& j);
+std::string verdict_markdown(const change_verdict& j);
 
 /// As the command line prints it, on one line.
-std::string json_text(const judgement& j);
+std::string json_text(const change_verdict& j);
 
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED
-#include <pleach/referee/detail/judgement.ipp>
+#include <pleach/referee/detail/verdict.ipp>
 #endif

@@ -5,7 +5,7 @@
 #include <pleach/core/text.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/json.hpp>
-#include <pleach/referee/judgement.hpp>
+#include <pleach/referee/verdict.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -13,16 +13,16 @@
 namespace pleach {
 namespace detail {
 
-inline std::string speedup_cell(const judgement& j) {
+inline std::string speedup_cell(const change_verdict& j) {
   return j.speedup ? speedup_text(*j.speedup) : "";
 }
 
-inline std::string figures_text(const judgement& j) {
+inline std::string figures_text(const change_verdict& j) {
   return fmt::format("{:.4g} -> {:.4g} over {}, {}", j.base_figure.value_or(0),
                      j.candidate_figure.value_or(0), counted(j.pairs, "pair"), name(j.origin));
 }
 
-inline std::string held_text(const judgement& j) {
+inline std::string held_text(const change_verdict& j) {
   return j.held.empty() ? "nothing of the timed run's output" : clip(join(j.held, ", "), 300);
 }
 
@@ -42,7 +42,7 @@ inline std::string indented(std::string_view log) {
   return out;
 }
 
-inline json judgement_json(const judgement& j) {
+inline json judgement_json(const change_verdict& j) {
   json out{{"verdict", name(j.verdict)},
            {"speedup", j.speedup ? to_json(*j.speedup) : json()},
            {"reason", j.reason},
@@ -58,13 +58,13 @@ inline json judgement_json(const judgement& j) {
            {"commits", json::array()},
            {"trial", j.trial ? json(*j.trial) : json()},
            {"total", j.total ? to_json(*j.total) : json()}};
-  for (const judgement& commit : j.commits) out["commits"].push_back(judgement_json(commit));
+  for (const change_verdict& commit : j.commits) out["commits"].push_back(judgement_json(commit));
   return out;
 }
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::string judgement_text(const judgement& j) {
+PLEACH_DETAIL_INLINE std::string verdict_text(const change_verdict& j) {
   std::string out;
   const auto row = [&](std::string_view label, std::string_view text) {
     out += fmt::format("{:<9} {}\n", printable(label), printable(text));
@@ -79,13 +79,13 @@ PLEACH_DETAIL_INLINE std::string judgement_text(const judgement& j) {
   if (!j.log.empty()) out += "\n" + detail::indented(j.log);
   std::vector<std::vector<std::string>> rows;
   rows.reserve(j.commits.size());
-  for (const judgement& c : j.commits)
+  for (const change_verdict& c : j.commits)
     rows.push_back(
         {c.change, std::string(name(c.verdict)), c.speedup ? speedup_text(*c.speedup) : c.reason});
   return rows.empty() ? out : out + "\n" + text_table(rows);
 }
 
-PLEACH_DETAIL_INLINE std::string judgement_markdown(const judgement& j) {
+PLEACH_DETAIL_INLINE std::string verdict_markdown(const change_verdict& j) {
   using detail::code_span;
   std::string out = fmt::format("### pleach: {}{}{}\n\n- Change: {}\n- Reason: {}\n",
                                 name(j.verdict), j.speedup ? ", " : "", detail::speedup_cell(j),
@@ -93,16 +93,16 @@ PLEACH_DETAIL_INLINE std::string judgement_markdown(const judgement& j) {
   if (j.base_figure) out += fmt::format("- {}: {}\n", code_span(j.metric), detail::figures_text(j));
   if (j.pairs > 0) out += "- Held to the base's: " + code_span(detail::held_text(j)) + "\n";
   if (!j.commits.empty()) out += "\n| Commit | Verdict | Speed-up | Reason |\n|---|---|---|---|\n";
-  for (const judgement& c : j.commits)
+  for (const change_verdict& c : j.commits)
     out += fmt::format("| {} | {} | {} | {} |\n", code_span(c.change, true), name(c.verdict),
                        detail::speedup_cell(c), code_span(c.reason, true));
   if (!j.log.empty()) out += "\nIt printed:\n\n" + detail::indented(j.log);
   return out;
 }
 
-PLEACH_DETAIL_INLINE std::string json_text(const judgement& j) {
+PLEACH_DETAIL_INLINE std::string json_text(const change_verdict& j) {
   detail::json out = detail::judgement_json(j);
-  out["markdown"] = judgement_markdown(j);
+  out["markdown"] = verdict_markdown(j);
   return detail::dump(out);
 }
 
