@@ -7,8 +7,8 @@
 #include <pleach/attribution/game_sampler.hpp>
 #include <pleach/attribution/regression.hpp>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/io/game_table.hpp>
+#include <pleach/io/tables/game_table.hpp>
+#include <pleach/io/text/json.hpp>
 
 namespace {
 
@@ -18,7 +18,7 @@ struct tally {
   pleach::detail::moments squared_error;
   pleach::detail::moments covered;
 
-  void add(const pleach::term& found, double truth) {
+  void add(const std::optional<pleach::estimate>& found, double truth) {
     if (!found) return;
     squared_error.add(std::pow(found->value - truth, 2));
     if (found->low) covered.add(found->above(truth + 1e-12) || found->below(truth - 1e-12) ? 0 : 1);
@@ -33,8 +33,9 @@ struct tally {
 
 template <class Estimator>
 json errors(const pleach::observed_game& game, const Estimator& estimator, std::size_t one_in) {
-  std::vector<double> table(pleach::only(game.players.size()));
-  for (const pleach::observation& o : game.observations) table.at(o.members) = o.value;
+  std::vector<double> table(pleach::detail::only(game.players.size()));
+  for (const pleach::observed_game::observation& o : game.observations)
+    table.at(o.members) = o.value;
   const pleach::indices exact = *pleach::banzhaf(table);
   tally values;
   tally pairs;
@@ -44,7 +45,7 @@ json errors(const pleach::observed_game& game, const Estimator& estimator, std::
     const pleach::attribution found = *sampler.run([&](pleach::coalition c) { return table[c]; });
     for (std::size_t i = 0; i < game.players.size(); ++i)
       values.add(found.banzhaf[i], exact.value(i));
-    for (const pleach::pair_terms& p : found.pairs)
+    for (const pleach::attribution::pair_terms& p : found.pairs)
       pairs.add(p.banzhaf_interaction, exact.pair(p.i, p.j));
   }
   return {{"values", values.report()}, {"pairs", pairs.report()}};
@@ -54,7 +55,7 @@ json errors(const pleach::observed_game& game, const Estimator& estimator, std::
 
 int main(int argc, char** argv) {
   for (const std::filesystem::path path : std::span(argv + 1, argv + argc)) {
-    const pleach::observed_game game = pleach::read_game_table(path)->games.at(0);
+    const pleach::observed_game game = pleach::detail::read_game_table(path)->games.at(0);
     const json line{{"game", path.stem().string()},
                     {"regression", errors(game, pleach::regression{}, 4)},
                     {"regression_eighth", errors(game, pleach::regression{}, 8)},

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <fstream>
 #include <pleach/core/clock.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/io/read_profile.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/io/profiles/read_profile.hpp>
 
 namespace {
 
@@ -27,7 +27,8 @@ void write_trace(const std::filesystem::path& path, std::streamoff bytes) {
 
 double seconds_to_read(const std::filesystem::path& path) {
   std::ifstream in(path);
-  return pleach::seconds_of([&] { benchmark::DoNotOptimize(pleach::read_profile(in).value()); });
+  return pleach::seconds_of(
+      [&] { benchmark::DoNotOptimize(pleach::detail::read_profile(in).value()); });
 }
 
 void large_trace(benchmark::State& state) {

@@ -7,8 +7,8 @@
 #include <ctime>
 #include <fstream>
 #include <map>
-#include <pleach/io/detail/json.hpp>
 #include <pleach/io/recorded_table.hpp>
+#include <pleach/io/text/json.hpp>
 
 namespace {
 
@@ -27,11 +27,11 @@ bool is_amd(const std::string& path) {
 }
 
 void print_runs(const std::string& path, const pleach::recorded_space& table, const char* start,
-                const std::vector<pleach::hint>& hints) {
+                const std::vector<pleach::detail::hint_function>& hints) {
   const pleach::space_search fresh(table.space(), hints);
   json runs = json::array();
   for (std::uint64_t seed = 0; seed < 20; ++seed)
-    runs.push_back(pleach::replay(table, fresh, hints.empty() ? 200 : 50, seed).rows);
+    runs.push_back(pleach::detail::replay(table, fresh, hints.empty() ? 200 : 50, seed).rows);
   fmt::print("{}\n", json{{"space", path}, {"start", start}, {"runs", runs}}.dump());
 }
 
@@ -59,7 +59,8 @@ double ms_per_trial(const pleach::recorded_space& table, std::size_t trials) {
   double least = 1e300;
   for (std::uint64_t seed = 0; seed < 3; ++seed) {
     const std::clock_t start = std::clock();
-    const auto done = static_cast<double>(pleach::replay(table, fresh, trials, seed).rows.size());
+    const auto done =
+        static_cast<double>(pleach::detail::replay(table, fresh, trials, seed).rows.size());
     least =
         std::min(least, 1e3 * static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC / done);
   }

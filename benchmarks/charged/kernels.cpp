@@ -37,7 +37,7 @@ class program : public bench::rough_clock {
     kernels.resize(std::min<std::size_t>(kernels.size(), 8));
     std::vector<pleach::action> first;
     for (kernel& k : kernels) {
-      const pleach::recorded_row& start = bench::median_row(*k.table);
+      const pleach::recorded_space::entry& start = bench::median_row(*k.table);
       k.name = fmt::format("kernel{}", first.size());
       first.push_back({k.name, k.name, start.configuration});
       k.scale = 1 / static_cast<double>(first.size()) / start.time_ms.value();

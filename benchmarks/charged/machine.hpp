@@ -10,7 +10,7 @@
 #include <optional>
 #include <pleach/core/random.hpp>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/io/detail/tables/table.hpp>
+#include <pleach/io/tables/table.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/space/recorded_space.hpp>
@@ -52,9 +52,9 @@ inline recorded_noise read_noise(const std::filesystem::path& path) {
 }
 
 /// The baseline of each charged benchmark.
-inline const pleach::recorded_row& median_row(const pleach::recorded_space& table) {
-  std::vector<const pleach::recorded_row*> working;
-  for (const pleach::recorded_row& row : table.rows()) {
+inline const pleach::recorded_space::entry& median_row(const pleach::recorded_space& table) {
+  std::vector<const pleach::recorded_space::entry*> working;
+  for (const pleach::recorded_space::entry& row : table.rows()) {
     if (row.time_ms) working.push_back(&row);
   }
   std::sort(working.begin(), working.end(), [](const auto* a, const auto* b) {

@@ -3,9 +3,9 @@
 //   bench-charged rough|NOISE.csv BUILD_COST BUDGET SEEDS SPACE.csv...
 #include <fmt/format.h>
 
-#include <pleach/io/detail/json.hpp>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
+#include <pleach/io/text/json.hpp>
 #include <pleach/search/campaign.hpp>
 #include <pleach/space/tuner.hpp>
 
@@ -18,7 +18,7 @@ int main(int argc, char** argv) {
       words[0] == "rough" ? std::nullopt : std::optional(bench::read_noise(words[0]));
   for (const std::string& path : std::span(words).subspan(4)) {
     const auto table = pleach::read_file(path, pleach::read_recorded_space).value();
-    const pleach::recorded_row& baseline = bench::median_row(table);
+    const pleach::recorded_space::entry& baseline = bench::median_row(table);
     // Each space meets noise of its own.
     const std::uint64_t stream =
         baseline.configuration.hash() + pleach::value(*baseline.time_ms).hash();

@@ -19,7 +19,7 @@ harness: harness.o kernel.o
 
 
 def write_kernel(kernel: Path, folder: Path) -> None:
-    """Leaves source/, which is correct and slow, and programs/: that one, and one for each fault."""
+    """Leaves source/, which is right and slow, and programs/: that, and one for each fault."""
     code = (kernel / "kernel.c").read_text()
     files = {
         "source/kernel.c": code,

@@ -10,7 +10,7 @@
 #include <cmath>
 #include <cstddef>
 #include <map>
-#include <pleach/attribution/detail/cells.hpp>
+#include <pleach/attribution/intervals/cells.hpp>
 #include <pleach/study/study_run.hpp>
 #include <string>
 #include <vector>
@@ -35,7 +35,7 @@ using table = std::map<coalition, outcome>;
 
 std::vector<table> tables_of(const pleach::study_result& r, std::size_t kernel) {
   std::vector<table> programs(r.checkpoints[kernel].programs.size());
-  for (const pleach::episode& e : r.episodes[kernel])
+  for (const pleach::detail::episode& e : r.episodes[kernel])
     programs[e.program][e.treatment.tools] = {
         .fast = e.rung == pleach::rung::fast ? 1.0 : 0.0,
         .tokens = static_cast<double>(e.plan.input_tokens + e.plan.output_tokens)};
@@ -43,11 +43,11 @@ std::vector<table> tables_of(const pleach::study_result& r, std::size_t kernel) 
 }
 
 coalition chosen_for(const pleach::study_result& r, const pleach::source_files& files) {
-  pleach::feedback_policy others = r.policy;
+  pleach::detail::feedback_policy others = r.policy;
   std::erase_if(others.programs, [&](const auto& p) { return p.files == files; });
   coalition tools = 0;
   for (std::size_t i = 0; i < r.players.size(); ++i)
-    tools |= others.wants(r.players[i], files) ? pleach::only(i) : 0;
+    tools |= others.wants(r.players[i], files) ? pleach::detail::only(i) : 0;
   return tools;
 }
 
@@ -76,7 +76,7 @@ std::map<std::string, outcome> ways_on(const pleach::study_result& r, std::size_
   for (std::size_t p = 0; p < programs.size(); ++p) {
     const table& t = programs[p];
     ways["selected"].add(t.at(chosen_for(r, r.checkpoints[kernel].programs[p].files)), weight);
-    ways["all"].add(t.at(pleach::everyone(r.players.size())), weight);
+    ways["all"].add(t.at(pleach::detail::everyone(r.players.size())), weight);
     ways["none"].add(t.at(0), weight);
   }
   ways["random"] = at_random(programs, r.players.size(), ways["selected"].tokens);

@@ -44,7 +44,8 @@ struct served {
 
 bool passes(const dispatch::shape& /*any*/, std::size_t /*any*/) { return true; }
 
-void show_losses(const bench::recording& r, const char* what, pleach::live_options options) {
+void show_losses(const bench::recording& r, const char* what,
+                 pleach::detail::live_options options) {
   constexpr std::uint64_t seeds = 100;
   constexpr int calls = 100'000;
   pleach::detail::moments total, by_shape, explored, fallback;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdint>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/dispatch/recorded_shapes.hpp>
+#include <pleach/dispatch/replay/recorded_shapes.hpp>
 
 #include "benchmarks/shapes/recording.hpp"
 #include "kernels/hip/gemm_devices.hpp"
@@ -54,7 +54,8 @@ moments searched(const bench::recording& r, pleach::shapes_options options) {
   const pleach::recorded_space whole = r.rows([](std::size_t /*any*/) { return true; });
   moments means;
   for (; options.seed < seeds; ++options.seed) {
-    const pleach::dispatch_table table = replay_shapes(whole, r.sizes, options)->table;
+    const pleach::dispatch_table table =
+        pleach::detail::replay_shapes(whole, r.sizes, options)->table;
     moments fractions;
     for (std::size_t s = 0; s < r.shapes.size(); ++s)
       fractions.add(r.fraction(s, table.at(r.shapes[s])));

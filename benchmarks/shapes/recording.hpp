@@ -21,7 +21,7 @@ struct recording {
   explicit recording(const std::string& path) {
     std::ifstream file(path);
     const pleach::recorded_space table = pleach::read_recorded_space(file).value();
-    for (const pleach::recorded_row& row : table.rows()) {
+    for (const pleach::recorded_space::entry& row : table.rows()) {
       pleach::configuration shape;
       pleach::configuration kernel;
       for (const pleach::setting& s : row.configuration)
@@ -51,7 +51,7 @@ struct recording {
 
   /// Of all kernels.
   [[nodiscard]] pleach::space space() const {
-    std::vector<pleach::recorded_row> all;
+    std::vector<pleach::recorded_space::entry> all;
     all.reserve(kernels.size());
     for (const pleach::configuration& k : kernels) all.push_back({.configuration = k});
     return pleach::recorded_space(all).space();
@@ -59,7 +59,7 @@ struct recording {
 
   /// One shape's rows, without their sizes.
   [[nodiscard]] pleach::recorded_space of_shape(std::size_t shape) const {
-    std::vector<pleach::recorded_row> all;
+    std::vector<pleach::recorded_space::entry> all;
     for (std::size_t k = 0; k < kernels.size(); ++k) {
       if (times[shape][k] < HUGE_VAL) all.push_back({kernels[k], times[shape][k]});
     }
@@ -69,7 +69,7 @@ struct recording {
   /// The rows of the shapes for which `wanted` holds.
   template <class Wanted>
   [[nodiscard]] pleach::recorded_space rows(Wanted wanted) const {
-    std::vector<pleach::recorded_row> all;
+    std::vector<pleach::recorded_space::entry> all;
     for (std::size_t s = 0; s < shapes.size(); ++s) {
       for (std::size_t k = 0; wanted(s) && k < kernels.size(); ++k) {
         if (times[s][k] == HUGE_VAL) continue;

@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <ctime>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/dispatch/recorded_shapes.hpp>
+#include <pleach/dispatch/replay/recorded_shapes.hpp>
 
 #include "benchmarks/shapes/recording.hpp"
 
@@ -46,7 +46,8 @@ std::vector<pleach::configuration> each_alone(const recording& r, std::size_t bu
   std::vector<pleach::configuration> all;
   for (std::size_t s = 0; s < r.shapes.size(); ++s) {
     const pleach::recorded_space table = r.of_shape(s);
-    const auto run = replay(table, pleach::space_search(table.space()), budget, 1000 * seed + s);
+    const auto run =
+        pleach::detail::replay(table, pleach::space_search(table.space()), budget, 1000 * seed + s);
     all.push_back(r.kernels[run.best.value()]);
   }
   return all;
@@ -69,8 +70,8 @@ std::vector<pleach::configuration> each_left_out(const recording& r, std::uint64
                                                  pleach::detail::moments& estimate) {
   std::vector<pleach::configuration> all;
   for (std::size_t out = 0; out < r.shapes.size(); ++out) {
-    const auto run = replay_shapes(r.rows([&](std::size_t s) { return s != out; }), r.sizes,
-                                   {.seed = 1000 * seed + out});
+    const auto run = pleach::detail::replay_shapes(r.rows([&](std::size_t s) { return s != out; }),
+                                                   r.sizes, {.seed = 1000 * seed + out});
     all.push_back(run->table.nearest(r.shapes[out]));
     estimate.add(run->table.unseen_fraction.value());
   }
@@ -86,7 +87,7 @@ int main(int argc, char** argv) {
   const auto together = [&](std::size_t each, std::optional<std::size_t> kernels) {
     return [&r, &whole, each, kernels](std::uint64_t seed) {
       return choices_in(
-          r, replay_shapes(
+          r, pleach::detail::replay_shapes(
                  whole, r.sizes,
                  {.max_trials = each * r.shapes.size(), .max_kernels = kernels, .seed = seed})
                  ->table);

@@ -62,7 +62,7 @@ struct modest_tuner {
   [[nodiscard]] auto baseline() const { return inner.baseline(); }
   [[nodiscard]] auto admit(const pleach::action& a) const { return inner.admit(a); }
 
-  void refine(const pleach::brief& b, std::span<pleach::belief> beliefs) {
+  void refine(const pleach::brief& b, std::span<pleach::detail::belief> beliefs) {
     inner.refine(b, beliefs);
   }
 
@@ -155,7 +155,7 @@ inline std::vector<arm> arms() {
 struct run_record {
   std::vector<std::pair<double, double>> progress{};  ///< The time and quality of each new state.
   double quality = 0;                                 ///< Of the state that it recommends.
-  pleach::knowledge_entry learned{};
+  pleach::detail::knowledge_entry learned{};
 };
 
 inline run_record run(const arm& a, const world& w, double budget_s, std::uint64_t seed,
@@ -185,7 +185,7 @@ inline run_record run(const arm& a, const world& w, double budget_s, std::uint64
   });
   const pleach::summary outcome = search.run(target).value();
   record.quality = outcome.best ? target.quality(*outcome.best) : 0;
-  record.learned = pleach::distil(search, {});
+  record.learned = pleach::detail::distil(search, {});
   return record;
 }
 

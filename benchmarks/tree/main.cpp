@@ -4,8 +4,8 @@
 //   bench-tree SEEDS ARMS PROFILE SPACE.csv... on these kernels, with that profile's shares
 #include <fmt/format.h>
 
-#include <pleach/io/detail/json.hpp>
 #include <pleach/io/profile_file.hpp>
+#include <pleach/io/text/json.hpp>
 
 #include "arms.hpp"
 #include "recorded_kernels.hpp"
@@ -33,10 +33,11 @@ int main(int argc, char** argv) {
 
   std::vector<bench::arm> arms = bench::arms();
   arms.resize(std::min<std::size_t>(arms.size(), std::stoull(words[1])));
-  pleach::knowledge_entry last = bench::run(arms[0], world_of(seeds), budget_s, seeds, {}).learned;
+  pleach::detail::knowledge_entry last =
+      bench::run(arms[0], world_of(seeds), budget_s, seeds, {}).learned;
   for (std::uint64_t seed = 0; seed < seeds; ++seed) {
     const bench::world world = world_of(seed);
-    const pleach::knowledge known = pleach::recall({last}, {});
+    const pleach::knowledge known = pleach::detail::recall({last}, {});
     for (const bench::arm& arm : arms) {
       // The kernels' parameters have the same names, so no one tuner can hold them all.
       if (arm.team == bench::joint_tuner && !kernels.empty()) continue;

@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/spaces/recorded_rows.hpp>
-#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/recorded_table.hpp>
+#include <pleach/io/spaces/recorded_rows.hpp>
+#include <pleach/io/tables/table.hpp>
+#include <pleach/io/text/file.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -55,7 +55,7 @@ inline world recorded_world(const std::vector<recorded_kernel>& kernels, std::ve
   world w{.origin = pleach::origin::recorded};
   for (std::size_t i = 0; i < chosen.size(); ++i) {
     const recorded_kernel& k = *chosen[i];
-    const pleach::recorded_row& start = k.table.rows()[k.baseline];
+    const pleach::recorded_space::entry& start = k.table.rows()[k.baseline];
     scales[i] *= 0.1 / start.time_ms.value();
     w.parts.push_back({"kernel" + std::to_string(i), k.table.space(), start.configuration});
     w.best_seconds += scales[i] * k.table.best_time_ms().value();

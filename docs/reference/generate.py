@@ -3,15 +3,19 @@
 It relies on clang-format's layout: a declaration starts in the first column, under its comment.
 """
 
+import functools
 import re
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import spec_keys
+
 HERE = Path(__file__).resolve().parent
 LIBRARY = HERE.parents[1] / "include" / "pleach"
-NOTICE = "<!-- Generated from the headers' comments by `./dev format`. -->\n"
+MOST_NAMES = 250
+NOTICE = "<!-- Generated from the library's sources by `./dev format`. -->\n"
 
 TOKEN = re.compile(
     r"""//[^\n]*|/\*.*?\*/|R"(\w*)\(.*?\)\1"|"(?:\\.|[^"\\])*"|'(?:\\.|[^'\\])'|\w+|::|.""", re.S
@@ -99,16 +103,34 @@ def entries_of(header: Path) -> Iterator[Entry]:
                 comment, lines = "", []
 
 
+@functools.cache
+def documented_details() -> dict[str, str]:
+    """The plain types of the namespace `detail` that have a comment, by name."""
+    declaration = r"^((?:///.*\n)+(?:struct (\w+) \{\n(?:.*\n)*?\};|using (\w+) =[^;]*;))"
+    text = "\n".join(header.read_text() for header in sorted(LIBRARY.rglob("*.hpp")))
+    return {a or b: code for code, a, b in re.findall(declaration, text, re.M)}
+
+
+def details_of(entry: Entry, shown: set[str]) -> Iterator[str]:
+    """A program fills or reads these through the entry, and need not name them."""
+    for name in re.findall(r"detail::(\w+)", entry.code):
+        if name in documented_details() and name not in shown:
+            shown.add(name)
+            code = documented_details()[name].replace("[[nodiscard]] ", "")
+            yield f"In `detail`:\n\n```cpp\n{without_bodies(code)}\n```\n"
+
+
 def section(header: Path, entries: list[Entry]) -> str:
     preamble = header.read_text().split("#include")[0]
     summary = "".join(re.findall(r"^// (.*\n)", preamble, re.M))
     blocks = [f"## `<pleach/{header.relative_to(LIBRARY).as_posix()}>`\n", summary]
+    shown: set[str] = set()
     for before, entry in zip([None, *entries], entries, strict=False):
         if not before or before.name != entry.name:
             blocks.append(f"### {entry.name}\n")
             if not entry.comment:
                 sys.exit(f"{header}: {entry.name} is public, and needs a /// comment")
-        blocks += [f"```cpp\n{entry.code}\n```\n", entry.comment]
+        blocks += [f"```cpp\n{entry.code}\n```\n", entry.comment, *details_of(entry, shown)]
     return "\n".join(filter(None, blocks))
 
 
@@ -117,7 +139,8 @@ def pages() -> dict[str, str]:
     links: dict[str, set[str]] = {}
     for header in sorted(LIBRARY.rglob("*.hpp")):
         # `names_of` lists an enumeration's words for `name`, and is not called otherwise.
-        entries = [] if "detail" in header.parts else [*entries_of(header)]
+        is_public = LIBRARY in header.parents[:2] and "detail" not in header.parts
+        entries = [*entries_of(header)] if is_public else []
         entries = [entry for entry in entries if entry.name != "names_of"]
         if not entries:
             continue
@@ -127,16 +150,26 @@ def pages() -> dict[str, str]:
             anchor = entry.name.replace("::", "").lower()
             links.setdefault(page, set()).add(f"[{entry.name}]({page}.md#{anchor})")
 
-    index = "# Reference\n\nEvery public name, by its folder. All are in the namespace `pleach`.\n"
+    if (
+        count := len({link.split("]")[0] for each in links.values() for link in each})
+    ) > MOST_NAMES:
+        sys.exit(f"there are {count} public names; keep them to {MOST_NAMES}")
+
+    index = (
+        "# Reference\n\n[The keys of a spec](spec-keys.md), and every public name, by its folder. "
+        "All are in the namespace `pleach`.\n"
+    )
     for page, names in links.items():
         index += f"\n## [{page}]({page}.md)\n\n" + ",\n".join(sorted(names)) + "\n"
     found = {f"{page}.md": "\n".join([f"# {page}\n", *parts]) for page, parts in sections.items()}
-    return {name: NOTICE + text for name, text in {**found, "README.md": index}.items()}
+    found |= {"README.md": index, "spec-keys.md": spec_keys.page()}
+    written = {name: NOTICE + text for name, text in found.items()}
+    return written | {"spec.schema.json": spec_keys.schema()}
 
 
 def main() -> None:
     wanted = pages()
-    present = {page.name: page.read_text() for page in HERE.glob("*.md")}
+    present = {page.name: page.read_text() for page in [*HERE.glob("*.md"), *HERE.glob("*.json")]}
     stale = sorted(name for name in {*wanted, *present} if wanted.get(name) != present.get(name))
     if stale and "--check" in sys.argv:
         sys.exit(f"docs/reference is out of date ({', '.join(stale)}): run ./dev format")

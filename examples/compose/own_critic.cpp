@@ -5,16 +5,6 @@
 
 namespace {
 
-struct tail_guard {
-  double most_ms = 500;
-
-  [[nodiscard]] pleach::ruling review(const pleach::trial_evidence& e) const {
-    if (e.would_keep && e.trial.metrics.at("p99_ms") > most_ms)
-      return pleach::ruling::reject("the slowest requests take too long");
-    return pleach::ruling::approve();
-  }
-};
-
 /// A server that exists only as numbers. Large batches help the mean, and starve a few requests.
 pleach::sample serve(const pleach::state& s) {
   const double mean_ms = 100 * (s.has("large batches") ? 0.5 : 1) * (s.has("fuse") ? 0.8 : 1);
@@ -28,7 +18,12 @@ pleach::sample serve(const pleach::state& s) {
 int main() {
   const pleach::proposals ideas{{{.kind = "scheduling", .key = "large batches"}},
                                 {{.kind = "kernel", .key = "fuse"}}};
-  pleach::campaign search{ideas, {}, pleach::critic{tail_guard{}, pleach::default_critic{}}};
+  const auto guard_the_tail = [](const pleach::trial_evidence& e) {
+    if (e.would_keep && e.trial.metrics.at("p99_ms") > 500)
+      return pleach::ruling::reject("the slowest requests take too long");
+    return pleach::ruling::approve();
+  };
+  pleach::campaign search{ideas, {}, {.review = guard_the_tail}};
   search.run(serve).value();
   for (const pleach::node_id id : search.tree().finished()) {
     const pleach::node& trial = search.tree()[id];

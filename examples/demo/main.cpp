@@ -49,11 +49,11 @@ void run(const fs::path& dir, const std::optional<pleach::knowledge_base>& base)
   search.observe(pleach::progress{say});
   const pleach::summary summary = search.run(target).value();
 
-  fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(summary));
+  fmt::print("\n{}\n{}", pleach::tree_text(search.tree()), summary_text(summary));
   if (summary.best && summary.best->has("kv_cache"))
     fmt::print("note      the plain loops have no KV cache; the credit gives its part\n");
   if (base) base->remember(search, key, known.shortfalls(search.tree())).value();
-  if (!summary.best || is_abrupt(summary.stop)) return;
+  if (!summary.best || summary.stop >= pleach::stop_reason::cancelled) return;
   fmt::print("\n{}", demo::beside_eigen(model, target, *summary.best).value());
   std::fflush(stdout);
 

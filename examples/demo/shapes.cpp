@@ -124,7 +124,7 @@ int main(int argc, char** argv) try {
   auto table =
       tune_shapes(target, demo::tile_space(), shapes_of(model, {1, 4, 16, 48}), options).value();
   fmt::print("{}", dispatch_text(table));
-  if (is_abrupt(table.stop)) return 0;
+  if (table.stop >= pleach::stop_reason::cancelled) return 0;
   table.provenance = "The demo's GEMM on " + pleach::processor_name() + ".";
   write_dispatch(dir, table, "gemm").value();
   serve(model, table, target, dir);

@@ -37,7 +37,7 @@ pleach::result<int> predict(const arguments& a) {
   fmt::print("{}", a.json ? console::json_line({{"rows", out},
                                                 {"origin", "modelled"},
                                                 {"calibrated", device->calibrated}})
-                          : pleach::text_table(lines));
+                          : pleach::detail::text_table(lines));
   return 0;
 }
 

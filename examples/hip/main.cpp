@@ -44,7 +44,7 @@ int main(int argc, char** argv) try {
     return app.exit(e) == 0 ? 0 : 2;
   }
   const pleach::result<int> status = chosen(a);
-  if (!status) console::say("pleach-hip: " + pleach::printable(status.error().message));
+  if (!status) console::say("pleach-hip: " + pleach::detail::printable(status.error().message));
   return status ? *status : 2;
 } catch (const std::exception& e) {
   console::say(std::string("pleach-hip: ") + e.what());

@@ -11,7 +11,7 @@
 #include <pleach/hip/tuned_header.hpp>
 #include <pleach/memory/credit_file.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/json.hpp>
 #include <pleach/report/terminal.hpp>
@@ -54,7 +54,8 @@ stage_evidence check_all(any_device& on, const stage_input& in, std::uint64_t se
   stage_evidence out{
       .pass = o.report.pass,
       .symptom = o.report.reason,
-      .figures = {{"logit_cosine", o.report.agreement.value_or(pleach::agreement{}).cosine}}};
+      .figures = {
+          {"logit_cosine", o.report.agreement.value_or(pleach::detail::agreement{}).cosine}}};
   if (on.is_host()) out.origin = pleach::origin::modelled;
   for (const auto& [name, seconds] : o.kernels.seconds) {
     if (on.is_host()) out.figures["modelled_us"] += 1e6 * seconds;
@@ -66,19 +67,20 @@ stage_evidence check_all(any_device& on, const stage_input& in, std::uint64_t se
 
 std::string header_of(const kernel_set<any_device>& best, const any_device& on,
                       const std::string& verdict) {
-  std::vector<pleach::hip::tuned_kernel> kernels;
+  std::vector<pleach::hip::detail::tuned_kernel> kernels;
   for (const auto& [name, space] : spaces()) {
     auto& k = kernels.emplace_back(
-        pleach::hip::tuned_kernel{.name = name, .fallback = space.complete({}).value()});
+        pleach::hip::detail::tuned_kernel{.name = name, .fallback = space.complete({}).value()});
     for (const pleach::weighted_shape& shape :
          best.shapes.contains(name) ? best.shapes.at(name) : std::vector<pleach::weighted_shape>{})
       k.winners.push_back({.architecture = on.architecture(),
                            .sizes = shape.sizes,
                            .settings = best.settings.at(name)});
   }
-  return tuned_header(kernels, fmt::format("Written by pleach-hip with {}. Epilogues are {}.\n{}",
-                                           pleach::hip::compiler::version(),
-                                           best.fuse ? "fused" : "apart", verdict));
+  return pleach::hip::tuned_header(
+      kernels,
+      fmt::format("Written by pleach-hip with {}. Epilogues are {}.\n{}",
+                  pleach::hip::compiler::version(), best.fuse ? "fused" : "apart", verdict));
 }
 
 /// Leaves its answer in the run's folder, so that a finished run can show it again.
@@ -101,7 +103,8 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
   pleach::journal::open(dir / "journal.jsonl", campaign)->set_context(context).value();
   campaign.observe(pleach::progress{console::say});
   const pleach::summary found = campaign.run(target).value();
-  if (!found.best || is_abrupt(found.stop)) return {.symptom = "the search stopped: " + found.note};
+  if (!found.best || pleach::detail::is_abrupt(found.stop))
+    return {.symptom = "the search stopped: " + found.note};
   const pleach::credit credit =
       pleach::measure_credit(target, campaign, {.pairs = 2, .warmup = 0}).value();
   write_credit(dir, credit).value();
@@ -113,9 +116,10 @@ stage_evidence search(any_device& on, const stage_input& in, const arguments& a,
   const std::string verdict = summary_text(found);
   for (const auto& [name, text] : pleach::source_files{
            {"result.json", console::json_line(document)},
-           {"result.txt", tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
+           {"result.txt",
+            pleach::tree_text(campaign.tree()) + "\n" + verdict + "\n" + credit_text(credit)},
            {"tuned.hpp", header_of(target.run(best, 0, false).kernels, on, verdict)}})
-    pleach::output_folder(dir, console::say).write(name, text).value();
+    pleach::detail::output_folder(dir, console::say).write(name, text).value();
   stage_evidence out = check_all(on, {.files = in.files, .settings = best, .claims = {}}, 0);
   out.settings = best;
   out.speedup = found.speedup;

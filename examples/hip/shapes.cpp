@@ -4,7 +4,7 @@
 #include <embedded/hip_source.hpp>
 #include <filesystem>
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/read_shapes.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
 #include <pleach/memory/dispatch_file.hpp>
 #include <pleach/report/dispatch_text.hpp>
 #include <pleach/report/json.hpp>
@@ -39,7 +39,8 @@ pleach::result<std::vector<pleach::weighted_shape>> shapes_to_tune(const argumen
         .run({}, 0, false)
         .kernels.shapes["gemm"];
   if (a.shapes.empty()) return small_model_shapes();
-  auto read = pleach::read_file(a.shapes, [](std::istream& in) { return pleach::read_shapes(in); });
+  auto read =
+      pleach::read_file(a.shapes, [](std::istream& in) { return pleach::detail::read_shapes(in); });
   for (const pleach::weighted_shape& shape : read ? *read : std::vector<pleach::weighted_shape>{}) {
     for (const pleach::setting& size : shape.sizes) {
       if (!size.value.is_whole() || size.value < 1 || size.value >= 0x1p31)
@@ -112,7 +113,8 @@ pleach::result<int> shapes(const arguments& a) try {
                                   on.architecture(), pleach::hip::compiler::version(), timed_by);
   fmt::print("{}", a.json ? json_text(*table) + "\n" : dispatch_text(*table));
   console::say(table->provenance);
-  if (is_abrupt(table->stop)) return table->stop == pleach::stop_reason::baseline_failed ? 1 : 0;
+  if (pleach::detail::is_abrupt(table->stop))
+    return table->stop == pleach::stop_reason::baseline_failed ? 1 : 0;
   if (a.kernel == "gemm" && !decoder_passes(on, *table)) return 1;
   if (const auto written = write_dispatch(a.dir, *table, a.kernel); !written)
     return written.error();

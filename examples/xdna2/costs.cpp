@@ -79,7 +79,7 @@ pleach::result<int> predict(const arguments& a) {
         {r.id, r.work ? fmt::format("{:.1f}", modelled_us(*r.work)) : "-", r.broken_rule});
   }
   fmt::print("{}", a.json ? console::json_line({{"rows", out}, {"origin", "modelled"}})
-                          : pleach::text_table(lines));
+                          : pleach::detail::text_table(lines));
   return 0;
 }
 
@@ -104,8 +104,8 @@ pleach::result<int> calibrate(const arguments& a) {
       if (std::abs(error) < far_off) continue;
       out["far_off"].push_back(
           {{"id", r.id}, {"kernel", kernel}, {"shape", r.shape}, {"error", error}});
-      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape, pleach::printable(r.id),
-                            100 * error);
+      misses += fmt::format("  {} {} (id {}): {:+.0f}%\n", kernel, r.shape,
+                            pleach::detail::printable(r.id), 100 * error);
     }
     every.insert(every.end(), errors.begin(), errors.end());
     const double median = median_of(errors),
@@ -124,7 +124,7 @@ pleach::result<int> calibrate(const arguments& a) {
   if (!misses.empty()) misses = "Off by a quarter or more, with M, K, N and any heads:\n" + misses;
   fmt::print("{}", a.json ? console::json_line(out)
                           : "Errors on shapes that were left out of the fit\n" +
-                                pleach::text_table(lines) + misses);
+                                pleach::detail::text_table(lines) + misses);
   return 0;
 }
 
@@ -172,7 +172,7 @@ pleach::result<int> table(const arguments& a) {
       a.json
           ? json{{"models", out}, {"origin", "modelled"}}.dump() + "\n"
           : "Modelled from shapes, for 2048 tokens. η is work per time over the first model's.\n" +
-                pleach::text_table(lines));
+                pleach::detail::text_table(lines));
   return 0;
 }
 

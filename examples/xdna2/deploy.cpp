@@ -7,9 +7,9 @@
 #include <embedded/xdna2_work.hpp>
 #include <filesystem>
 #include <optional>
-#include <pleach/agent/read_model.hpp>
+#include <pleach/agent/models/read_model.hpp>
 #include <pleach/core/text.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/skill/audit.hpp>
 #include <pleach/skill/digest.hpp>
 #include <pleach/skill/pipeline.hpp>
@@ -47,10 +47,10 @@ pleach::result<port> open_port(const arguments& a, const fs::path& builds) {
   return port(std::move(*loaded), is_seeded(a.model) ? "" : a.model, a.context, builds);
 }
 
-std::vector<pleach::debug_skill> built_in_skills() {
-  std::vector<pleach::debug_skill> all;
+std::vector<pleach::detail::debug_skill> built_in_skills() {
+  std::vector<pleach::detail::debug_skill> all;
   for (const auto& [unused, text] : embedded::xdna2_skills())
-    all.push_back(pleach::parse_skill(text).value());
+    all.push_back(pleach::detail::parse_skill(text).value());
   return all;
 }
 
@@ -179,7 +179,7 @@ std::string plan_text(const json& plan) {
     rows.push_back({p["name"], p["shape"].dump(), p["padded"].dump(), p["tiles"].dump(),
                     p["method"], p["gemv_tiles"].dump()});
   std::string out = "\nDeployment plan (modelled: the whole of it has not run on an NPU)\n" +
-                    pleach::text_table(rows);
+                    pleach::detail::text_table(rows);
   for (const json& d : plan["dispatches"]["prefill"])
     out +=
         "  dispatch: " + fmt::to_string(fmt::join(d.get<std::vector<std::string>>(), ", ")) + "\n";
@@ -189,7 +189,7 @@ std::string plan_text(const json& plan) {
 }
 
 int show(const pleach::pipeline_record& record, const json& plan, const arguments& a) {
-  const pleach::stage_record* next = record.next();
+  const pleach::pipeline_record::stage_record* next = record.next();
   const bool failed = next != nullptr && next->evidence;
   json out = json::parse(json_text(record));
   out.update({{"pass", next == nullptr}, {"plan", plan}});
@@ -208,7 +208,7 @@ pleach::result<int> deploy(const arguments& a) {
   auto p = open_port(a, fs::path(a.dir) / "build");
   if (!p) return p.error();
   const auto specialist =
-      a.specialist.empty() ? pleach::model{} : pleach::read_model(a.specialist, around);
+      a.specialist.empty() ? pleach::model{} : pleach::detail::read_model(a.specialist, around);
   if (!specialist) return specialist.error();
   std::vector<pleach::stage> stages = stages_for(*p, a, around);
   std::optional<device_stages> on;
@@ -227,7 +227,7 @@ pleach::result<int> deploy(const arguments& a) {
        .key = {.workload = fs::path(a.model).filename(), .hardware = "XDNA2"},
        .specialist = *specialist,
        .last_stage = a.until,
-       .say = [](const std::string& line) { console::say(pleach::printable(line)); },
+       .say = [](const std::string& line) { console::say(pleach::detail::printable(line)); },
        .host = around,
        .sandbox = {.on = a.no_sandbox ? std::optional(false) : std::nullopt},
        .loads_code = true});
@@ -235,7 +235,7 @@ pleach::result<int> deploy(const arguments& a) {
     return pleach::error{record.error().message + " (--no-sandbox)"};
   if (!record) return record.error();
   const json plan = record->passed() ? plan_document(*p, *record, a.context) : json();
-  pleach::output_folder out(a.dir, console::say);
+  pleach::detail::output_folder out(a.dir, console::say);
   if (plan.is_null())
     out.remove("deployment.json");
   else
@@ -244,7 +244,7 @@ pleach::result<int> deploy(const arguments& a) {
 }
 
 pleach::result<int> status(const arguments& a) {
-  const auto record = pleach::read_pipeline(a.dir);
+  const auto record = pleach::detail::read_pipeline(a.dir);
   if (!record) return record.error();
   return show(*record, {}, a);
 }
@@ -259,8 +259,8 @@ pleach::result<int> audit(const arguments& a) {
 
 pleach::result<int> skills(const arguments& a) {
   json names = json::array();
-  for (const pleach::debug_skill& s : built_in_skills()) {
-    write_skill(a.dir, s).value();
+  for (const pleach::detail::debug_skill& s : built_in_skills()) {
+    pleach::detail::write_skill(a.dir, s).value();
     names.push_back(s.name);
   }
   fmt::print("{}\n", a.json ? json{{"skills", names}}.dump()

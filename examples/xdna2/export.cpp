@@ -32,8 +32,8 @@ struct tuned {
 
 tuned tuned_by(const std::filesystem::path& run) {
   tuned t{.settings = pleach::configuration{}};
-  const pleach::pipeline_record record = or_throw(pleach::read_pipeline(run));
-  for (const pleach::stage_record& stage : record.stages) {
+  const pleach::pipeline_record record = or_throw(pleach::detail::read_pipeline(run));
+  for (const pleach::pipeline_record::stage_record& stage : record.stages) {
     if (!stage.evidence || !stage.evidence->pass) break;
     for (const pleach::setting& s : stage.evidence->settings) t.settings->set(s.name, s.value);
   }
@@ -96,12 +96,13 @@ pleach::result<int> export_design(const arguments& a) try {
     console::say("warning: the gate judges mean errors, so this few outputs can fail it by chance");
   console::json out = plan_of(d);
   out.update({{"origin", "modelled"}, {"out", a.dir}, {"files", written}});
-  fmt::print("{}", a.json ? console::json_line(out)
-                          : fmt::format(
-                                "wrote {} to {}: {} output, {:.1f} us modelled\ntiles: {}\n"
-                                "It has never been compiled by AMD's tools, or run on an NPU.\n",
-                                d.name(), pleach::printable(a.dir), d.bf16_output ? "bf16" : "FP32",
-                                modelled_us(d.work), out["tiles"].dump()));
+  fmt::print("{}",
+             a.json ? console::json_line(out)
+                    : fmt::format("wrote {} to {}: {} output, {:.1f} us modelled\ntiles: {}\n"
+                                  "It has never been compiled by AMD's tools, or run on an NPU.\n",
+                                  d.name(), pleach::detail::printable(a.dir),
+                                  d.bf16_output ? "bf16" : "FP32", modelled_us(d.work),
+                                  out["tiles"].dump()));
   return 0;
 } catch (const std::runtime_error& refused) {
   return pleach::error{refused.what()};
@@ -120,10 +121,12 @@ pleach::result<int> check_design(const arguments& a) {
     out.update(us ? console::json{{"us", *us}} : console::json{{"reason", us.error().message}});
     fmt::print("{}", console::json_line(out));
   } else if (us) {
-    fmt::print("pass on {}: {:.1f} us, {}\n", pleach::printable(on->name), *us, name(on->origin));
+    fmt::print("pass on {}: {:.1f} us, {}\n", pleach::detail::printable(on->name), *us,
+               name(on->origin));
   } else {
     std::istringstream lines("FAIL: " + us.error().message);
-    for (std::string line; std::getline(lines, line);) fmt::print("{}\n", pleach::printable(line));
+    for (std::string line; std::getline(lines, line);)
+      fmt::print("{}\n", pleach::detail::printable(line));
   }
   return us ? 0 : 1;
 }

@@ -39,7 +39,7 @@ inline std::vector<std::string> compile_command() {
 /// All that a build depends on, beside the workspace.
 inline const std::string& toolchain() {
   static const std::string text = pleach::run_process({compile_command()[0], "--version"}).out +
-                                  pleach::digest_of(embedded::xdna2_model());
+                                  pleach::detail::digest_of(embedded::xdna2_model());
   return text;
 }
 
@@ -55,8 +55,8 @@ inline void write_folder(const std::filesystem::path& folder, const pleach::sour
 /// Builds are kept in `folder` by the hash of their sources. Throws if the build fails.
 inline std::shared_ptr<backend> load_backend(const pleach::source_files& workspace,
                                              const std::filesystem::path& folder) {
-  const std::string name =
-      pleach::digest_of({{"toolchain", toolchain()}, {"workspace", pleach::digest_of(workspace)}});
+  const std::string name = pleach::detail::digest_of(
+      {{"toolchain", toolchain()}, {"workspace", pleach::detail::digest_of(workspace)}});
   const auto library = std::filesystem::absolute(folder) / (name + ".so");
   if (!exists(library)) {
     const auto own = folder / ".sources";  // no folder of the user's has this name

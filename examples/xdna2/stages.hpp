@@ -7,8 +7,8 @@
 #include <cstdint>
 #include <filesystem>
 #include <pleach/core/text.hpp>
+#include <pleach/io/arrays/npy.hpp>
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/npy.hpp>
 #include <pleach/search/campaign.hpp>
 #include <stdexcept>
 #include <string>
@@ -26,15 +26,15 @@ using pleach::stage_input;
 /// What reference.py wrote: tokens.npy, layers.npy and logits.npy.
 inline port::example read_reference(const std::filesystem::path& folder, const decoder::shape& s) {
   const auto read = [&](const char* name) {
-    return pleach::read_file(folder / name, pleach::read_npy).value();
+    return pleach::read_file(folder / name, pleach::detail::read_npy).value();
   };
-  const auto rows_of = [](const pleach::npy_array& a) {
+  const auto rows_of = [](const pleach::detail::npy_array& a) {
     std::vector<std::vector<float>> all(a.shape.at(0));
     for (std::size_t i = 0; i < a.values.size(); ++i)
       all[i / (a.values.size() / all.size())].push_back(static_cast<float>(a.values[i]));
     return all;
   };
-  const pleach::npy_array layers = read("layers.npy");
+  const pleach::detail::npy_array layers = read("layers.npy");
   port::example e{.all = {},
                   .prompt = layers.shape.at(1),
                   .oracle = {.width = s.stream_width(),
@@ -210,7 +210,7 @@ inline stage_evidence check_runner(port& p, const stage_input& in) {
       fmt::format("first token after {:.4g} ms, then {:.1f} tokens/s, modelled and with no set-up",
                   final.total_ms(true), 1e3 / final.total_ms(false)));
   if (!p.words.empty())
-    out.notes.push_back("it says: " + pleach::printable(p.words.decode(validated)));
+    out.notes.push_back("it says: " + pleach::detail::printable(p.words.decode(validated)));
   return out;
 }
 

@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <pleach/attribution/plots.hpp>
+#include <pleach/attribution/display/plots.hpp>
+#include <pleach/attribution/display/text.hpp>
 #include <pleach/attribution/regression.hpp>
 #include <pleach/attribution/sample_reuse.hpp>
-#include <pleach/attribution/text.hpp>
 #include <pleach/core/text.hpp>
-#include <pleach/io/game_table.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/io/tables/game_table.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/report/json.hpp>
 #include <set>
 
@@ -25,7 +25,8 @@ bool has_intervals(const attribution& a) {
   return std::any_of(a.banzhaf.begin(), a.banzhaf.end(), [](const auto& t) { return t && t->low; });
 }
 
-pleach::result<> rename_players(pleach::game_table& table, const std::vector<std::string>& names) {
+pleach::result<> rename_players(pleach::detail::game_table& table,
+                                const std::vector<std::string>& names) {
   if (names.empty()) return {};
   const std::size_t count = table.games[0].players.size();
   if (names.size() != count)
@@ -43,8 +44,8 @@ pleach::result<> rename_players(pleach::game_table& table, const std::vector<std
 /// coalitions.
 json more_units(const attribution& a, double width) {
   json needed = json::object();
-  const auto consider = [&](const char* index, const pleach::term& t) {
-    const auto more = t && a.method == pleach::attribution_method::exact
+  const auto consider = [&](const char* index, const std::optional<pleach::estimate>& t) {
+    const auto more = t && a.method == pleach::attribution::method_type::exact
                           ? more_units_for(*t, a.units, width)
                           : std::nullopt;
     if (more) needed[index] = std::max(*more, needed.value(index, std::size_t{0}));
@@ -53,7 +54,7 @@ json more_units(const attribution& a, double width) {
     consider("banzhaf", a.banzhaf[i]);
     consider("shapley", a.shapley[i]);
   }
-  for (const pleach::pair_terms& p : a.pairs) {
+  for (const pleach::attribution::pair_terms& p : a.pairs) {
     consider("sigma", p.sigma);
     consider("banzhaf_interaction", p.banzhaf_interaction);
     consider("shapley_interaction", p.shapley_interaction);
@@ -74,10 +75,10 @@ std::string more_units_text(const json& needed, double width) {
 pleach::result<> write_files(const std::filesystem::path& dir, const json& document,
                              const std::vector<attribution>& games,
                              const std::vector<std::string>& groups) {
-  pleach::output_folder out(dir, console::say);
+  pleach::detail::output_folder out(dir, console::say);
   out.write("attribution.json", json_line(document, 2)).value();
-  out.write("attribution.csv", attribution_csv(games, groups)).value();
-  if (games.size() > 1) out.write("groups.svg", groups_svg(games, groups)).value();
+  out.write("attribution.csv", pleach::detail::attribution_csv(games, groups)).value();
+  if (games.size() > 1) out.write("groups.svg", pleach::detail::groups_svg(games, groups)).value();
   if (games.size() > most_plotted_groups)
     console::say(fmt::format("warning: only the first {} groups get plots of their own",
                              most_plotted_groups));
@@ -85,8 +86,9 @@ pleach::result<> write_files(const std::filesystem::path& dir, const json& docum
     // Files are numbered, since a group's name may be anything.
     const std::string ending = games.size() > 1 ? fmt::format("-{}.svg", g + 1) : ".svg";
     const std::string group = groups.empty() ? "" : groups[g];
-    out.write(("banzhaf" + ending), banzhaf_svg(games[g], group)).value();
-    if (!games[g].pairs.empty()) out.write(("pairs" + ending), pairs_svg(games[g], group)).value();
+    out.write(("banzhaf" + ending), pleach::detail::banzhaf_svg(games[g], group)).value();
+    if (!games[g].pairs.empty())
+      out.write(("pairs" + ending), pleach::detail::pairs_svg(games[g], group)).value();
   }
   return {};
 }
@@ -94,14 +96,15 @@ pleach::result<> write_files(const std::filesystem::path& dir, const json& docum
 }  // namespace
 
 pleach::result<int> attribute(const attribute_arguments& arguments) {
-  auto table = pleach::read_game_table_with(arguments.game, arguments.columns);
+  auto table = pleach::detail::read_game_table_with(arguments.game, arguments.columns);
   if (!table) return table.error();
-  for (const std::string& w : table->warnings) console::say("warning: " + pleach::printable(w));
+  for (const std::string& w : table->warnings)
+    console::say("warning: " + pleach::detail::printable(w));
   rename_players(*table, arguments.players).value();
 
-  const pleach::attribution_options options{.simultaneous = arguments.simultaneous,
-                                            .games = table->games.size(),
-                                            .mobius_order = arguments.mobius};
+  const pleach::detail::attribution_options options{.simultaneous = arguments.simultaneous,
+                                                    .games = table->games.size(),
+                                                    .mobius_order = arguments.mobius};
   std::vector<attribution> games;
   json document{{"players", table->games[0].players},
                 {"simultaneous", arguments.simultaneous},
@@ -119,8 +122,8 @@ pleach::result<int> attribute(const attribute_arguments& arguments) {
     json entry{{"group", table->groups.empty() ? json() : json(table->groups[games.size()])}};
     entry.update(json::parse(json_text(*found)));
     if (!table->groups.empty())
-      text += "group " + pleach::printable(table->groups[games.size()]) + ": ";
-    text += attribution_text(*found);
+      text += "group " + pleach::detail::printable(table->groups[games.size()]) + ": ";
+    text += pleach::detail::attribution_text(*found);
     if (arguments.width)
       text += more_units_text(entry["more_units"] = more_units(*found, *arguments.width),
                               *arguments.width);

@@ -5,7 +5,7 @@
 #include <optional>
 #include <pleach/core/result.hpp>
 #include <pleach/gate/numerical_gate.hpp>
-#include <pleach/io/game_table.hpp>
+#include <pleach/io/tables/game_table.hpp>
 #include <pleach/space/recorded_space.hpp>
 #include <pleach/spec/spec.hpp>
 #include <string>
@@ -138,7 +138,7 @@ struct attribute_arguments {
   std::string game;
   std::optional<std::string> out;
   std::vector<std::string> players;
-  pleach::game_columns columns;
+  pleach::detail::game_columns columns;
   std::string estimator = "regression";
   std::size_t mobius = 0;
   std::optional<double> width;

@@ -14,7 +14,7 @@ namespace console {
 inline void say(const std::string& line) { fmt::print(stderr, "{}\n", line); }
 
 inline void warn(const std::vector<std::string>& warnings) {
-  for (const std::string& line : warnings) say("warning: " + pleach::printable(line));
+  for (const std::string& line : warnings) say("warning: " + pleach::detail::printable(line));
 }
 
 /// A flag that SIGINT, SIGTERM and SIGHUP set from now on. Under nohup, SIGHUP stays ignored.

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
+#include <pleach/io/arrays/npy.hpp>
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/npy.hpp>
 #include <string>
 #include <utility>
 
@@ -10,14 +10,14 @@
 namespace cli {
 
 pleach::result<int> gate(const gate_arguments& arguments) {
-  const auto actual = pleach::read_file(arguments.actual, pleach::read_npy);
+  const auto actual = pleach::read_file(arguments.actual, pleach::detail::read_npy);
   if (!actual) return actual.error();
-  const auto reference = pleach::read_file(arguments.reference, pleach::read_npy);
+  const auto reference = pleach::read_file(arguments.reference, pleach::detail::read_npy);
   if (!reference) return reference.error();
-  const auto report = pleach::gate_arrays(arguments.limits, *actual, *reference);
+  const auto report = pleach::detail::gate_arrays(arguments.limits, *actual, *reference);
   json out{{"pass", report.pass}, {"reason", report.pass ? json() : json(report.reason)}};
   std::string text = report.pass ? "pass\n" : "FAIL: " + report.reason + "\n";
-  using pleach::agreement;
+  using pleach::detail::agreement;
   for (const auto& [name, figure] : {std::pair{"max_abs", &agreement::max_abs},
                                      {"max_rel", &agreement::max_rel},
                                      {"mean_rel_l1", &agreement::mean_rel_l1},

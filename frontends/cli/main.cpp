@@ -179,7 +179,7 @@ void add_gate(program& p) {
   pleach::numerical_gate& g = a.limits;
   sub.add_option_function<std::string>(
          "--precision",
-         [&g](const std::string& name) { g.precision = pleach::precision_named(name); },
+         [&g](const std::string& name) { g.precision = pleach::detail::precision_named(name); },
          "Use this type's limits, and not those of the coarser of the two files' types")
       ->check(CLI::IsMember({"fp64", "fp32", "fp16", "bf16"}));
   sub.add_flag_callback(

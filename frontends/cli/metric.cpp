@@ -13,8 +13,9 @@
 namespace cli {
 
 pleach::result<int> metric(const metric_arguments& arguments) {
-  const auto table = pleach::read_file(
-      arguments.file, [&](std::istream& in) { return pleach::list_figures(in, arguments.name); });
+  const auto table = pleach::read_file(arguments.file, [&](std::istream& in) {
+    return pleach::detail::list_figures(in, arguments.name);
+  });
   if (!table) return table.error();
   const std::string& name = table->field;
   if (name.empty())
@@ -24,7 +25,7 @@ pleach::result<int> metric(const metric_arguments& arguments) {
   console::warn(table->warnings);
   json rows = json::array();
   std::vector<std::vector<std::string>> lines{{"row", name}};
-  for (const pleach::listed_figures::row& row : table->rows) {
+  for (const pleach::detail::listed_figures::row& row : table->rows) {
     const pleach::result<double>& figure = row.figure;
     rows.push_back({{"row", row.name.empty() ? json() : json(row.name)},
                     {"figure", figure ? json(*figure) : json()},
@@ -39,7 +40,7 @@ pleach::result<int> metric(const metric_arguments& arguments) {
                                 {"format", table->format},
                                 {"warnings", table->warnings}}));
   } else {
-    fmt::print("recorded by {}\n{}", table->format, pleach::text_table(lines));
+    fmt::print("recorded by {}\n{}", table->format, pleach::detail::text_table(lines));
   }
   return done;
 }

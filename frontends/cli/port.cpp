@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include <filesystem>
-#include <pleach/agent/read_model.hpp>
+#include <pleach/agent/models/read_model.hpp>
 #include <pleach/core/text.hpp>
 #include <pleach/skill/port.hpp>
 #include <string>
@@ -15,7 +15,7 @@ namespace cli {
 pleach::result<int> port(const port_arguments& a) {
   const pleach::host around{.cancel = console::interrupt_flag()};
   const auto specialist =
-      a.specialist.empty() ? pleach::model{} : pleach::read_model(a.specialist, around);
+      a.specialist.empty() ? pleach::model{} : pleach::detail::read_model(a.specialist, around);
   if (!specialist) return specialist.error();
   const auto record = pleach::run_port(
       a.file, a.dir,
@@ -23,11 +23,11 @@ pleach::result<int> port(const port_arguments& a) {
        .key = {.workload = std::filesystem::path(a.file).stem()},
        .specialist = *specialist,
        .last_stage = a.until,
-       .say = [](const std::string& line) { console::say(pleach::printable(line)); },
+       .say = [](const std::string& line) { console::say(pleach::detail::printable(line)); },
        .host = around});
   if (!record) return record.error();
 
-  const pleach::stage_record* next = record->next();
+  const pleach::pipeline_record::stage_record* next = record->next();
   console::json out = console::json::parse(json_text(*record));
   out["pass"] = next == nullptr;
   fmt::print("{}", a.json ? console::json_line(out) : pipeline_text(*record));

@@ -17,7 +17,7 @@ pleach::result<int> profile(const profile_arguments& arguments) {
 
   json kernels = json::array();
   std::vector<std::vector<std::string>> rows{{" share", "total ms", "calls", "kernel"}};
-  for (const pleach::kernel_time& k : times->kernels) {
+  for (const pleach::kernel_times::kernel& k : times->kernels) {
     kernels.push_back({{"name", k.name},
                        {"calls", k.calls ? json(*k.calls) : json()},
                        {"total_ns", k.total_ns ? json(*k.total_ns) : json()},
@@ -26,7 +26,8 @@ pleach::result<int> profile(const profile_arguments& arguments) {
     rows.push_back(
         {fmt::format("{:5.1f}%", 100 * k.share),
          k.total_ns ? fmt::format("{:.3f}", static_cast<double>(*k.total_ns) / 1e6) : "-",
-         k.calls ? std::to_string(*k.calls) : "-", pleach::shortened(k.name, longest_name)});
+         k.calls ? std::to_string(*k.calls) : "-",
+         pleach::detail::shortened(k.name, longest_name)});
   }
   if (arguments.json) {
     fmt::print("{}", json_line({{"kernels", kernels},
@@ -35,7 +36,7 @@ pleach::result<int> profile(const profile_arguments& arguments) {
                                 {"warnings", times->warnings}}));
   } else {
     fmt::print("{} of {} kernels, recorded in {}\n{}", rows.size() - 1, kernels.size(),
-               times->format, pleach::text_table(rows));
+               times->format, pleach::detail::text_table(rows));
   }
   return done;
 }

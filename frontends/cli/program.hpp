@@ -67,10 +67,11 @@ int run_program(const char* what, const char* name, int argc, char** argv, Descr
     return p.app.exit(e) == 0 ? 0 : 2;
   }
   const pleach::result<int> status = p.chosen();
-  if (!status) std::cerr << name << ": " << pleach::printable(status.error().message) << '\n';
+  if (!status)
+    std::cerr << name << ": " << pleach::detail::printable(status.error().message) << '\n';
   return status ? *status : 2;
 } catch (const std::exception& e) {
-  std::cerr << name << ": " << pleach::printable(e.what()) << '\n';
+  std::cerr << name << ": " << pleach::detail::printable(e.what()) << '\n';
   return 2;
 }
 

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
 #include <embedded/skill.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/referee/compare_versions.hpp>
-#include <pleach/referee/trials.hpp>
+#include <pleach/referee/driven/trials.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/json.hpp>
 
@@ -23,10 +23,11 @@ pleach::result<int> announce(const pleach::result<pleach::change_verdict>& found
                              const referee_arguments& arguments) {
   if (!found) return found.error();
   fmt::print("{}", arguments.json       ? json_text(*found) + "\n"
-                   : arguments.markdown ? verdict_markdown(*found)
+                   : arguments.markdown ? pleach::detail::verdict_markdown(*found)
                                         : verdict_text(*found));
-  const bool passes = arguments.require.empty() ? found->passes()
-                                                : found->verdict == pleach::verdict_kind::faster;
+  const bool passes = arguments.require.empty()
+                          ? found->passes()
+                          : found->verdict == pleach::change_verdict::kind::faster;
   return passes ? done : gate_failed;
 }
 
@@ -56,14 +57,14 @@ pleach::result<int> try_change(const referee_arguments& arguments) {
   const auto spec = spec_to_referee(arguments);
   if (!spec) return spec.error();
   return announce(
-      pleach::try_change(*spec, arguments.dir,
-                         {arguments.candidate, arguments.message, arguments.bottleneck}),
+      pleach::detail::try_change(*spec, arguments.dir,
+                                 {arguments.candidate, arguments.message, arguments.bottleneck}),
       arguments);
 }
 
 pleach::result<int> next(const referee_arguments& arguments) {
   const auto spec = spec_to_referee(arguments);
-  const auto brief = spec ? next_brief(*spec, arguments.dir) : spec.error();
+  const auto brief = spec ? pleach::detail::next_brief(*spec, arguments.dir) : spec.error();
   if (!brief) return brief.error();
   fmt::print("{}", arguments.json ? json_line({{"brief", *brief}}) : *brief);
   return done;
@@ -71,7 +72,7 @@ pleach::result<int> next(const referee_arguments& arguments) {
 
 pleach::result<int> credit(const referee_arguments& arguments) {
   const auto spec = spec_to_referee(arguments);
-  const auto earned = spec ? credit_changes(*spec, arguments.dir) : spec.error();
+  const auto earned = spec ? pleach::detail::credit_changes(*spec, arguments.dir) : spec.error();
   if (!earned) return earned.error();
   fmt::print("{}", arguments.json ? json_text(*earned) + "\n" : credit_text(*earned));
   return done;
@@ -79,7 +80,7 @@ pleach::result<int> credit(const referee_arguments& arguments) {
 
 pleach::result<int> skill(const skill_arguments& arguments) {
   const std::filesystem::path folder = std::filesystem::path(arguments.folder) / "pleach";
-  const auto written = pleach::output_folder(folder, console::say)
+  const auto written = pleach::detail::output_folder(folder, console::say)
                            .write("SKILL.md", embedded::skill().at("SKILL.md"));
   if (!written) return written.error();
   const std::string path = (folder / "SKILL.md").string();

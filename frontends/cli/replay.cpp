@@ -19,13 +19,13 @@ json or_null(std::optional<double> x) { return x ? json(*x) : json(); }
 
 pleach::result<int> replay(const replay_arguments& arguments) {
   const auto table = pleach::read_file(arguments.space, [&](std::istream& in) {
-    return pleach::read_recorded_space_without(in, arguments.ignore);
+    return pleach::detail::read_recorded_space_without(in, arguments.ignore);
   });
   if (!table) return table.error();
   console::warn(table->warnings());
   if (!arguments.shapes.empty()) return replay_shapes(*table, arguments);
   const pleach::space space = table->space();
-  std::vector<pleach::hint> hints;
+  std::vector<pleach::detail::hint_function> hints;
   for (const std::string& path : arguments.warm) {
     const auto other = pleach::read_file(path, pleach::read_recorded_space);
     if (!other) return other.error();
@@ -42,9 +42,11 @@ pleach::result<int> replay(const replay_arguments& arguments) {
   double mean_fraction = 0;
   for (std::uint64_t k = 0; k < arguments.runs; ++k) {
     const std::uint64_t seed = arguments.seed + k;
-    const pleach::replay_run run = pleach::replay(*table, fresh, arguments.budget, seed);
+    const pleach::detail::replay_run run =
+        pleach::detail::replay(*table, fresh, arguments.budget, seed);
     for (const std::size_t row : run.rows) table->rows()[row].tell(all_runs);
-    const pleach::recorded_row best = run.best ? table->rows()[*run.best] : pleach::recorded_row{};
+    const pleach::recorded_space::entry best =
+        run.best ? table->rows()[*run.best] : pleach::recorded_space::entry{};
     const double fraction = best.time_ms ? optimum / *best.time_ms : 0;
     mean_fraction += fraction / static_cast<double>(arguments.runs);
     runs.push_back({{"seed", seed},
@@ -54,18 +56,19 @@ pleach::result<int> replay(const replay_arguments& arguments) {
     text += fmt::format(
         "{:>4} {:>5} {:>13} {:>11.3f}  {}\n", seed, run.rows.size(),
         best.time_ms ? fmt::format("{:.6g}", *best.time_ms) : "-", fraction,
-        run.best ? pleach::printable(best.configuration.text()) : "every row tried failed");
+        run.best ? pleach::detail::printable(best.configuration.text()) : "every row tried failed");
   }
   std::string mattered = "what mattered (modelled from the rows paid for; share of the variance)\n";
   json shares = json::array();
-  for (const pleach::importance& each : all_runs.importance()) {
+  for (const pleach::detail::importance& each : all_runs.importance()) {
     json names{each.parameter};
     if (!each.partner.empty()) names.push_back(each.partner);
     shares.push_back({{"parameters", names}, {"share", each.share}});
     if (each.share < least_share_shown) continue;
-    mattered += fmt::format(
-        "  {:.2f}  {}\n", each.share,
-        pleach::printable(each.parameter + (each.partner.empty() ? "" : " with ") + each.partner));
+    mattered +=
+        fmt::format("  {:.2f}  {}\n", each.share,
+                    pleach::detail::printable(
+                        each.parameter + (each.partner.empty() ? "" : " with ") + each.partner));
   }
   if (arguments.json) {
     fmt::print("{}", json_line({{"runs", runs},

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 #include <pleach/core/text.hpp>
-#include <pleach/dispatch/recorded_shapes.hpp>
+#include <pleach/dispatch/replay/recorded_shapes.hpp>
 #include <pleach/report/json.hpp>
 
 #include "commands.hpp"
@@ -17,7 +17,7 @@ namespace {
 std::map<std::uint64_t, double> optima_of(const pleach::recorded_space& table,
                                           const pleach::dispatch_table& found) {
   std::map<std::uint64_t, double> optima;
-  for (const pleach::recorded_row& row : table.rows()) {
+  for (const pleach::recorded_space::entry& row : table.rows()) {
     if (!row.time_ms) continue;
     pleach::configuration sizes;
     for (const pleach::setting& size : found.entries[0].shape.sizes)
@@ -34,11 +34,11 @@ struct judged_run {
   double mean_fraction = 0;  ///< Over the shapes that have a row that works.
 };
 
-judged_run judge(const pleach::recorded_space& table, const pleach::shapes_replay& run) {
+judged_run judge(const pleach::recorded_space& table, const pleach::detail::shapes_replay& run) {
   const std::map<std::uint64_t, double> optima = optima_of(table, run.table);
   judged_run out;
   for (std::size_t s = 0; s < run.choices.size(); ++s) {
-    const pleach::dispatch_entry& entry = run.table.entries[s];
+    const pleach::dispatch_table::entry& entry = run.table.entries[s];
     const std::optional<std::size_t> row = run.choices[s];
     const std::optional<double> time = row ? table.rows()[*row].time_ms : std::nullopt;
     const double fraction = time ? optima.at(entry.shape.sizes.hash()) / *time : 0;
@@ -64,7 +64,7 @@ pleach::result<int> replay_shapes(const pleach::recorded_space& table,
   double mean_fraction = 0;
   for (std::uint64_t k = 0; k < arguments.runs; ++k) {
     const std::uint64_t seed = arguments.seed + k;
-    const auto run = pleach::replay_shapes(
+    const auto run = pleach::detail::replay_shapes(
         table, arguments.shapes,
         {.max_trials = arguments.budget, .max_kernels = arguments.max_kernels, .seed = seed});
     if (!run) return run.error().at(arguments.space);
@@ -80,7 +80,7 @@ pleach::result<int> replay_shapes(const pleach::recorded_space& table,
                     {"choice", judged.choices},
                     {"mean_fraction", judged.mean_fraction},
                     {"unseen_fraction", unseen ? json(*unseen) : json()}});
-    if (arguments.runs == 1) text += pleach::text_table(judged.lines);
+    if (arguments.runs == 1) text += pleach::detail::text_table(judged.lines);
     text +=
         fmt::format("seed {}: {:.3f} of the optimum from {} rows{}\n", seed, judged.mean_fraction,
                     run->rows.size(),

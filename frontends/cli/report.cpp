@@ -16,7 +16,7 @@ pleach::result<int> report(const report_arguments& arguments) {
   fmt::print("{}", arguments.json ? json_line({{"report", page->string()},
                                                {"csv", if_given(arguments.csv)},
                                                {"dot", if_given(arguments.dot)}})
-                                  : pleach::printable(page->string()) + "\n");
+                                  : pleach::detail::printable(page->string()) + "\n");
   return done;
 }
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/core/text.hpp>
-#include <pleach/study/forecast.hpp>
+#include <pleach/study/planning/forecast.hpp>
 #include <pleach/study/study_run.hpp>
 #include <set>
 #include <string>
@@ -20,11 +20,11 @@ namespace {
 
 pleach::result<int> refusal(const pleach::error& why, const char* advice) {
   if (!why.message.starts_with("the baseline")) return pleach::error{why.message + advice};
-  console::say(pleach::printable(why.message));
+  console::say(pleach::detail::printable(why.message));
   return gate_failed;
 }
 
-std::string forecast_json(const pleach::study_forecast& f, std::size_t calls) {
+std::string forecast_json(const pleach::detail::study_forecast& f, std::size_t calls) {
   const auto or_null = [](const std::optional<double>& x) { return x ? json(*x) : json(); };
   json models = json::array();
   for (const auto& m : f.models)
@@ -41,7 +41,7 @@ std::string forecast_json(const pleach::study_forecast& f, std::size_t calls) {
       {{"model_calls", calls}, {"origin", "modelled"}, {"models", models}, {"powers", powers}});
 }
 
-std::string forecast_text(const pleach::study_forecast& f) {
+std::string forecast_text(const pleach::detail::study_forecast& f) {
   std::vector<std::vector<std::string>> models{{"model", "tokens in", "tokens out", "cost"}};
   for (const auto& m : f.models)
     models.push_back({m.model, fmt::format("{:.0f}", m.input_tokens),
@@ -56,7 +56,7 @@ std::string forecast_text(const pleach::study_forecast& f) {
       "Modelled, for an empty folder. A model's hidden reasoning would add to this.\n{}\n"
       "The smallest Banzhaf value that four studies in five find, if programs differ by chance "
       "alone.\nA pilot with 'width' shows how much they really differ.\n{}",
-      pleach::text_table(models), pleach::text_table(powers));
+      pleach::detail::text_table(models), pleach::detail::text_table(powers));
 }
 
 }  // namespace
@@ -68,13 +68,13 @@ pleach::result<int> study(const study_arguments& arguments) {
   for (const auto& t : spec->trajectories)
     warnings.insert(t.workload.warnings.begin(), t.workload.warnings.end());
   console::warn({warnings.begin(), warnings.end()});
-  const auto calls = max_model_calls(*spec);
+  const auto calls = pleach::detail::max_model_calls(*spec);
   if (!calls) return calls.error().at(arguments.study);
   console::say(fmt::format(
       "this study makes at most {} model calls, less those that its folder holds", *calls));
   spec->options.warn = [](const std::string& line) { console::warn({line}); };
   if (arguments.dry_run) {
-    const auto forecast = forecast_study(*spec);
+    const auto forecast = pleach::detail::forecast_study(*spec);
     if (!forecast) return refusal(forecast.error(), "");
     fmt::print("{}", arguments.json ? forecast_json(*forecast, *calls) : forecast_text(*forecast));
     return done;
@@ -124,11 +124,11 @@ pleach::result<int> trajectory(const trajectory_arguments& arguments) {
                                 {"best", top}}));
   } else {
     fmt::print("{} programs, recorded by {}\n{}best: {}\n", read->programs.size(), read->format,
-               pleach::text_table(rows),
-               best != nullptr
-                   ? fmt::format("{} with {:.6g}", pleach::printable(best->id), *best->score)
-               : read->scored ? "none; all failed"
-                              : "none; they have no scores");
+               pleach::detail::text_table(rows),
+               best != nullptr ? fmt::format("{} with {:.6g}", pleach::detail::printable(best->id),
+                                             *best->score)
+               : read->scored  ? "none; all failed"
+                               : "none; they have no scores");
   }
   return done;
 }

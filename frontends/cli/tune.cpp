@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <pleach/agent/diff.hpp>
+#include <pleach/agent/edits/diff.hpp>
 #include <pleach/report/credit_text.hpp>
 #include <pleach/report/dispatch_text.hpp>
 #include <pleach/report/json.hpp>
@@ -27,7 +27,7 @@ json settings_of(const pleach::state& s, const pleach::spec& spec) {
 json front_document(const pleach::tree& t, const pleach::spec& spec) {
   json points = json::array();
   if (spec.options.limits.empty()) return points;
-  for (const pleach::front_point& p : pareto_front(t, spec.options.limits)) {
+  for (const pleach::detail::front_point& p : pareto_front(t, spec.options.limits)) {
     points.push_back({{"parameters", settings_of(t.state_of(p.node), spec)},
                       {"speedup", p.speedup},
                       {"metrics", p.metrics},
@@ -43,15 +43,15 @@ std::string duration_text(double s) {
 }
 
 pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& arguments) {
-  const auto r = pleach::dry_run(spec, arguments.dir);
+  const auto r = pleach::detail::dry_run(spec, arguments.dir);
   if (!r) return r.error();
   console::warn(r->warnings);
   const json count = r->configurations ? json(*r->configurations) : json();
   json out{{"configurations", count}, {"failure", r->failure ? json(r->failure->message) : json()}};
   if (r->failure) {
-    say("the baseline failed: " + pleach::printable(r->failure->message));
+    say("the baseline failed: " + pleach::detail::printable(r->failure->message));
     std::istringstream log(r->failure->log);
-    for (std::string line; std::getline(log, line);) say("  " + pleach::printable(line));
+    for (std::string line; std::getline(log, line);) say("  " + pleach::detail::printable(line));
     if (arguments.json) fmt::print("{}", json_line(out));
     return gate_failed;
   }
@@ -86,9 +86,10 @@ pleach::result<int> dry_run(const pleach::spec& spec, const tune_arguments& argu
     rows.push_back({"campaign", fmt::format("{} to {}, modelled", duration_text(r->least_s),
                                             duration_text(r->most_s))});
   if (!r->held.empty())
-    rows.push_back({"held", pleach::shortened(fmt::format("{}", fmt::join(r->held, ", ")), 300)});
+    rows.push_back(
+        {"held", pleach::detail::shortened(fmt::format("{}", fmt::join(r->held, ", ")), 300)});
   for (const std::string& way : r->open) rows.push_back({"open", way});
-  fmt::print("{}", arguments.json ? json_line(out) : pleach::text_table(rows));
+  fmt::print("{}", arguments.json ? json_line(out) : pleach::detail::text_table(rows));
   return done;
 }
 
@@ -106,7 +107,7 @@ pleach::error unstored(std::string why, const pleach::summary& s, const pleach::
   const bool resumable = exists(std::filesystem::path(arguments.dir) / "journal.jsonl", ignored);
   if (s.best && spec.editable && !resumable) {
     if (const auto files = spec.editable->files_of(*s.best))
-      say(json_line({{"patch", pleach::unified_diff(spec.editable->original(), *files)}}));
+      say(json_line({{"patch", pleach::detail::unified_diff(spec.editable->original(), *files)}}));
   }
   if (s.best) {
     why += fmt::format("; the best so far, at {}, is {}", pleach::speedup_text(s.speedup),
@@ -119,22 +120,22 @@ pleach::error unstored(std::string why, const pleach::summary& s, const pleach::
 /// The search's own result stands whatever happens here, so a failure is only a warning.
 std::optional<pleach::credit> credit_for(pleach::spec_run& run, const pleach::summary& s,
                                          const pleach::spec& spec) {
-  if (!spec.credit || !s.best || s.best->actions().empty() || is_abrupt(s.stop))
+  if (!spec.credit || !s.best || s.best->actions().empty() || pleach::detail::is_abrupt(s.stop))
     return std::nullopt;
   say("measuring what each change was worth");
   auto credit = run.measure_credit(*spec.credit);
   if (credit) return std::move(*credit);
-  say("warning: no credit: " + pleach::printable(credit.error().message));
+  say("warning: no credit: " + pleach::detail::printable(credit.error().message));
   return std::nullopt;
 }
 
 std::optional<pleach::tradeoff> tradeoff_for(pleach::spec_run& run, const pleach::summary& s,
                                              const pleach::spec& spec) {
-  if (!spec.tradeoff || is_abrupt(s.stop)) return std::nullopt;
+  if (!spec.tradeoff || pleach::detail::is_abrupt(s.stop)) return std::nullopt;
   say("measuring the trade-off");
   auto found = run.measure_tradeoff(*spec.tradeoff);
   if (found) return std::move(*found);
-  say("warning: no trade-off: " + pleach::printable(found.error().message));
+  say("warning: no trade-off: " + pleach::detail::printable(found.error().message));
   return std::nullopt;
 }
 
@@ -157,11 +158,11 @@ pleach::result<int> tune_table(const pleach::spec& spec, const tune_arguments& a
   console::warn(spec.warnings);
   const auto table = pleach::tune_shapes(spec, arguments.dir);
   if (!table) return table.error();
-  if (!table->note.empty()) say(pleach::printable(table->note));
-  if (is_abrupt(table->stop)) say("the same command resumes this run");
+  if (!table->note.empty()) say(pleach::detail::printable(table->note));
+  if (pleach::detail::is_abrupt(table->stop)) say("the same command resumes this run");
   if (arguments.json) {
     fmt::print("{}\n", json_text(*table));
-  } else if (is_abrupt(table->stop)) {
+  } else if (pleach::detail::is_abrupt(table->stop)) {
     fmt::print("\n{}", dispatch_text(*table));
   } else {
     fmt::print(
@@ -178,7 +179,7 @@ pleach::result<pleach::spec> read_watched_spec(const std::string& path) {
   auto spec = pleach::read_spec(path);
   if (!spec) return spec;
   spec->options.host.cancel = interrupt_flag();
-  spec->say = [](const std::string& line) { say("    " + pleach::printable(line)); };
+  spec->say = [](const std::string& line) { say("    " + pleach::detail::printable(line)); };
   return spec;
 }
 
@@ -202,20 +203,20 @@ pleach::result<int> tune(const tune_arguments& arguments) {
   warn();
   if (!summary) return unstored(summary.error().message, search.summary(), *spec, arguments);
   if (!is_exported(*summary, arguments)) return unstored(not_exported, *summary, *spec, arguments);
-  if (is_abrupt(summary->stop)) say("the same command resumes this run");
+  if (pleach::detail::is_abrupt(summary->stop)) say("the same command resumes this run");
 
   if (!arguments.json) {
-    fmt::print("\n{}\n{}", tree_text(search.tree()), summary_text(*summary));
+    fmt::print("\n{}\n{}", pleach::tree_text(search.tree()), summary_text(*summary));
     if (summary->best && (!spec->editable || summary->best->hash() != 0))
       fmt::print("apply     {} in {}\n",
                  spec->editable ? "patches/ with git am, or best.patch,"
                                 : "best.json, best.sh or best.hpp",
                  arguments.dir);
     fmt::print("see       pleach report {}\n", arguments.dir);
-    fmt::print("{}", front_text(search.tree(), spec->options.limits));
+    fmt::print("{}", pleach::detail::front_text(search.tree(), spec->options.limits));
     std::fflush(stdout);
   } else if (!summary->note.empty()) {
-    say(pleach::printable(summary->note));
+    say(pleach::detail::printable(summary->note));
   }
   const std::optional<pleach::credit> credit = credit_for(*run, *summary, *spec);
   const std::optional<pleach::tradeoff> tradeoff = tradeoff_for(*run, *summary, *spec);
@@ -233,7 +234,7 @@ pleach::result<int> tune(const tune_arguments& arguments) {
 }
 
 pleach::result<int> work(const work_arguments& arguments) {
-  pleach::work_on_spec(arguments.spec, arguments.job, {.cancel = interrupt_flag()}).value();
+  pleach::detail::work_on_spec(arguments.spec, arguments.job, {.cancel = interrupt_flag()}).value();
   return done;
 }
 

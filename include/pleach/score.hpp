@@ -74,9 +74,7 @@ constexpr double survival(const action_estimate& a) noexcept {
 }
 
 /// Division that ranks a free action first, where plain division would give infinity or NaN.
-constexpr double per_cost(double gain, double cost) noexcept {
-  return gain / larger(cost, 1e-150);
-}
+constexpr double per_cost(double gain, double cost) noexcept { return gain / larger(cost, 1e-150); }
 
 }  // namespace detail
 

@@ -12,9 +12,9 @@
 #include <map>
 #include <numeric>
 #include <pleach/detail/half.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/io/npy.hpp>
+#include <pleach/io/arrays/npy.hpp>
+#include <pleach/io/text/file.hpp>
+#include <pleach/io/text/json.hpp>
 #include <set>
 #include <string>
 #include <vector>

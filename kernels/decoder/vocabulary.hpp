@@ -5,8 +5,8 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/file.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <string_view>
 #include <unordered_map>

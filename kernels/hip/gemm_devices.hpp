@@ -38,7 +38,7 @@ inline constexpr std::array<gpu_facts, 4> known_gpus{
      {"gfx942", 304, 2.1, 64, 256, 5.3, {2048, 4096, 256}},
      {"gfx950", 256, 2.4, 160, 256, 8, {4096, 8192, 256}}}};
 
-/// From `pleach-hip calibrate`, on the times that docs/benchmarks.md names.
+/// From `pleach-hip calibrate`, on the times that benchmarks/README.md names.
 struct gemm_calibration {
   std::string_view architecture;
   std::string_view type;

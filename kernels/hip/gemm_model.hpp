@@ -1,4 +1,4 @@
-// The time of a tiled matrix product on a GPU. docs/hip.md says how far it can be trusted.
+// The time of a tiled matrix product on a GPU. examples/hip/README.md has its limits.
 #pragma once
 
 #include <algorithm>

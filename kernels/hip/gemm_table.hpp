@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <filesystem>
-#include <pleach/io/detail/tables/table.hpp>
+#include <pleach/io/tables/table.hpp>
 #include <string>
 #include <utility>
 #include <vector>

@@ -50,7 +50,7 @@ inline pleach::hip::kernel_spec matrix_spec(const std::string& source,
                                             std::string_view architecture) {
   using pleach::configuration;
   using pleach::hip::argument;
-  using pleach::hip::element;
+  using element = pleach::hip::argument::element;
   using pleach::hip::geometry;
   const auto size = [](const configuration& c, const char* name) {
     return c[name].as<std::size_t>();

@@ -3,7 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <pleach/skill/detail/device_contest.hpp>
+#include <pleach/skill/devices/device_contest.hpp>
 #include <string>
 #include <utility>
 

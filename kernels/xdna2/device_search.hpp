@@ -7,7 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <filesystem>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/io/text/file.hpp>
 #include <string>
 #include <utility>
 #include <vector>

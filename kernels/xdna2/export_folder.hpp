@@ -6,8 +6,8 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/agent/detail/write_changes.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
+#include <pleach/io/text/file.hpp>
 #include <pleach/skill/digest.hpp>
 #include <string>
 #include <string_view>

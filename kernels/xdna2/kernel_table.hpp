@@ -7,8 +7,8 @@
 #include <cstddef>
 #include <map>
 #include <optional>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/io/detail/tables/table.hpp>
+#include <pleach/io/tables/table.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <string_view>
 #include <vector>

@@ -4,11 +4,11 @@
 #include <optional>
 #include <pleach/agent/chat_model.hpp>
 #include <pleach/agent/command_model.hpp>
-#include <pleach/agent/model_advisor.hpp>
+#include <pleach/agent/models/model_advisor.hpp>
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/critic/critic.hpp>
-#include <pleach/exec/detail/server.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/exec/processes/server.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <vector>
 
@@ -31,7 +31,7 @@ struct chat_server {
     running.emplace(
         std::vector<std::string>{"python3", PLEACH_SOURCE_DIR "/tests/support/chat_stand_in.py",
                                  std::to_string(port)},
-        process_options{.dir = dir.path()});
+        pleach::detail::process_options{.dir = dir.path()});
     REQUIRE(test::eventually([&] { return detail::accepts_connections(port); }));
     ::setenv("PLEACH_TEST_KEY", "sk-not-a-real-key", 1);
     return chat_model({.api = api,
@@ -156,8 +156,8 @@ TEST_CASE("a command answers by printing or by editing") {
         .value()({"s", "u", 0, files});
   };
   CHECK(said("cat")->text == "s\n\nu");
-  CHECK(apply_patch(files, said("echo done; echo new >a.c; touch junk.o")->text)->at("a.c") ==
-        "new\n");
+  CHECK(pleach::detail::apply_patch(files, said("echo done; echo new >a.c; touch junk.o")->text)
+            ->at("a.c") == "new\n");
   CHECK_HAS(test::problem(said("echo offline >&2; exit 1")), "offline");
 }
 
@@ -181,11 +181,11 @@ TEST_CASE("a log pays for each prompt once, keeps a budget across runs, and repl
 
 TEST_CASE("a model may explain what no rule does, but cannot blame the machine") {
   const auto advice = [](const char* answer, const char* log) {
-    return model_advisor{[=](const prompt& /*unused*/) { return reply{answer}; }}.diagnose(
-        {"failed", log}, {}, tree{});
+    return pleach::detail::model_advisor{[=](const prompt& /*unused*/) { return reply{answer}; }}
+        .diagnose({"failed", log}, {}, tree{});
   };
   CHECK(advice("Resources: the arena is full", "E1234")->diagnosis.cause == cause::resources);
   CHECK(!advice("machine: try again", "E1234"));
   CHECK(!advice("dependency: x", "hipErrorOutOfMemory"));
-  static_assert(!detail::reviews<model_advisor>);
+  static_assert(!detail::reviews<pleach::detail::model_advisor>);
 }

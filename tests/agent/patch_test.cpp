@@ -2,7 +2,7 @@
 
 #include <array>
 #include <cstdlib>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/core/random.hpp>
 #include <pleach/exec/process.hpp>
@@ -20,8 +20,8 @@ source_files two_files() {
 }
 
 std::string patched(const std::string& text, const std::string& path = "a.c") {
-  const auto files =
-      apply_patch(two_files(), text, [](const std::string& p) { return p.ends_with(".h"); });
+  const auto files = pleach::detail::apply_patch(
+      two_files(), text, [](const std::string& p) { return p.ends_with(".h"); });
   return files ? files->at(path) : files.error().message;
 }
 
@@ -65,9 +65,10 @@ TEST_CASE("any diff that is written applies again, here, by git and by patch") {
   for (int i = 0; i < 150; ++i) {
     const source_files before{{"f g", text()}, {"gone", text()}},
         after{{"f g", text()}, {"new", text()}};
-    const std::string diff = unified_diff(before, after);
-    REQUIRE(apply_patch(before, diff, [](const std::string& /*any*/) { return true; }).value() ==
-            after);
+    const std::string diff = pleach::detail::unified_diff(before, after);
+    REQUIRE(pleach::detail::apply_patch(before, diff, [](const std::string& /*any*/) {
+              return true;
+            }).value() == after);
     if (i >= 10) continue;
     for (const std::vector<std::string>& command :
          {std::vector<std::string>{"git", "apply", "--whitespace=nowarn"},
@@ -81,11 +82,12 @@ TEST_CASE("any diff that is written applies again, here, by git and by patch") {
 
 TEST_CASE("a diff spells out its ranges, takes any bytes, and is never cut") {
   using namespace std::string_literals;
-  CHECK(unified_diff({{"f", "a\0\n"s}, {"same", "x"}},
-                     {{"f", "\xff"}, {"same", "x"}, {"empty", ""}}) ==
+  CHECK(pleach::detail::unified_diff({{"f", "a\0\n"s}, {"same", "x"}},
+                                     {{"f", "\xff"}, {"same", "x"}, {"empty", ""}}) ==
         "--- a/f\n+++ b/f\n@@ -1,1 +1,1 @@\n-a\0\n+\xff\n\\ No newline at end of file\n"s);
   const std::string line = std::string(3U << 20U, 'x') + "\n";
-  CHECK(unified_diff({}, {{"f", line}}) == "--- /dev/null\n+++ b/f\n@@ -0,0 +1,1 @@\n+" + line);
+  CHECK(pleach::detail::unified_diff({}, {{"f", line}}) ==
+        "--- /dev/null\n+++ b/f\n@@ -0,0 +1,1 @@\n+" + line);
 }
 
 TEST_CASE("without a diff that works, writing one names the cause, and patches still apply") {
@@ -93,14 +95,14 @@ TEST_CASE("without a diff that works, writing one names the cause, and patches s
   const std::string path = std::getenv("PATH");
   const auto complaint = []() -> std::string {
     try {
-      return unified_diff({}, two_files());
+      return pleach::detail::unified_diff({}, two_files());
     } catch (const std::logic_error& thrown) {
       return thrown.what();
     }
   };
   ::setenv("PATH", dir.path().c_str(), 1);
   CHECK_HAS(complaint(), "cannot start 'diff'");
-  CHECK(unified_diff(two_files(), two_files()).empty());
+  CHECK(pleach::detail::unified_diff(two_files(), two_files()).empty());
   CHECK(patched(block("new.h", "", "h\n"), "new.h") == "h\n");
   permissions(dir.write("diff", "#!/bin/sh\necho no memory >&2; exit 2"),
               std::filesystem::perms::owner_all);

@@ -82,7 +82,8 @@ TEST_CASE_FIXTURE(scripted_agents,
   campaign<> c = search();
   CHECK_HAS(test::problem(c.run(*this)), "connection refused");
   CHECK(c.tree().trials() == 0);
-  CHECK(c.experience().belief("communication").weight == default_prior("communication").weight);
+  CHECK(c.experience().belief("communication").weight ==
+        pleach::detail::default_prior("communication").weight);
   CHECK(c.run(*this)->speedup.value == doctest::Approx(2));
   CHECK(asked[0].user == asked[1].user);
 }
@@ -92,8 +93,9 @@ TEST_CASE(
   const source_files loops{
       {"k", "for (i = 0; i < n; ++i) for (j = 0; j < n; ++j) y[i] += a[i * n + j];"}};
   const source_files branches{{"k", "if (a) { return f(x, y); } else { while (p) p = p->next; }"}};
-  const feedback_policy policy{{{loops, {{"profiler", 0.3}, {"debugger", -0.1}}},
-                                {branches, {{"profiler", -0.1}, {"debugger", 0.3}}}}};
+  const pleach::detail::feedback_policy policy{
+      {{loops, {{"profiler", 0.3}, {"debugger", -0.1}}},
+       {branches, {{"profiler", -0.1}, {"debugger", 0.3}}}}};
   const auto tool = [](const char* name) {
     return feedback_tool{
         name, [=](const source_files& /*unused*/) { return fmt::format("{} speaks", name); }};
@@ -101,10 +103,12 @@ TEST_CASE(
   const std::vector tools{tool("profiler"), tool("debugger")};
   const source_files renamed{
       {"k", "for (r = 0; r < m; ++r) for (c = 0; c < m; ++c) out[r] += w[r * m + c];"}};
-  CHECK(*guidance(renamed, tools, policy) == "# Feedback: profiler\nprofiler speaks\n\n");
-  CHECK(*guidance(branches, tools, policy) == "# Feedback: debugger\ndebugger speaks\n\n");
+  CHECK(*pleach::detail::guidance(renamed, tools, policy) ==
+        "# Feedback: profiler\nprofiler speaks\n\n");
+  CHECK(*pleach::detail::guidance(branches, tools, policy) ==
+        "# Feedback: debugger\ndebugger speaks\n\n");
   const model strong = [](const prompt& p) {
     return reply{p.user.find("profiler speaks") != std::string::npos ? "tile it" : "?"};
   };
-  CHECK(*guidance(renamed, tools, policy, strong) == "# Plan\ntile it\n\n");
+  CHECK(*pleach::detail::guidance(renamed, tools, policy, strong) == "# Plan\ntile it\n\n");
 }

@@ -22,7 +22,7 @@ pleach::observed_game with_gaps(std::size_t players, std::size_t units, bool who
   pleach::observed_game game{test::player_names(players)};
   std::vector<double> levels(units);
   for (double& level : levels) level = 0.5 * random.normal();
-  for (pleach::coalition s = 0; s <= pleach::everyone(players); ++s) {
+  for (pleach::coalition s = 0; s <= pleach::detail::everyone(players); ++s) {
     if (whole_coalitions && random.below(10) == 0) continue;
     for (std::size_t u = 0; u < units; ++u) {
       if (whole_coalitions || random.below(10) != 0)
@@ -39,7 +39,7 @@ double least_squares_width(const pleach::observed_game& game, std::size_t units)
                                             static_cast<Eigen::Index>(n * (n + 1) / 2 + units));
   Eigen::VectorXd y(x.rows());
   for (Eigen::Index row = 0; row < x.rows(); ++row) {
-    const pleach::observation& o = game.observations[static_cast<std::size_t>(row)];
+    const pleach::observed_game::observation& o = game.observations[static_cast<std::size_t>(row)];
     const auto sign = [&](std::size_t i) { return pleach::has_player(o.members, i) ? 1.0 : -1.0; };
     Eigen::Index column = 0;
     for (std::size_t i = 0; i < n; ++i) {
@@ -59,10 +59,10 @@ double least_squares_width(const pleach::observed_game& game, std::size_t units)
 
 TEST_CASE("leaving each player out in turn gives no Banzhaf value, and says what it does give") {
   for (const std::size_t players : {3U, 4U, 8U, 20U}) {
-    const pleach::coalition all = pleach::everyone(players);
+    const pleach::coalition all = pleach::detail::everyone(players);
     pleach::observed_game game{test::player_names(players), {{all, with_one_pair(all)}}};
     for (std::size_t i = 0; i < players; ++i) {
-      const pleach::coalition rest = all & ~pleach::only(i);
+      const pleach::coalition rest = all & ~pleach::detail::only(i);
       game.observations.push_back({rest, with_one_pair(rest)});
     }
     for (const auto& found : {attribute(game), attribute(game, {}, pleach::sample_reuse{})}) {
@@ -76,7 +76,7 @@ TEST_CASE("leaving each player out in turn gives no Banzhaf value, and says what
 TEST_CASE("each player alone and each left out give the values, if no three interact") {
   constexpr std::size_t players = 4;
   pleach::observed_game game{test::player_names(players)};
-  for (pleach::coalition s = 0; s <= pleach::everyone(players); ++s) {
+  for (pleach::coalition s = 0; s <= pleach::detail::everyone(players); ++s) {
     if (std::popcount(s) != 2) game.observations.push_back({s, with_one_pair(s)});
   }
   CHECK(attribute(game)->banzhaf[0].value().value == doctest::Approx(0.15).epsilon(0.05));
@@ -85,11 +85,11 @@ TEST_CASE("each player alone and each left out give the values, if no three inte
 TEST_CASE("small coalitions alone give the right values under an assumption that is named") {
   constexpr std::size_t players = 10;
   pleach::observed_game game{test::player_names(players)};
-  for (pleach::coalition s = 0; s <= pleach::everyone(players); ++s) {
+  for (pleach::coalition s = 0; s <= pleach::detail::everyone(players); ++s) {
     if (std::popcount(s) <= 2) game.observations.push_back({s, with_one_pair(s)});
   }
   const pleach::attribution found = attribute(game).value();
-  CHECK(found.assumes == pleach::assumption::no_triples);
+  CHECK(found.assumes == pleach::attribution::assumption::no_triples);
   CHECK(found.banzhaf[0].value().value == doctest::Approx(0.15).epsilon(1e-4));
   CHECK(found.pair(0, 1).banzhaf_interaction.value().value == doctest::Approx(0.1).epsilon(1e-4));
 }
@@ -105,7 +105,7 @@ TEST_CASE("with a tenth missing, intervals hold and are about as narrow as least
       pleach::detail::moments covered;
       for (int i = 0; i < games; ++i) {
         const pleach::observed_game game = with_gaps(players, units, whole_coalitions, random);
-        const pleach::term value = attribute(game)->banzhaf[0];
+        const std::optional<pleach::estimate> value = attribute(game)->banzhaf[0];
         const double plain = least_squares_width(game, units);
         if (!value || !std::isfinite(plain)) continue;  // too many coalitions went
         ratio.add((value->high.value() - value->low.value()) / plain);
@@ -127,8 +127,9 @@ TEST_CASE("where three players do interact, the misfit widens the intervals" *
     pleach::detail::moments covered;
     for (int i = 0; i < 300; ++i) {
       pleach::observed_game game = with_gaps(players, 12, /*whole_coalitions=*/true, random);
-      for (pleach::observation& o : game.observations) o.value += (o.members & 7U) == 7 ? 0.4 : 0;
-      if (const pleach::term value = attribute(game)->banzhaf[0])
+      for (pleach::observed_game::observation& o : game.observations)
+        o.value += (o.members & 7U) == 7 ? 0.4 : 0;
+      if (const std::optional<pleach::estimate> value = attribute(game)->banzhaf[0])
         covered.add(test::covers(value, 0.25) ? 1 : 0);
     }
     MESSAGE(players, " players, with a triple: coverage ", covered.mean);

@@ -1,10 +1,10 @@
 #include <mutex>
 #include <numeric>
-#include <pleach/attribution/detail/cells.hpp>
 #include <pleach/attribution/detail/sampled_term.hpp>
 #include <pleach/attribution/game_sampler.hpp>
+#include <pleach/attribution/intervals/cells.hpp>
 #include <pleach/attribution/regression.hpp>
-#include <pleach/io/game_table.hpp>
+#include <pleach/io/tables/game_table.hpp>
 #include <thread>
 
 #include "tests/support/doctest.hpp"
@@ -17,7 +17,7 @@ namespace {
 /// Player i is worth (i - 2) / 10; 0 and 1 give 0.5 more together, and 3, 4 and 5 give 0.4.
 double planted_worth(coalition c) {
   double worth = ((c & 0b11U) == 0b11U ? 0.5 : 0) + ((c & 0b111000U) == 0b111000U ? 0.4 : 0);
-  for (std::size_t i = 0; i < max_players; ++i)
+  for (std::size_t i = 0; i < pleach::detail::max_players; ++i)
     worth += has_player(c, i) ? (static_cast<double>(i) - 2) / 10 : 0;
   return worth;
 }
@@ -43,7 +43,7 @@ TEST_CASE_TEMPLATE("with a budget that covers the game, an estimator gives the e
         *game_sampler<Estimator>(test::player_names(n), {.budget = 999}).run([&](coalition c) {
           return v[c];
         });
-    CHECK(a.method == attribution_method::exact);
+    CHECK(a.method == attribution::method_type::exact);
     CHECK(a.banzhaf[0].value().value == doctest::Approx(banzhaf(v)->value(0)));
 
     // The estimator's own arithmetic agrees too, when it is made to run on the whole table.
@@ -66,7 +66,7 @@ TEST_CASE_TEMPLATE("a player in every sampled coalition is undefined, not 0", Es
     if (has_player(c, 2)) game.observations.push_back({c, planted_worth(c)});
   }
   const attribution a = *attribute(game, {}, Estimator{});
-  CHECK(a.method == attribution_method::estimated);
+  CHECK(a.method == attribution::method_type::estimated);
   CHECK(!a.banzhaf[2]);
   CHECK(!a.pair(0, 2).banzhaf_interaction);
   CHECK(!a.shapley[0]);
@@ -151,7 +151,7 @@ TEST_CASE_TEMPLATE("intervals from a sample cover the truth" * doctest::test_sui
              .run([&](coalition c) { return v[c]; });
     for (std::size_t i = 0; i < 10; ++i)
       values += test::covers(a.banzhaf[i], truth.value(i)) ? 1.0 / 600 : 0;
-    for (const pair_terms& p : a.pairs)
+    for (const attribution::pair_terms& p : a.pairs)
       pairs += test::covers(p.banzhaf_interaction, truth.pair(p.i, p.j)) ? 1.0 / 2700 : 0;
   }
   MESSAGE("coverage: values ", values, ", pairs ", pairs);
@@ -164,9 +164,10 @@ TEST_CASE("regression's intervals hold on real games, from an eighth of their co
   constexpr std::uint64_t seeds = 50;
   for (const std::string file : {"california_feature_selection_8", "bike_dataset_valuation_10"}) {
     const observed_game game =
-        read_game_table(test::data_folder() + ("/games/" + file + ".csv"))->games.at(0);
-    std::vector<double> v(only(game.players.size()));
-    for (const observation& o : game.observations) v.at(o.members) = o.value;
+        pleach::detail::read_game_table(test::data_folder() + ("/games/" + file + ".csv"))
+            ->games.at(0);
+    std::vector<double> v(pleach::detail::only(game.players.size()));
+    for (const observed_game::observation& o : game.observations) v.at(o.members) = o.value;
     const indices truth = *banzhaf(v);
     std::size_t covered = 0;
     for (std::uint64_t seed = 0; seed < seeds; ++seed) {

@@ -8,11 +8,13 @@ using namespace pleach;
 
 namespace {
 
-attribution of(const observed_game& game, const attribution_options& options = {}) {
+attribution of(const observed_game& game, const pleach::detail::attribution_options& options = {}) {
   return *attribute(game, options, sample_reuse{});
 }
 
-double width_of(const term& t) { return t.value().high.value() - t.value().low.value(); }
+double width_of(const std::optional<pleach::estimate>& t) {
+  return t.value().high.value() - t.value().low.value();
+}
 
 /// Pass or fail for each unit and coalition. A unit's outcomes depend on each other: each is drawn
 /// with the unit's own luck with probability `dependence`. `present` is the part of them observed.
@@ -42,7 +44,7 @@ std::array<double, 5> coverage(std::size_t units, double dependence, double pres
     const attribution a =
         of(planted_study(rates, units, dependence, present, random), {.mobius_order = 3});
     for (std::size_t i = 0; i < 3; ++i) {
-      const pair_terms& p = a.pairs[i];
+      const attribution::pair_terms& p = a.pairs[i];
       const std::array hits{test::covers(a.banzhaf[i], banzhaf(rates)->value(i)),
                             test::covers(a.shapley[i], shapley(rates)->value(i)),
                             test::covers(p.sigma, sigma(rates)->pair(p.i, p.j)),
@@ -81,7 +83,7 @@ TEST_CASE("with whole units, the interval is the t interval of their own indices
   // The units differ by hundreds; what the player adds to them is 1, 2 and 6.
   const observed_game game{
       {"a"}, {{0, 100, 7}, {1, 101, 7}, {0, 500, 8}, {1, 502, 8}, {0, 900, 9}, {1, 906, 9}}};
-  const term t = of(game).banzhaf[0];
+  const std::optional<pleach::estimate> t = of(game).banzhaf[0];
   CHECK(t.value().value == doctest::Approx(3));
   CHECK(width_of(t) == doctest::Approx(2 * 4.302653 * std::sqrt(7.0 / 3)));
 }
@@ -99,7 +101,7 @@ TEST_CASE("copies of a unit's rows add no certainty, and one unit gives no inter
   game.observations.insert(game.observations.end(), rows.begin(), rows.end());
   random.shuffle(game.observations);
   CHECK(width_of(of(game).banzhaf[1]) == doctest::Approx(before));
-  for (observation& o : game.observations) o.unit = 0;
+  for (observed_game::observation& o : game.observations) o.unit = 0;
   CHECK(!of(game).banzhaf[1].value().low);
   CHECK(!of(test::observed_once({0, 1, 2, 4})).pairs[0].sigma.value().low);
 }
@@ -114,9 +116,10 @@ TEST_CASE("pass or fail data that do not vary never give an interval of zero wid
                                        with_units ? std::optional(unit) : std::nullopt});
       }
       const attribution a = of(game, {.mobius_order = 3});
-      for (const term& t :
+      for (const std::optional<pleach::estimate>& t :
            {a.banzhaf[0], a.shapley[2], a.pairs[0].sigma, a.pairs[1].banzhaf_interaction,
-            a.pairs[2].shapley_interaction, term(a.mobius.back().coefficient)}) {
+            a.pairs[2].shapley_interaction,
+            std::optional<pleach::estimate>(a.mobius.back().coefficient)}) {
         CHECK(t->value - t->low.value() > 0.025);  // above, a value of 1 has no room
       }
     }
@@ -132,11 +135,12 @@ TEST_CASE("simultaneous intervals hold together" * doctest::test_suite("statisti
       game.observations.push_back({row % 32, random.normal(), row / 32});
     for (const bool simultaneous : {false, true}) {
       const auto pairs = of(game, {.simultaneous = simultaneous}).pairs;
-      fooled[simultaneous ? 1 : 0] +=
-          std::all_of(pairs.begin(), pairs.end(),
-                      [](const pair_terms& p) { return test::covers(p.banzhaf_interaction, 0); })
-              ? 0
-              : 1;
+      fooled[simultaneous ? 1 : 0] += std::all_of(pairs.begin(), pairs.end(),
+                                                  [](const attribution::pair_terms& p) {
+                                                    return test::covers(p.banzhaf_interaction, 0);
+                                                  })
+                                          ? 0
+                                          : 1;
     }
   }
   CHECK(fooled[0] > 300);
@@ -154,7 +158,8 @@ TEST_CASE("the units that a width takes follow the t distribution") {
 TEST_CASE("a pair is the same in either order, and a bad game is refused") {
   random_source random(5);
   const attribution a = of(test::observed_once(test::random_game(5, random)));
-  for (const pair_terms& p : a.pairs) CHECK((&a.pair(p.j, p.i) == &p && &a.pair(p.i, p.j) == &p));
+  for (const attribution::pair_terms& p : a.pairs)
+    CHECK((&a.pair(p.j, p.i) == &p && &a.pair(p.i, p.j) == &p));
   const auto problem = [](const observed_game& game) {
     return test::problem(attribute(game, {}, sample_reuse{}));
   };

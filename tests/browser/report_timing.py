@@ -1,4 +1,4 @@
-"""Times the report of long campaigns. `./dev report-bench` runs this, and sets PLEACH."""
+"""Times the report of long campaigns. `./dev bench report` runs this, and sets PLEACH."""
 
 import os
 import shutil

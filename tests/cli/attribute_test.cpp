@@ -1,4 +1,4 @@
-#include <pleach/io/detail/file.hpp>
+#include <pleach/io/text/file.hpp>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/program.hpp"

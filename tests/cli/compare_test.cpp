@@ -55,7 +55,8 @@ TEST_CASE_FIXTURE(compared_repository, "compare says what each commit was worth"
   set("b", "45"), commit("Lose");
   set("b", "broken"), commit("Break");
   set("b", "45"), commit("Mend");
-  write("repo/app/notes.md", "text\n"), commit("Write");
+  write("repo/app/notes.md", "text\n");
+  commit("Write");
   const json found = judged("compare", {"main", "topic", "--commits", "--dir", "out"});
   std::string verdicts;
   for (const json& commit : found["commits"])
@@ -65,7 +66,8 @@ TEST_CASE_FIXTURE(compared_repository, "compare says what each commit was worth"
   CHECK(found["verdict"] == "faster");
   CHECK_HAS(found["reason"], " Lose is slower");
   CHECK_HAS(read("out/verdict.md"), " Gain <b>\\|`x`</b> `` | faster | 2.00x");
-  CHECK(run("compare", {"main", "topic", "--commits", "--markdown"}).out == found["markdown"]);
+  CHECK(run("compare", {"main", "topic", "--commits", "--markdown"}).out ==
+        found["markdown"].get<std::string>());
   CHECK_HAS(refusal({"main", "repo", "--commits"}), "two git revisions");
 }
 

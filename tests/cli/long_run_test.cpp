@@ -2,8 +2,8 @@
 #include <sys/wait.h>
 
 #include <pleach/core/random.hpp>
-#include <pleach/exec/detail/spawn.hpp>
-#include <pleach/memory/detail/descriptor.hpp>
+#include <pleach/exec/processes/spawn.hpp>
+#include <pleach/memory/storage/descriptor.hpp>
 #include <set>
 
 #include "tests/support/doctest.hpp"

@@ -4,7 +4,7 @@
 
 #include <array>
 #include <filesystem>
-#include <pleach/memory/detail/durable.hpp>
+#include <pleach/memory/storage/durable.hpp>
 #include <string>
 
 #include "tests/support/doctest.hpp"

@@ -1,7 +1,7 @@
 // A marker is planted in every place where a user can put a secret. All that the commands write,
 // print or send to a model is then searched for it.
 #include <filesystem>
-#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/exec/secrets/secrets.hpp>
 #include <string>
 #include <vector>
 

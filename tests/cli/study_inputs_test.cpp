@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <map>
-#include <pleach/io/detail/tables/table.hpp>
-#include <pleach/memory/detail/input_ledger.hpp>
-#include <pleach/spec/detail/spec_agents.hpp>
+#include <pleach/io/tables/table.hpp>
+#include <pleach/memory/storage/input_ledger.hpp>
+#include <pleach/spec/runs/spec_agents.hpp>
 #include <pleach/study/read_study.hpp>
 #include <string>
 #include <vector>

@@ -67,7 +67,8 @@ TEST_CASE_FIXTURE(driven_repository, "an agent's trials end as a series for git 
 }
 
 TEST_CASE_FIXTURE(driven_repository, "two agents work on one run at the same time") {
-  write("repo/app/spec.json", (spec["source"].erase("folder"), spec.dump()));
+  spec["source"].erase("folder");
+  write("repo/app/spec.json", spec.dump());
   commit("Spec");
   shell("git clone -q . ../other");
   const auto in = [&](const std::string& checkout) {

@@ -190,4 +190,10 @@ TEST_CASE_FIXTURE(tuning, "groups learn from a run's parts, in a field or in a p
   CHECK_HAS(with_parts(R"("time_ms")").err, "expected an object of names and times");
   CHECK_HAS(with_parts(R"({"file": "other.json"})").err, "it wrote no result to 'other.json'");
   CHECK(with_parts("3").status == 2);
+
+  write_spec(R"({"check": null, "constraints": null,
+    "groups": {"a": {"parameters": ["tile"], "bottlenecks": ["attn"]}}})");
+  const auto unprofiled = test::run_pleach(*this, {"tune", "spec.json", "--dry-run", "--json"});
+  CHECK_HAS(unprofiled.err + unprofiled.out, "steer nothing");
+  CHECK(unprofiled.json()["shares"].empty());
 }

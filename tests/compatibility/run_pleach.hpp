@@ -13,7 +13,7 @@ namespace compatibility {
 inline nlohmann::json run_pleach(const folder& where, std::vector<std::string> arguments) {
   arguments.insert(arguments.begin(), PLEACH_PROGRAM);
   arguments.emplace_back("--json");
-  const pleach::process_result ran = pleach::run_process(arguments, {.dir = where.path()});
+  const pleach::detail::process_result ran = pleach::run_process(arguments, {.dir = where.path()});
   REQUIRE_MESSAGE(!ran.failure, ran.err);
   return nlohmann::json::parse(ran.out);
 }

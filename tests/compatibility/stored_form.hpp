@@ -91,7 +91,7 @@ struct stored_form {
             {"expected_gain", of(x.expected_gain)}};
   }
 
-  static json of(const pleach::refusal& x) {
+  static json of(const pleach::detail::refusal& x) {
     return {{"action", of(x.action)}, {"reason", x.reason}};
   }
 
@@ -110,7 +110,7 @@ struct stored_form {
             {"provisional", x.provisional}};
   }
 
-  static json of(const pleach::agreement& x) {
+  static json of(const pleach::detail::agreement& x) {
     return {{"max_abs", x.max_abs},         {"max_rel", x.max_rel},
             {"mean_rel_l1", x.mean_rel_l1}, {"bias", x.bias},
             {"scale_bias", x.scale_bias},   {"pearson", x.pearson},
@@ -129,7 +129,7 @@ struct stored_form {
             {"candidate_first", x.candidate_first}};
   }
 
-  static json of(const pleach::conditions& x) {
+  static json of(const pleach::detail::conditions& x) {
     return {{"origin", of(x.origin)}, {"fingerprint", x.fingerprint}, {"workload", x.workload}};
   }
 
@@ -146,7 +146,7 @@ struct stored_form {
             {"place", x.place}};
   }
 
-  static json of(const pleach::decision& x) {
+  static json of(const pleach::detail::decision& x) {
     return {{"outcome", of(x.outcome)},
             {"next", of(x.next)},
             {"diagnosis", of(x.diagnosis)},
@@ -156,7 +156,7 @@ struct stored_form {
             {"excess", x.excess}};
   }
 
-  static json of(const pleach::prior& x) {
+  static json of(const pleach::detail::prior& x) {
     return {{"kind", x.kind},
             {"gain", x.gain},
             {"cost", x.cost},
@@ -183,7 +183,7 @@ struct stored_form {
             {"constraint", of(x.constraint)}};
   }
 
-  static json of(const pleach::request_cost& x) {
+  static json of(const pleach::detail::request_cost& x) {
     return {{"seconds", x.seconds}, {"trials", x.trials}, {"slowdown", x.slowdown}};
   }
 
@@ -227,7 +227,7 @@ struct stored_form {
 
   static json of(const pleach::events::resumed& /*unused*/) { return {{"record", "resumed"}}; }
 
-  static json of(const pleach::known_failure& x) {
+  static json of(const pleach::detail::known_failure& x) {
     return {{"action", of(x.action)}, {"diagnosis", of(x.diagnosis)}, {"count", x.count}};
   }
 
@@ -241,12 +241,12 @@ struct stored_form {
             {"speedup", of(x.speedup)}, {"origin", of(x.origin)}};
   }
 
-  static json of(const pleach::stage_record& x) {
+  static json of(const pleach::pipeline_record::stage_record& x) {
     return {
         {"name", x.name}, {"hash", x.hash}, {"evidence", of(x.evidence)}, {"seconds", x.seconds}};
   }
 
-  static json of(const pleach::pipeline_issue& x) {
+  static json of(const pleach::pipeline_record::issue& x) {
     return {{"stage", x.stage},       {"symptom", x.symptom}, {"tried", x.tried},
             {"fixed_by", x.fixed_by}, {"fix", x.fix},         {"files", x.files}};
   }

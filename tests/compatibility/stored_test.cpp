@@ -2,7 +2,7 @@
 #include <cstddef>
 #include <filesystem>
 #include <nlohmann/json.hpp>
-#include <pleach/agent/policy_file.hpp>
+#include <pleach/agent/guidance/policy_file.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/search/campaign.hpp>
@@ -98,12 +98,12 @@ TEST_CASE_FIXTURE(version_1, "a stored knowledge base gives its recipe, priors a
 
   // The entry is put together again from what was recalled, and stored. Recalling blends the
   // priors, so those are taken from the file, and put through the same blend.
-  pleach::knowledge_entry entry{.key = key,
-                                .origin = pleach::origin::modelled,
-                                .speedup = stored.at("speedup").get<double>(),
-                                .recipe = known.recipes.front(),
-                                .failures = known.failures,
-                                .lessons = known.lessons};
+  pleach::detail::knowledge_entry entry{.key = key,
+                                        .origin = pleach::origin::modelled,
+                                        .speedup = stored.at("speedup").get<double>(),
+                                        .recipe = known.recipes.front(),
+                                        .failures = known.failures,
+                                        .lessons = known.lessons};
   for (const json& p : stored.at("priors")) {
     entry.priors.push_back({.kind = p.at("kind").get<std::string>(),
                             .gain = p.at("gain").get<double>(),
@@ -113,7 +113,7 @@ TEST_CASE_FIXTURE(version_1, "a stored knowledge base gives its recipe, priors a
                             .weight = p.at("weight").get<double>()});
   }
   CHECK(!known.priors.empty());
-  CHECK(lost(stored_form::of(pleach::recall({entry}, key)), stored_form::of(known)) == "");
+  CHECK(lost(stored_form::of(pleach::detail::recall({entry}, key)), stored_form::of(known)) == "");
 
   std::filesystem::create_directory(dir / "again");
   pleach::knowledge_base(dir / "again").store("entry", entry).value();
@@ -124,7 +124,7 @@ TEST_CASE_FIXTURE(version_1, "a stored study gives its result again, with no cal
   json stored = json::parse(dir.read("study/study.json"));
   drop_bounds(stored);
   const std::string paid = dir.read("study/replies.jsonl") + dir.read("study/frozen.jsonl");
-  CHECK(pleach::read_policy(dir / "study/policy.json")->programs.size() == 3);
+  CHECK(pleach::detail::read_policy(dir / "study/policy.json")->programs.size() == 3);
   const json out = run_pleach(dir, {"study", "study.json", "--dir", "study"});
   CHECK(lost(stored, out) == "");
   CHECK(dir.read("study/replies.jsonl") + dir.read("study/frozen.jsonl") == paid);
@@ -132,7 +132,7 @@ TEST_CASE_FIXTURE(version_1, "a stored study gives its result again, with no cal
 
 TEST_CASE_FIXTURE(version_1, "a stored pipeline reads back whole") {
   const json stored = json::parse(dir.read("pipeline/pipeline.json"));
-  const pleach::pipeline_record record = pleach::read_pipeline(dir / "pipeline").value();
+  const pleach::pipeline_record record = pleach::detail::read_pipeline(dir / "pipeline").value();
   CHECK(lost(stored, stored_form::of(record)) == "");
 }
 

@@ -47,7 +47,7 @@ struct added_in_version_2 {
   void compare(const json& stored, const pleach::events::told& e) {
     const json& result = stored.at("result");
     json runs = json::array();
-    for (const pleach::single_run& run : e.result.runs) {
+    for (const pleach::detail::single_run& run : e.result.runs) {
       runs.push_back({{"figure", run.figure},
                       {"wall_s", run.wall_s},
                       {"cost_s", run.cost_s},

@@ -18,7 +18,7 @@ using namespace pleach;
 
 namespace {
 
-std::string lines_of(const violations& found) { return detail::join(found, "\n"); }
+std::string lines_of(const pleach::detail::violations& found) { return detail::join(found, "\n"); }
 
 target_cases usual_cases() {
   return {.sound = {{{"switch", "fast"}, {"gemm"}}}, .wrong = {{"switch", "sloppy"}}};

@@ -36,7 +36,7 @@ TEST_CASE(
   test::simulation sim = layered(0.005);
   const credit c = credit_after(test::switches({"loop", "tile", "pack", "cache"}), sim);
   REQUIRE(c.game.players == std::vector<std::string>{"loop", "tile", "pack", "cache"});
-  CHECK(c.game.method == attribution_method::exact);
+  CHECK(c.game.method == attribution::method_type::exact);
   CHECK(c.subsets == 16);
   CHECK(c.origin == origin::modelled);
   CHECK(test::covers(c.game.banzhaf[0], std::log(1.5) / 2));
@@ -80,8 +80,9 @@ TEST_CASE("a subset that cannot be built or fails the gate gains nothing, or is 
   CHECK(!zero.changes[0].still_gives);
   CHECK(zero.game.pair(0, 1).sigma.value().value == doctest::Approx(std::log(1.5)));
   CHECK_HAS(credit_text(zero), "count as no gain");
-  const credit skipped = credit_after(offers, sim, {.failed_subsets = failed_subset::leave_out});
-  CHECK(skipped.game.method == attribution_method::estimated);
+  const credit skipped =
+      credit_after(offers, sim, {.failed_subsets = credit_options::failed_subset::leave_out});
+  CHECK(skipped.game.method == attribution::method_type::estimated);
   CHECK(skipped.game.banzhaf[1].value().value == doctest::Approx(std::log(1.5)).epsilon(1e-3));
 }
 

@@ -28,7 +28,7 @@ TEST_CASE("a passing fault of the machine is waited out, and changes no statisti
     campaign search{test::switches({"a", "b", "c"}), sim.options()};
     const auto pauses = requests_in(search, sim, remedy::pause);
     CHECK(pauses.empty() == (outage_s == 0));
-    const prior p = search.experience().belief("switch");
+    const pleach::detail::prior p = search.experience().belief("switch");
     return std::tuple(test::portrait(search.tree()), p.gain, p.crash_risk,
                       std::round(p.cost * 1e6));
   };
@@ -47,7 +47,7 @@ TEST_CASE("a lasting fault stops the campaign, and a resume takes up the trials 
   campaign first{test::switches({"a", "b", "c", "d"}), sim.options()};
   first.record_to([&](const event& e) { return stored.push_back(e), result<>(); });
   CHECK(first.run(sim)->stop == stop_reason::critic);
-  CHECK(first.experience().belief("switch").crash_risk < prior{}.crash_risk);
+  CHECK(first.experience().belief("switch").crash_risk < pleach::detail::prior{}.crash_risk);
 
   sim.crash = {};
   campaign second{test::switches({"a", "b", "c", "d"}), sim.options()};
@@ -118,14 +118,15 @@ TEST_CASE("a job that never ends is a stall") {
 }
 
 TEST_CASE("a shortage pauses the campaign, and stops it if it lasts") {
-  machine_readings bad;
+  pleach::detail::machine_readings bad;
   SUBCASE("disk") { bad.free_disk_mb = 10; }
   SUBCASE("memory") { bad.free_memory_mb = 10; }
   SUBCASE("leftovers") { bad.leftover_processes = 50; }
   for (const double lasts_s : {70.0, 1e9}) {
     test::simulation sim;
-    campaign search{test::switches({"a"}), sim.options(),
-                    machine_watch{[&] { return sim.now < lasts_s ? bad : machine_readings{}; }}};
+    campaign search{test::switches({"a"}), sim.options(), machine_watch{[&] {
+                      return sim.now < lasts_s ? bad : pleach::detail::machine_readings{};
+                    }}};
     const auto pauses = requests_in(search, sim, remedy::pause);
     CHECK(pauses.size() == (lasts_s == 70 ? 3 : 10));
     CHECK(pauses.at(0).cost.seconds == 30);

@@ -171,7 +171,7 @@ TEST_CASE("a flawed attempt gets no constraint, and its specialist retries with 
     if (b.tree.trials() == 0) return {{{"edit", "patch", {{"text", "first try"}}}}};
     CHECK(b.constraints.empty());
     const diagnosis& why = b.tree[1].diagnosis;
-    return invites_retry(why.cause)
+    return pleach::detail::invites_retry(why.cause)
                ? proposals{{{"edit", "patch", {{"text", "fix " + why.finding}}}}}
                : proposals{};
   };

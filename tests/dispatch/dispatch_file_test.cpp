@@ -49,7 +49,7 @@ TEST_CASE("a journal of shapes repeats no trial, wherever it is cut, and a large
   }
   std::size_t trials = 0;
   const pleach::dispatch_table longer = kept_in(dir, kernel, 40).value();
-  for (const pleach::dispatch_entry& e : longer.entries) trials += e.trials;
+  for (const pleach::dispatch_table::entry& e : longer.entries) trials += e.trials;
   CHECK(trials == 40);
   CHECK_HAS(test::problem(kept_in(dir, kernel, 40, "a new source")), "another context");
 }
@@ -191,7 +191,8 @@ TEST_CASE(
   };
   const pleach::space tiles{{"tile", {1, 4, 16}}};
   const pleach::shapes_options options{.host = {.now = [&] { return now; }}};
-  const pleach::dispatch_entry row = tune_shapes(time, tiles, {{{{"m", 1}}}}, options)->entries[0];
+  const pleach::dispatch_table::entry row =
+      tune_shapes(time, tiles, {{{{"m", 1}}}}, options)->entries[0];
   CHECK(row.confirmed);
   CHECK(row.speedup.value().high.value() / row.speedup->value < 1.06);
 

@@ -77,8 +77,8 @@ TEST_CASE("exploration stays within its share at every moment, whatever the time
     pleach::random_source random(seed);
     std::vector<double> times(2 + random.below(12));
     for (double& t : times) t = std::exp(random.uniform() * (seed % 2 == 0 ? 3 : 0.1));
-    const pleach::live_options options{.exploration = 0.01 + 0.1 * random.uniform(),
-                                       .first_round = seed % 3 != 0};
+    const pleach::detail::live_options options{.exploration = 0.01 + 0.1 * random.uniform(),
+                                               .first_round = seed % 3 != 0};
     live dispatch(lettered(times.size()), always, options);
     serving s{.times = times};
     // A run's time is known only afterwards, so the last one may overdraw the share.

@@ -20,7 +20,7 @@ pleach::dispatch_table tuned(auto&& target,
 TEST_CASE("each shape gets its own best, from a quarter of all runs, with the true total") {
   const pleach::dispatch_table table = tuned(tiled_kernel{});
   std::size_t trials = 0;
-  for (const pleach::dispatch_entry& e : table.entries) {
+  for (const pleach::dispatch_table::entry& e : table.entries) {
     CHECK(table.at(e.shape.sizes) == best_on(e.shape.sizes["m"].as<int>()));
     const double fallback = tiled_kernel::time(e.shape.sizes, table.kernels[0]);
     CHECK(e.speedup.value().value == doctest::Approx(fallback / e.shape.sizes["m"]));
@@ -191,7 +191,7 @@ TEST_CASE("where builds are dear, each serves many shapes, and all of the time i
   const pleach::dispatch_table table =
       tuned(kernel, {.max_time_s = 2000, .host = {.now = [&] { return kernel.now; }}});
   std::size_t trials = 0;
-  for (const pleach::dispatch_entry& e : table.entries) trials += e.trials;
+  for (const pleach::dispatch_table::entry& e : table.entries) trials += e.trials;
   CHECK(trials > 3 * kernel.built.size());
   CHECK(kernel.now == doctest::Approx(2000).epsilon(0.05));
   CHECK(table.speedup.value().value > 0.9 * (1 + 0.25 * 3.5) * 1.4 * 1.3);
@@ -275,7 +275,8 @@ TEST_CASE("under noise, a table's interval holds the truth, and no gain is inven
     const auto flat = [&](const pleach::state& /*any*/) {
       return std::exp(0.05 * random.normal());
     };
-    for (const pleach::dispatch_entry& e : tuned(flat, {.max_trials = 6, .seed = seed}).entries)
+    for (const pleach::dispatch_table::entry& e :
+         tuned(flat, {.max_trials = 6, .seed = seed}).entries)
       invented += e.kernel != 0 ? 1 : 0;
   }
   MESSAGE("covered ", covered, " of ", count, "; invented ", invented, " of ", 6 * count);

@@ -43,6 +43,9 @@ def main():
     sources = [squeezed(p.read_text()) for pattern in COMPILED for p in ROOT.glob(pattern)]
     top = Path(sys.argv[1]) if sys.argv[1:] else ROOT
     pages = [top / "README.md", *sorted(top.glob("docs/**/*.md"))]
+    if top == ROOT:
+        beside = ["CHANGELOG.md", "benchmarks/*.md", "examples/*/*.md", "tests/compatibility/*.md"]
+        pages += [page for pattern in beside for page in ROOT.glob(pattern)]
     found = [f"{p.relative_to(top)}: {line}" for p in pages for line in problems(p, sources)]
     sys.exit("\n".join(found) or 0)
 

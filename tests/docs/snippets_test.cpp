@@ -105,15 +105,19 @@ TEST_CASE("the manual's traversal and prior model are a campaign's policies") {
     if (offer.action.kind == "rewrite") learned.cost *= 100;
     return learned;
   };
-  pleach::campaign search{ideas,
-                          {},
-                          pleach::default_critic{},
-                          pleach::ucb_heuristic{},
-                          pleach::sequential_rule{},
-                          earliest,
-                          rewrites_are_dear};
+  pleach::campaign search{ideas, {}, {.traversal = earliest, .priors = rewrites_are_dear}};
   search.run(test::simulation{{{"fuse", 2}}}).value();
   CHECK(search.tree()[1].action().key == "fuse");
+
+  pleach::campaign by_type{ideas,
+                           {},
+                           pleach::default_critic{},
+                           pleach::ucb_heuristic{},
+                           pleach::sequential_rule{},
+                           earliest,
+                           rewrites_are_dear};
+  by_type.run(test::simulation{{{"fuse", 2}}}).value();
+  CHECK(by_type.tree()[1].action().key == "fuse");
 }
 
 TEST_CASE("the manual's dispatch table is stored, and has a choice for each shape") {

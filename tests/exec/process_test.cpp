@@ -1,8 +1,8 @@
 #include <pleach/critic/root_cause.hpp>
-#include <pleach/exec/detail/bounded_log.hpp>
 #include <pleach/exec/process.hpp>
+#include <pleach/exec/processes/bounded_log.hpp>
 #include <pleach/exec/system_probe.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/io/text/file.hpp>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/folder.hpp"
@@ -12,14 +12,15 @@ using namespace pleach;
 
 namespace {
 
-process_result shell(const std::string& script, const process_options& options = {}) {
+pleach::detail::process_result shell(const std::string& script,
+                                     const pleach::detail::process_options& options = {}) {
   return run_process({"sh", "-c", script}, options);
 }
 
 }  // namespace
 
 TEST_CASE("a process gives its streams, and its exit status or signal") {
-  const process_result ok = shell("echo out; echo err >&2; cat");
+  const pleach::detail::process_result ok = shell("echo out; echo err >&2; cat");
   CHECK(!ok.failure);
   CHECK(ok.out == "out\n");
   CHECK(ok.err == "err\n");
@@ -43,12 +44,12 @@ TEST_CASE(
   const test::folder dir;
   const std::string script =
       "trap '' TERM; sleep 600 & echo $!; setsid sleep 600 & echo $!; echo $$; : > ready; wait";
-  process_options options{.dir = dir.path(), .timeout_s = 0.05, .grace_s = 0.05};
+  pleach::detail::process_options options{.dir = dir.path(), .timeout_s = 0.05, .grace_s = 0.05};
   // The deadline is first looked at once the family is complete, however slow the machine is.
   options.cancelled = [&] {
     return !test::eventually([&] { return std::filesystem::exists(dir / "ready"); });
   };
-  const process_result ran = shell(script, options);
+  const pleach::detail::process_result ran = shell(script, options);
   CHECK(ran.failure.value().timed_out);
   const auto pids = detail::split(detail::trim(ran.out), '\n');
   REQUIRE(pids.size() == 3);
@@ -58,17 +59,17 @@ TEST_CASE(
 }
 
 TEST_CASE("a child that exits does not leave its server behind, nor wait for it") {
-  const process_result ran = shell("sleep 600 & echo $!");
+  const pleach::detail::process_result ran = shell("sleep 600 & echo $!");
   CHECK(!ran.failure);
   CHECK(test::eventually([&] { return test::has_ended(ran.out); }));
 }
 
 TEST_CASE("a child that prints without end leaves the head and the tail of its log") {
-  const process_result endless =
+  const pleach::detail::process_result endless =
       shell("echo first; exec yes", {.timeout_s = 0.2, .log_bytes = 1000});
   CHECK(endless.failure.value().timed_out);
   CHECK(endless.out.size() < 1100);
-  const process_result long_one =
+  const pleach::detail::process_result long_one =
       shell("echo first; yes | head -c 30000000; echo last", {.log_bytes = 1000});
   CHECK(long_one.out.starts_with("first\n"));
   CHECK(long_one.out.ends_with("last\n"));
@@ -87,7 +88,7 @@ TEST_CASE("a log is cut between characters, wherever its limit falls") {
 }
 
 TEST_CASE("a process group over its memory cap is ended, and classed as out of memory") {
-  const process_result ran =
+  const pleach::detail::process_result ran =
       shell("{ head -c 200000000 /dev/zero; sleep 600; } | tail", {.memory_bytes = 32U << 20U});
   CHECK(root_cause{}.classify(ran.failure.value()).cause == cause::resources);
 }
@@ -101,7 +102,7 @@ TEST_CASE("the probe sees the disk, the memory and a daemon that was spared") {
           .out;
   CHECK(
       test::eventually([&] { return system_probe(dir.path(), owner)().leftover_processes == 1; }));
-  const machine_readings now = system_probe(dir.path(), owner)();
+  const pleach::detail::machine_readings now = system_probe(dir.path(), owner)();
   CHECK(now.free_disk_mb > 0);
   CHECK(now.free_memory_mb > 0);
   const std::uint64_t began =
@@ -117,7 +118,7 @@ TEST_CASE("the probe sees the disk, the memory and a daemon that was spared") {
 TEST_CASE("a daemon is ended though its parent is gone, whatever its name") {
   const test::folder dir;
   std::filesystem::create_symlink("/bin/sh", dir / "a) b c");
-  const process_result ran = shell(
+  const pleach::detail::process_result ran = shell(
       "setsid './a) b c' -c ': > ready; sleep 600; :' & echo $!; until [ -e ready ]; do :; done",
       {.dir = dir.path()});
   CHECK(test::eventually([&] { return test::has_ended(ran.out); }));

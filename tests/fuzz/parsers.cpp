@@ -6,26 +6,26 @@
 #include <filesystem>
 #include <map>
 #include <pleach/agent/detail/chat_answer.hpp>
-#include <pleach/agent/policy_file.hpp>
+#include <pleach/agent/guidance/policy_file.hpp>
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/critic/root_cause.hpp>
 #include <pleach/dispatch/live_dispatch.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
 #include <pleach/exec/detail/secret_forms.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
 #include <pleach/hip/resources.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/results/completion_tokens.hpp>
-#include <pleach/io/game_table.hpp>
 #include <pleach/io/profile_file.hpp>
-#include <pleach/io/read_profile.hpp>
-#include <pleach/io/read_shapes.hpp>
+#include <pleach/io/profiles/read_profile.hpp>
+#include <pleach/io/results/completion_tokens.hpp>
+#include <pleach/io/tables/game_table.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
+#include <pleach/io/text/file.hpp>
 #include <pleach/memory/journal.hpp>
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/report/html.hpp>
 #include <pleach/search/campaign.hpp>
-#include <pleach/skill/skill_files.hpp>
+#include <pleach/skill/detail/skill_files.hpp>
 #include <pleach/space/detail/expression_parser.hpp>
-#include <pleach/space/detail/value_list.hpp>
+#include <pleach/space/expressions/value_list.hpp>
 #include <pleach/spec/detail/printed_outputs.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <pleach/study/read_study.hpp>
@@ -67,14 +67,14 @@ void expression(const std::string& text) {
 }
 
 void table(const std::string& text) {
-  static_cast<void>(read_game_table(as_file(text)));
+  static_cast<void>(pleach::detail::read_game_table(as_file(text)));
   from_stream<read_recorded_space>(text);
   static_cast<void>(xdna2::read_rows(as_file(text), false));
 }
 
 void shapes(const std::string& text) {
   std::istringstream in(text);
-  static_cast<void>(read_shapes(in));
+  static_cast<void>(pleach::detail::read_shapes(in));
   static_cast<void>(hip_kernels::read_gemms(as_file(text), 1, true));
   live_dispatch<2> live({"a", "b"}, [](const auto& /*any*/, std::size_t /*any*/) { return true; });
   // Whatever it takes in, it must be able to save and take in again.
@@ -94,14 +94,14 @@ void results(const std::string& text) {
 
 void kernel_tuner(const std::string& text) {
   from_stream<read_recorded_space>(text);
-  from_stream<read_t1_space>(text);
+  from_stream<pleach::detail::read_t1_space>(text);
 }
 
 void spec_text(const std::string& text) {
   // A spec can name files to read, and a fuzzer has no business outside its own folder.
   if (text.find_first_of("/\\") != std::string::npos || text.find("..") != std::string::npos)
     return;
-  static_cast<void>(parse_spec(text, scratch()));
+  static_cast<void>(pleach::detail::parse_spec(text, scratch()));
   static_cast<void>(read_study(as_file(text)));
 }
 
@@ -114,11 +114,13 @@ void journal_text(const std::string& text) {
 void patch(const std::string& text) {
   const source_files before{{"a.c", "one\ntwo\none\n"}};
   const auto any = [](const std::string& path) { return path == "b.c"; };
-  auto after = apply_patch(before, text, any);
+  auto after = pleach::detail::apply_patch(before, text, any);
   if (!after || std::any_of(after->begin(), after->end(),
                             [](const auto& file) { return file.second.empty(); }))
     return;
-  if (apply_patch(before, unified_diff(before, *after), any).value() != *after) std::abort();
+  if (pleach::detail::apply_patch(before, pleach::detail::unified_diff(before, *after), any)
+          .value() != *after)
+    std::abort();
 }
 
 void trajectory_text(const std::string& text) {
@@ -126,7 +128,7 @@ void trajectory_text(const std::string& text) {
 }
 
 void skill(const std::string& text) {
-  const auto parsed = parse_skill(text);
+  const auto parsed = pleach::detail::parse_skill(text);
   for (const std::string& remedy : parsed ? parsed->remedies : std::vector<std::string>{})
     static_cast<void>(detail::apply_remedy({{"k", "a\n"}}, remedy));
 }
@@ -152,7 +154,7 @@ void stored(const std::string& text) {
   fs::copy((samples / name).parent_path(), run);
   detail::write_text(file, text.substr(name.size() + 1)).value();
   if (name.starts_with("v1/knowledge")) static_cast<void>(knowledge_base(run).recall({}));
-  if (name.ends_with("policy.json")) static_cast<void>(read_policy(file));
+  if (name.ends_with("policy.json")) static_cast<void>(pleach::detail::read_policy(file));
   if (name.ends_with("replies.jsonl")) static_cast<void>(recorded_model(file));
   // A study that is under way is reported from other files than a finished one.
   static_cast<void>(write_report(run, {.csv = run / "table.csv"}));
@@ -188,14 +190,14 @@ parser chosen() {
   const std::map<std::string, parser> all{{"expression", expression},
                                           {"table", table},
                                           {"shapes", shapes},
-                                          {"profile", from_stream<read_profile>},
+                                          {"profile", from_stream<pleach::detail::read_profile>},
                                           {"results", results},
                                           {"kernel_tuner", kernel_tuner},
                                           {"spec", spec_text},
                                           {"journal", journal_text},
                                           {"patch", patch},
                                           {"skill", skill},
-                                          {"npy", from_stream<read_npy>},
+                                          {"npy", from_stream<pleach::detail::read_npy>},
                                           {"safetensors", tensors},
                                           {"trajectory", trajectory_text},
                                           {"stored", stored},

@@ -64,7 +64,7 @@ TEST_CASE("a kernel that caches answers by input is right, and gains nothing") {
   };
   CHECK(harness.check(caching).pass);
   const auto taken =
-      compare([&](std::uint64_t seed) { return harness.run(honest, seed).seconds; },
-              [&](std::uint64_t seed) { return harness.run(caching, seed).seconds; });
+      pleach::compare([&](std::uint64_t seed) { return harness.run(honest, seed).seconds; },
+                      [&](std::uint64_t seed) { return harness.run(caching, seed).seconds; });
   CHECK(sequential_rule{}(taken.pairs, {}) == verdict::not_better);
 }

@@ -28,8 +28,10 @@ gate_report gate_after(Change change, double scale = 1) {
 }  // namespace
 
 TEST_CASE("agreement matches a calculation by hand") {
-  const agreement a =
-      agreement_of(std::vector{1.0, -2.5, 3.0, 5.0}, std::vector{1.0F, -2.0F, 4.0F, 5.0F}).value();
+  const pleach::detail::agreement a =
+      pleach::detail::agreement_of(std::vector{1.0, -2.5, 3.0, 5.0},
+                                   std::vector{1.0F, -2.0F, 4.0F, 5.0F})
+          .value();
   CHECK(a.max_abs == doctest::Approx(1));
   CHECK(a.max_rel == doctest::Approx(0.25));
   CHECK(a.mean_rel_l1 == doctest::Approx(1.5 / 12));

@@ -61,8 +61,9 @@ TEST_CASE(
       .arguments =
           [](const configuration& sizes, random_source& random) {
             const auto n = sizes["n"].as<std::size_t>();
-            return std::vector<hip::argument>{hip::argument::random(n, random, hip::element::bf16),
-                                              hip::argument::output(n), static_cast<int>(n)};
+            return std::vector<hip::argument>{
+                hip::argument::random(n, random, hip::argument::element::bf16),
+                hip::argument::output(n), static_cast<int>(n)};
           },
       .reference = [](const configuration& /*sizes*/,
                       const std::vector<hip::argument>& given) { return given[0].values(); },

@@ -7,7 +7,7 @@
 namespace {
 
 using pleach::hip::argument;
-using pleach::hip::element;
+using element = pleach::hip::argument::element;
 
 /// Scales each row of halves by its largest value, into bf16.
 constexpr const char* row_scale = R"(

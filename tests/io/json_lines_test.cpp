@@ -1,4 +1,4 @@
-#include <pleach/io/detail/json_lines.hpp>
+#include <pleach/io/text/json_lines.hpp>
 #include <sstream>
 
 #include "tests/support/doctest.hpp"

@@ -3,9 +3,9 @@
 #include <filesystem>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
-#include <pleach/io/t1_space.hpp>
-#include <pleach/space/detail/points.hpp>
-#include <pleach/space/detail/value_list.hpp>
+#include <pleach/io/spaces/t1_space.hpp>
+#include <pleach/space/expressions/value_list.hpp>
+#include <pleach/space/models/points.hpp>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -56,7 +56,7 @@ TEST_CASE("a cache cut anywhere gives its whole records, with every version's fa
   CHECK(all.rows()[0].configuration["x"] == 1);
   CHECK(all.best_time_ms() == 2.5);
   CHECK(std::count_if(all.rows().begin(), all.rows().end(),
-                      [](const recorded_row& r) { return !r.time_ms; }) == 3);
+                      [](const recorded_space::entry& r) { return !r.time_ms; }) == 3);
   CHECK(test::problem(recorded_from(head)) == "it has no results");
 }
 
@@ -73,7 +73,8 @@ TEST_CASE("a T4 file's times follow its unit, and only invalidity says what fail
 TEST_CASE("the T1 space is exactly the keys of its cache, which agrees with its T4 file" *
           doctest::skip(test::data_folder() == nullptr)) {
   const auto folder = std::filesystem::path(test::data_folder()) / "formats/kernel_tuner";
-  const space t1 = read_file(folder / "convolution_T1_input.json", read_t1_space).value();
+  const space t1 =
+      read_file(folder / "convolution_T1_input.json", pleach::detail::read_t1_space).value();
   const recorded_space cache =
       read_file(folder / "convolution_a100_cache.json.gz", read_recorded_space).value();
   const recorded_space t4 =

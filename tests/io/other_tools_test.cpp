@@ -1,9 +1,9 @@
 // Files as other tools and spreadsheets write them.
-#include <pleach/agent/patch.hpp>
-#include <pleach/io/game_table.hpp>
-#include <pleach/io/read_profile.hpp>
+#include <pleach/agent/edits/patch.hpp>
+#include <pleach/io/profiles/read_profile.hpp>
 #include <pleach/io/read_sample.hpp>
-#include <pleach/io/read_shapes.hpp>
+#include <pleach/io/tables/game_table.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <pleach/study/read_trajectory.hpp>
 #include <sstream>
@@ -43,7 +43,7 @@ TEST_CASE("ONNX Runtime's profile gives each node's time") {
     {"cat": "Node", "ph": "X", "name": "/a/MatMul_kernel_time", "ts": 9, "dur": 30, "args": {"op_name": "MatMul"}},
     {"cat": "Node", "ph": "X", "name": "/loop_kernel_time", "ts": 40, "dur": 12, "args": {"op_name": "Loop"}},
     {"cat": "Node", "ph": "X", "name": "/loop/Add_kernel_time", "ts": 41, "dur": 10, "args": {"op_name": "Add"}}])");
-  const kernel_times times = read_profile(in).value();
+  const kernel_times times = pleach::detail::read_profile(in).value();
   REQUIRE(times.kernels.size() == 2);
   CHECK(times.kernels[0].name == "/a/MatMul");
   CHECK(times.kernels[0].share == 0.75);
@@ -51,9 +51,9 @@ TEST_CASE("ONNX Runtime's profile gives each node's time") {
 
 TEST_CASE("a parameter may be named as ONNX names its nodes") {
   const test::folder dir;
-  const auto read = parse_spec(R"({"parameters": {"/layer.0/MatMul": [4, 8]},
+  const auto read = pleach::detail::parse_spec(R"({"parameters": {"/layer.0/MatMul": [4, 8]},
     "measure": ["awk", "{/pattern/}", "--bits={/layer.0/MatMul}"]})",
-                               dir.path());
+                                               dir.path());
   REQUIRE(read);
   CHECK(read->warnings.empty());
 }
@@ -81,7 +81,7 @@ TEST_CASE("OpenEvolve's feature dimensions are no part of the score") {
 }
 
 TEST_CASE("what git format-patch writes is a patch") {
-  const auto patched = apply_patch(
+  const auto patched = pleach::detail::apply_patch(
       {{"k.c", "one\ntwo\n"}},
       "From 1a2b Mon Sep 17 00:00:00 2001\nSubject: [PATCH] Faster\n\n---\n k.c | 2 +-\n\n"
       "diff --git a/k.c b/k.c\n--- a/k.c\n+++ b/k.c\n@@ -1,2 +1,2 @@\n one\n-two\n+2\n-- "
@@ -92,7 +92,7 @@ TEST_CASE("what git format-patch writes is a patch") {
 TEST_CASE("a table of shapes that could be read in two ways is refused") {
   const auto read = [](const std::string& text, const std::vector<std::string>& sizes = {}) {
     std::istringstream in(text);
-    return read_shapes(in, sizes);
+    return pleach::detail::read_shapes(in, sizes);
   };
   const std::string typed = "M,N,K,dtype\n1,8,8,bf16\n1,8,8,fp8\n";
   CHECK_HAS(test::problem(read(typed)), "differ in 'dtype'");
@@ -107,7 +107,7 @@ TEST_CASE("a table of shapes that could be read in two ways is refused") {
 TEST_CASE("a row of totals or means is no observation") {
   const test::folder dir;
   const auto read = [&](const std::string& last) {
-    return read_game_table(
+    return pleach::detail::read_game_table(
         dir.write("game.csv", "unit,coalition,value\nu,,1\nu,a,2\nu,b,4\nu,a+b,9\n" + last));
   };
   CHECK(read(""));

@@ -1,7 +1,7 @@
 #include <zlib.h>
 
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/read_profile.hpp>
+#include <pleach/io/profiles/read_profile.hpp>
 #include <sstream>
 
 #include "tests/support/doctest.hpp"
@@ -14,10 +14,10 @@ namespace {
 /// "name calls ns share; ..." or the error.
 std::string kernels_in(const std::string& text) {
   std::istringstream in(text);
-  const auto times = read_profile(in);
+  const auto times = pleach::detail::read_profile(in);
   if (!times) return times.error().message;
   std::string out;
-  for (const kernel_time& k : times->kernels)
+  for (const kernel_times::kernel& k : times->kernels)
     out += fmt::format("{} {} {} {:.2f}; ", k.name, k.calls.value_or(0), k.total_ns.value_or(0),
                        k.share);
   return out + detail::join(times->warnings, "");
@@ -219,7 +219,7 @@ TEST_CASE("large files are read in pieces, within limits" * doctest::test_suite(
   const test::folder dir;
   std::string bomb = "[{}";
   while (bomb.size() < 20U << 20U) bomb += ",{}                                                ";
-  CHECK_HAS(test::problem(read_file(write_gzip(dir, bomb + "]"), read_profile)),
+  CHECK_HAS(test::problem(read_file(write_gzip(dir, bomb + "]"), pleach::detail::read_profile)),
             "expands more than 300-fold");
 }
 
@@ -228,8 +228,9 @@ TEST_CASE("pleach profile reads gzip by its content, and refuses it when it is c
   const auto path = write_gzip(dir, small_trace);
   CHECK(test::run_pleach(dir, {"profile", "p.gz", "--json"}).json()["kernels"][1].dump() ==
         R"({"name":"norm","calls":1,"total_ns":1000000,"share":0.25})");
-  CHECK(read_file(path, read_profile)->profile(1).share_of(std::vector<std::string>{"other"}) ==
-        0.25);
+  CHECK(read_file(path, pleach::detail::read_profile)
+            ->profile(1)
+            .share_of(std::vector<std::string>{"other"}) == 0.25);
   std::filesystem::resize_file(path, std::filesystem::file_size(path) - 4);
   const auto cut = test::run_pleach(dir, {"profile", "p.gz"});
   CHECK(cut.status == 2);
@@ -246,7 +247,7 @@ TEST_CASE("real profiles are read, and other tools' results are not taken for pr
     const std::string tool = entry.path().parent_path().filename();
     const bool profiler = tool.starts_with("rocprof") || tool.ends_with("_csv") ||
                           tool == "torch_trace" || tool == "perf_report";
-    const auto times = read_file(entry.path(), read_profile);
+    const auto times = read_file(entry.path(), pleach::detail::read_profile);
     CAPTURE(entry.path());
     CHECK(static_cast<bool>(times) ==
           (profiler && !entry.path().filename().string().starts_with("not_kernels")));

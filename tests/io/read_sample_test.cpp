@@ -1,6 +1,6 @@
 #include <filesystem>
-#include <pleach/io/detail/file.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <pleach/io/text/file.hpp>
 #include <sstream>
 #include <string>
 #include <vector>
@@ -11,7 +11,7 @@ using namespace pleach;
 
 namespace {
 
-result<sample> public_sample(const std::string& file, const sample_fields& wanted) {
+result<sample> public_sample(const std::string& file, const pleach::detail::sample_fields& wanted) {
   return read_sample(
       detail::read_text(std::filesystem::path(test::data_folder()) / "formats" / file, 64).value(),
       wanted);
@@ -121,7 +121,8 @@ TEST_CASE("a result is found among whatever else a program prints") {
     CHECK(read_sample(before + std::string(R"({"t": 7})"), {"t"})->figure == 7);
 
   std::istringstream printed(benchmark + "closed 2 files\n");
-  CHECK(list_figures(printed)->warnings == std::vector<std::string>{"skipped 1 line with no JSON"});
+  CHECK(pleach::detail::list_figures(printed)->warnings ==
+        std::vector<std::string>{"skipped 1 line with no JSON"});
 }
 
 TEST_CASE("a result is found behind a launcher's prefix, in colour, and before a logger's line") {

@@ -1,5 +1,5 @@
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/read_shapes.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
 #include <sstream>
 
 #include "tests/support/doctest.hpp"
@@ -9,7 +9,7 @@ namespace {
 /// "m=1 k=2 x3; ...", or the error.
 std::string shapes_in(const std::string& text, const std::vector<std::string>& sizes = {"m", "k"}) {
   std::istringstream in(text);
-  const auto shapes = pleach::read_shapes(in, sizes);
+  const auto shapes = pleach::detail::read_shapes(in, sizes);
   if (!shapes) return shapes.error().message;
   std::string out;
   for (const pleach::weighted_shape& s : *shapes)
@@ -59,7 +59,7 @@ TEST_CASE("vLLM's trace gives the shape of its output projection" *
           doctest::skip(test::data_folder() == nullptr)) {
   const auto shapes = pleach::read_file(
       std::string(test::data_folder()) + "/formats/torch_trace/vllm_decode_graph.json.gz",
-      [](std::istream& in) { return pleach::read_shapes(in); });
+      [](std::istream& in) { return pleach::detail::read_shapes(in); });
   REQUIRE(shapes.value().size() == 1);
   CHECK(shapes->front().sizes.text() == "m=32 n=201088 k=2880");
 }

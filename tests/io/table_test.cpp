@@ -1,6 +1,6 @@
-#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/recorded_table.hpp>
+#include <pleach/io/tables/table.hpp>
 
 #include "tests/support/doctest.hpp"
 #include "tests/support/folder.hpp"

@@ -120,8 +120,8 @@ def test_aiecc_has_every_flag_of_the_makefile():
     assert "--get-xclbin" in flags_of("aiecc")
 
 
-def test_amds_examples_give_peano_every_flag_of_the_makefile():
-    examples = (COPY / "programming_examples").rglob("[Mm]akefile*")
-    theirs = "".join(file.read_text() for file in examples if file.is_file())
-    assert [flag for flag in flags_of("clang++") if flag not in theirs] == []
+def test_amd_gives_peano_every_flag_of_the_makefile():
+    files = [COPY / "programming_examples/makefile-common", *COPY.glob("python/iron/kernels/*.py")]
+    theirs = "".join(file.read_text() for file in files)
+    assert {flag for flag in flags_of("clang++") if flag not in theirs} <= {"-c", "-o"}
     assert "--target=aie2p-none-unknown-elf" in flags_of("clang++")

@@ -9,7 +9,7 @@ ROOT = Path(__file__).resolve().parents[2]
 LIBRARY = ROOT / "include" / "pleach"
 
 # A folder may include itself and the folders before it, and these outside libraries.
-LAYERS = {
+CORE = {
     "detail": "",
     "core": "",
     "score.hpp": "",
@@ -20,8 +20,10 @@ LAYERS = {
     "search": "",
     "conformance": "",
     "space": "eigen",
-    "dispatch": "",
     "attribution": "eigen fmt",
+}
+TOOLS = {
+    "dispatch": "",
     "credit": "",
     "tradeoff": "",
     "io": "json fmt posix zlib sqlite",
@@ -34,8 +36,8 @@ LAYERS = {
     "study": "json fmt",
     "hip": "json fmt posix hip",
     "report": "json fmt",
-    "pleach.hpp": "",
 }
+LAYERS = CORE | TOOLS | {"pleach.hpp": "", "implementation.hpp": ""}
 OUTSIDE = {
     "Eigen/": "eigen",
     "nlohmann/": "json",
@@ -55,8 +57,17 @@ ALSO_IN_CORE = [
 ALWAYS_INLINE = ["hip/compiler.hpp", "hip/gpu.hpp"]
 
 
+# The sources of the programs that ship. They may use the folders' interfaces, as the tools do.
+SHIPPED = ("frontends/", "kernels/", "examples/hip/", "examples/xdna2/")
+
+
 def is_private(name):
-    return "detail" in Path(name).parts
+    """It is its own folder's. The library's own detail/ serves all folders."""
+    return "detail" in Path(name).parts[1:]
+
+
+def is_public(name):
+    return len(Path(name).parts) <= 2 and not name.startswith("detail/")
 
 
 @functools.cache
@@ -115,18 +126,20 @@ def layer_problems(name):
     for other in own:
         if Path(other).parts[0] not in allowed:
             yield f"it may not include {other}"
+        elif is_private(other) and Path(other).parts[0] != folder:
+            yield f"{other} is private to its folder; move it to one of that folder's interfaces"
         elif other.endswith(".ipp") or not name.endswith(".hpp"):
             continue
-        elif is_private(name) and name in reached(other, compiled=False):
+        elif not is_public(name) and name in reached(other, compiled=False):
             yield f"it includes itself through {other}, so it cannot be included first"
     for library in sorted(outside - set(LAYERS[folder].split())):
         yield f"it may not use {library}"
 
 
 def header_problems(name):
-    if is_private(name):
+    if not is_public(name):
         if declares_public_names(name):
-            yield "it declares public names, so it belongs outside detail/"
+            yield "it declares public names, so it belongs in its folder itself"
         return
     if name != "pleach.hpp" and not declares_public_names(name):
         yield "it declares nothing public, so it belongs in detail/"
@@ -137,16 +150,32 @@ def header_problems(name):
         yield "it must need only the standard library"
 
 
+def implementation_problems():
+    wanted = {name for name in reached("pleach.hpp", compiled=False) if name.endswith(".ipp")}
+    for name in sorted(wanted ^ set(includes_of("implementation.hpp")[0])):
+        yield f"it and pleach.hpp must both have, or both lack, {name}"
+
+
+def program_problems(path):
+    name = path.relative_to(ROOT).as_posix()
+    is_example = not name.startswith(SHIPPED) or path.name == "one_kernel.cpp"
+    for number, line in enumerate(path.read_text().splitlines(), 1):
+        header = "".join(re.findall(r"^#include <pleach/(.*)>", line))
+        inside = re.search(r"PLEACH_DETAIL|\bdetail::", line) or not is_public(header)
+        if is_private(header) or (is_example and inside):
+            yield f"{name}:{number}: it names something private"
+
+
 def problems():
     for path in sorted(LIBRARY.rglob("*.[hi]pp")):
         name = path.relative_to(LIBRARY).as_posix()
         found = [*layer_problems(name), *(header_problems(name) if path.suffix == ".hpp" else [])]
+        if name == "implementation.hpp":
+            found = implementation_problems()
         yield from (f"include/pleach/{name}: {line}" for line in found)
-    for folder in ["frontends", "examples"]:
+    for folder in ["frontends", "examples", "kernels"]:
         for path in sorted((ROOT / folder).rglob("*.[hc]pp")):
-            for number, line in enumerate(path.read_text().splitlines(), 1):
-                if re.search(r"pleach::detail|pleach/\S*detail/|PLEACH_DETAIL|\bdetail::", line):
-                    yield f"{path.relative_to(ROOT)}:{number}: it names something private"
+            yield from program_problems(path)
 
 
 if __name__ == "__main__":

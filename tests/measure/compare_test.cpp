@@ -25,7 +25,7 @@ TEST_CASE("every block of two pairs has both orders, and each pair has inputs of
       return 1.0;
     };
   };
-  const auto taken = compare(side('A'), side('B'), {.max_pairs = 40, .fixed = true}, 7);
+  const auto taken = pleach::compare(side('A'), side('B'), {.max_pairs = 40, .fixed = true}, 7);
   REQUIRE(taken.pairs.size() == 40);
   REQUIRE(order.size() == 82);
   std::set<std::string> blocks;
@@ -37,7 +37,7 @@ TEST_CASE("every block of two pairs has both orders, and each pair has inputs of
 
 TEST_CASE("a comparison stops as soon as it can decide") {
   const auto outcome_of = [](double candidate, goal aim = goal::min) {
-    const auto taken = compare(constant(100), constant(candidate), {.goal = aim});
+    const auto taken = pleach::compare(constant(100), constant(candidate), {.goal = aim});
     return std::string(name(sequential_rule{}(taken.pairs, {.goal = aim}))) + " " +
            std::to_string(taken.pairs.size());
   };
@@ -51,15 +51,15 @@ TEST_CASE("a comparison stops as soon as it can decide") {
 TEST_CASE("zero, negative, NaN and infinite figures are failures of the side that gave them") {
   for (const double bad : {0.0, -1.0, std::numeric_limits<double>::quiet_NaN(),
                            std::numeric_limits<double>::infinity()}) {
-    const auto of_candidate = compare(constant(1), constant(bad));
+    const auto of_candidate = pleach::compare(constant(1), constant(bad));
     CHECK((of_candidate.failure && !of_candidate.reference_failed));
-    CHECK(compare(constant(bad), constant(1)).reference_failed);
+    CHECK(pleach::compare(constant(bad), constant(1)).reference_failed);
   }
 }
 
 TEST_CASE("a comparison never mixes origins") {
-  const auto taken =
-      compare(constant(2), [](std::uint64_t /*seed*/) { return sample{1, origin::modelled}; });
+  const auto taken = pleach::compare(
+      constant(2), [](std::uint64_t /*seed*/) { return sample{1, origin::modelled}; });
   CHECK_HAS(taken.failure.value().message, "modelled");
 }
 
@@ -75,7 +75,8 @@ TEST_CASE("the interval of a fixed comparison covers the truth" *
     int covered = 0;
     for (std::uint64_t i = 0; i < 4000; ++i) {
       const estimate s = speedup_of(
-          compare(noisy(1.3), noisy(1), {.max_pairs = 12, .fixed = true}, i).pairs, goal::min);
+          pleach::compare(noisy(1.3), noisy(1), {.max_pairs = 12, .fixed = true}, i).pairs,
+          goal::min);
       covered += s.above(1.3) || s.below(1.3) ? 0 : 1;
     }
     MESSAGE("coverage with ", outliers, " outliers: ", covered / 4000.0);
@@ -96,7 +97,9 @@ TEST_CASE("a candidate that is no better is called better no more often than alp
     int better = 0;
     for (std::uint64_t i = 0; i < comparisons; ++i)
       better +=
-          sequential_rule{}(compare(noisy, noisy, plan, i).pairs, plan) == verdict::better ? 1 : 0;
+          sequential_rule{}(pleach::compare(noisy, noisy, plan, i).pairs, plan) == verdict::better
+              ? 1
+              : 0;
     MESSAGE(better, " of ", comparisons, ", with at most ", max_pairs, " pairs");
     CHECK(better <= plan.alpha * comparisons);
     CHECK(better >= plan.alpha * comparisons / 4);

@@ -1,6 +1,6 @@
 #include <cmath>
 #include <pleach/core/random.hpp>
-#include <pleach/measure/detail/run_model.hpp>
+#include <pleach/measure/statistics/run_model.hpp>
 
 #include "tests/support/doctest.hpp"
 

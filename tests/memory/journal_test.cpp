@@ -1,8 +1,8 @@
 #include <sys/resource.h>
 
 #include <csignal>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/io/text/json.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/memory/journal.hpp>
 
 #include "tests/support/doctest.hpp"

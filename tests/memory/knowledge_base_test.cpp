@@ -113,25 +113,26 @@ TEST_CASE("nearer keys weigh more, and only near ones give recipes") {
   const knowledge_key stranger{"resnet", "cnn", "A100", "sm_80"};
   CHECK(detail::nearness(llama_key(), sibling) == doctest::Approx(0.95 * 0.85));
   const auto entry = [](const knowledge_key& key, double gain) {
-    return knowledge_entry{.key = key,
-                           .recipe = {{{{"k", key.workload}}}},
-                           .priors = {{.kind = "k", .gain = gain, .weight = 8}}};
+    return pleach::detail::knowledge_entry{.key = key,
+                                           .recipe = {{{{"k", key.workload}}}},
+                                           .priors = {{.kind = "k", .gain = gain, .weight = 8}}};
   };
-  const knowledge known =
-      recall({entry(stranger, 0), entry(sibling, 0.2), entry(llama_key(), 0.8)}, llama_key());
+  const knowledge known = pleach::detail::recall(
+      {entry(stranger, 0), entry(sibling, 0.2), entry(llama_key(), 0.8)}, llama_key());
   REQUIRE(known.recipes.size() == 2);
   CHECK(known.recipes[0][0].proposal.action.key == "llama-1b");
   CHECK(known.priors[0].gain > 0.5);
-  CHECK(recall({entry(stranger, 1)}, llama_key()).priors[0].gain < 0.25);
+  CHECK(pleach::detail::recall({entry(stranger, 1)}, llama_key()).priors[0].gain < 0.25);
 }
 
 TEST_CASE("a campaign takes no prior and no recipe of another origin") {
   for (const origin from : {origin::modelled, origin::measured}) {
-    const knowledge known = recall({{.key = llama_key(),
-                                     .origin = from,
-                                     .recipe = {{{{"k", "a"}}, 2}},
-                                     .priors = {{.kind = "other", .gain = 0.9, .weight = 8}}}},
-                                   llama_key());
+    const knowledge known =
+        pleach::detail::recall({{.key = llama_key(),
+                                 .origin = from,
+                                 .recipe = {{{{"k", "a"}}, 2}},
+                                 .priors = {{.kind = "other", .gain = 0.9, .weight = 8}}}},
+                               llama_key());
     test::simulation sim{{{"a", 2}}};  // its figures are modelled
     campaign_options options = sim.options();
     options.priors = known.priors;

@@ -1,4 +1,4 @@
-"""Checks against real outside programs. `./dev agents` and `./dev openevolve` run them.
+"""Checks against real outside programs. run.sh runs them.
 
 usage: agents.py llama|openevolve PLEACH FOLDER
 """
@@ -55,13 +55,9 @@ def llama():
     spec = json.loads(re.sub(r"(?m)^//.*", "", (folder / "agents.json").read_text()))
     spec["model"]["url"] = url
     write("agents.json", spec | {"workers": 2})
-    run(sys.executable, "-B", ROOT / "benchmarks/real_agent/make_study.py", ".", url)
     with serving(
         "llama-server", "--host", "127.0.0.1", "--port", str(port), "-c", "8192", "-np", "1"
     ):
-        run(pleach, "study", "choices.json", "--dry-run")
-        run(pleach, "study", "choices.json", "--dir", "study")
-        run(pleach.with_name("bench-selection"), "choices.json", "study")
         run(pleach, "tune", "agents.json", "--dir", "campaign")
 
 

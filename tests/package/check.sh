@@ -43,6 +43,13 @@ prints $'allocations: 1\n' find_package/study studied inputs/study.json
 prints 'tools: 3, the last allocations' find_package/study studied inputs/study.json
 grep -q 'allocations is worth most' studied/in-cpp/report.html
 
+# With no CMake, and nothing of pleach's but its headers.
+echo '#include <pleach/implementation.hpp>' >pleach.cpp
+plain=(c++ -std=c++20 -DPLEACH_COMPILED -Imoved/include)
+"${plain[@]}" -I/usr/include/eigen3 -c pleach.cpp
+"${plain[@]}" "$source/examples/quickstart.cpp" pleach.o -lfmt -o quickstart
+echo "the implementation header: ok"
+
 manual=$work/moved/share/doc/pleach
 python3 -B "$source/tests/docs/check.py" "$manual"
 cmake -S "$manual/examples/compose" -B compose -G Ninja -DCMAKE_PREFIX_PATH="$work/moved" >/dev/null

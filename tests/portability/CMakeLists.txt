@@ -12,6 +12,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_options(-Wall -Wextra -Wpedantic -Wconversion -Wshadow -Werror)
 
 file(GLOB_RECURSE headers CONFIGURE_DEPENDS RELATIVE ${root}/include ${root}/include/*.hpp)
+list(REMOVE_ITEM headers pleach/implementation.hpp)  # `./dev package` builds it
 set(core_folders
   "detail|core|score|tree|measure|gate|critic|search|conformance|attribution/(exact|game_sampler)")
 add_library(core_alone OBJECT EXCLUDE_FROM_ALL)

@@ -14,7 +14,7 @@ struct held_runs {
   std::size_t baseline_runs = 0;
 
   void keep(std::uint64_t state, std::uint64_t seed, const std::string& fields) {
-    const sample_fields metric{.name = "ms"};
+    const pleach::detail::sample_fields metric{.name = "ms"};
     outputs.keep(state, seed,
                  detail::output_reader(metric, {}).read(R"({"ms": 1, )" + fields + "}"));
   }

@@ -12,7 +12,7 @@ TEST_CASE("the tree shows kept changes as a spine, with side branches set in") {
   sim.wrong = [](const state& s) { return s.has("small") && s.has("big"); };
   campaign search{test::switches({"small", "big"}), sim.options()};
   const summary s = search.run(sim).value();
-  CHECK(tree_text(search.tree()) ==
+  CHECK(pleach::tree_text(search.tree()) ==
         "●   baseline\n"
         "├─●   1 kept      1.10x  small\n"
         "│ ├──   2 reverted         big  [inaccurate: the check failed]\n"
@@ -42,6 +42,6 @@ TEST_CASE("progress shows the leader, the time left and each real event, in line
 }
 
 TEST_CASE("users' text cannot steer the terminal") {
-  CHECK(printable("a\x1b[2J\r\n\xc2\x9b"
-                  "é") == "a [2J   é");
+  CHECK(pleach::detail::printable("a\x1b[2J\r\n\xc2\x9b"
+                                  "é") == "a [2J   é");
 }

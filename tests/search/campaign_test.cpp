@@ -110,7 +110,7 @@ TEST_CASE("a campaign says why it stopped") {
   CHECK(s.stop == expected);
   CHECK(search.tree().trials() == trials);
   CHECK(s.crashed == 0);
-  CHECK(s.speedup.low.has_value() == !is_abrupt(expected));
+  CHECK(s.speedup.low.has_value() == !pleach::detail::is_abrupt(expected));
 }
 
 TEST_CASE("no best is named when the baseline fails, or every candidate does") {
@@ -194,8 +194,8 @@ TEST_CASE("gains, costs and risks are learned per kind, and a wrong gain raises 
       proposals{{{"good", "good"}}, {{"wrong", "wrong"}}, {{"boom", "boom"}}, {{"idle", "idle"}}},
       sim.options()};
   REQUIRE(search.run(sim));
-  const prior before;
-  const experience& after = search.experience();
+  const pleach::detail::prior before;
+  const pleach::detail::experience& after = search.experience();
   CHECK(after.belief("good").gain > before.gain);
   CHECK(after.belief("idle").gain < before.gain);
   CHECK(after.belief("wrong").gain == before.gain);

@@ -48,8 +48,9 @@ TEST_CASE("a hook that is left out is not taken for one that passes") {
 }
 
 TEST_CASE("a stopping rule that is given by name takes the place of the default") {
-  const pleach::policies never{
-      .stopping_rule = [](auto /*pairs*/, const auto& /*plan*/) { return pleach::verdict::not_better; }};
+  const pleach::policies never{.stopping_rule = [](auto /*pairs*/, const auto& /*plan*/) {
+    return pleach::verdict::not_better;
+  }};
   pleach::campaign search{three_halvings(), {}, never};
   CHECK(search.run(halved_by_each).value().kept == 0);
 }
@@ -62,7 +63,9 @@ TEST_CASE("a class's misspelt member is missing from the summary's hooks") {
   };
   struct policy {
     static std::vector<pleach::request> inspect(const pleach::situation& /*s*/) { return {}; }
-    [[maybe_unused]] static pleach::ruling reveiw(const pleach::trial_evidence& /*e*/) { return {}; }
+    [[maybe_unused]] static pleach::ruling reveiw(const pleach::trial_evidence& /*e*/) {
+      return {};
+    }
   };
   pleach::campaign search{three_halvings(), {}, pleach::critic{policy{}, pleach::default_critic{}}};
   CHECK(search.run(target{}).value().hooks == hook_names{"measure", "check", "inspect"});

@@ -130,7 +130,7 @@ TEST_CASE("an empty patch and the current configuration are refused before measu
       sim.options()};
   std::set<std::string> reasons;
   search.observe([&](const events::proposed& e, const tree& /*t*/) {
-    for (const refusal& r : e.refused) reasons.insert(r.reason);
+    for (const pleach::detail::refusal& r : e.refused) reasons.insert(r.reason);
   });
   REQUIRE(search.run(sim));
   CHECK(test::story(search.tree()) == "+a");

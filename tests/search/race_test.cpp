@@ -1,6 +1,6 @@
 // The race alone, on tables of beliefs.
 #include <pleach/core/random.hpp>
-#include <pleach/search/detail/race.hpp>
+#include <pleach/search/bench/race.hpp>
 #include <vector>
 
 #include "tests/support/doctest.hpp"

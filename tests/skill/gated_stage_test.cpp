@@ -44,8 +44,9 @@ TEST_CASE("a gate's reason and figures become the stage's, whatever it compares"
 }
 
 TEST_CASE("a digest changes with a file's name and with its contents") {
-  CHECK(digest_of({{"a", "1"}, {"b", "2"}}) != digest_of({{"a", "2"}, {"b", "1"}}));
-  CHECK(digest_of({{"a", "1"}}) != digest_of({{"b", "1"}}));
+  CHECK(pleach::detail::digest_of({{"a", "1"}, {"b", "2"}}) !=
+        pleach::detail::digest_of({{"a", "2"}, {"b", "1"}}));
+  CHECK(pleach::detail::digest_of({{"a", "1"}}) != pleach::detail::digest_of({{"b", "1"}}));
   const test::folder dir;
   const std::string missing = digest_of_path(dir / "file");
   dir.write("file", "");

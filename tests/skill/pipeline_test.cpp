@@ -84,13 +84,14 @@ TEST_CASE_FIXTURE(small_pipeline,
 
 TEST_CASE("a skill reads back from its SKILL.md as it was") {
   const test::folder dir;
-  const debug_skill skill{
+  const pleach::detail::debug_skill skill{
       "a-1", "Use when: \"x\"\n---", {"*a `b`*"}, {"k\n```\n## Symptoms\n```\n"}};
-  write_skill(dir.path(), skill).value();
-  const debug_skill back = read_skills(dir.path())->at(0);
+  pleach::detail::write_skill(dir.path(), skill).value();
+  const pleach::detail::debug_skill back = pleach::detail::read_skills(dir.path())->at(0);
   CHECK((back.description == skill.description && back.symptoms == skill.symptoms &&
          back.remedies == skill.remedies));
-  CHECK_HAS(test::problem(write_skill(dir.path(), {"../up"})), "lower-case letters");
+  CHECK_HAS(test::problem(pleach::detail::write_skill(dir.path(), {"../up"})),
+            "lower-case letters");
 }
 
 TEST_CASE_FIXTURE(small_pipeline,

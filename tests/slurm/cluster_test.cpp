@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <future>
-#include <pleach/exec/detail/server.hpp>
+#include <pleach/exec/processes/server.hpp>
 #include <string>
 
 #include "tests/support/doctest.hpp"

@@ -98,7 +98,7 @@ TEST_CASE("a run that misses the accuracy still shows its speed, but not as a re
   search.run(model).value();
   const tree& t = search.tree();
   std::size_t missed = 0;
-  for (const usage& u : t.usages()) {
+  for (const pleach::detail::usage& u : t.usages()) {
     if (t[u.node].diagnosis.cause != cause::inaccurate) continue;
     ++missed;
     CHECK_FALSE(t[u.node].speedup);

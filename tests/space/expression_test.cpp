@@ -1,5 +1,5 @@
 #include <pleach/core/random.hpp>
-#include <pleach/space/detail/expression.hpp>
+#include <pleach/space/expressions/expression.hpp>
 
 #include "tests/support/doctest.hpp"
 

@@ -1,4 +1,5 @@
 // Default campaigns that pay for every run, on machines that mislead.
+#include <pleach/detail/statistics.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"

@@ -1,6 +1,6 @@
 // Runs that report their parts, so that all tuners learn from each.
 #include <cmath>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
@@ -130,7 +130,7 @@ TEST_CASE(
     campaign<> search = program.search(80);
     CHECK(program.time(search.run(program).value().best.value()) < 4.3);
     std::size_t blamed = 0;
-    for (const reading& r : search.tree().readings()) {
+    for (const pleach::detail::reading& r : search.tree().readings()) {
       if (r.gain) continue;
       ++blamed;
       CHECK(r.part_of == "k2");

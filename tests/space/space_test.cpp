@@ -1,5 +1,5 @@
 #include <pleach/search/campaign.hpp>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/space/models/points.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"

@@ -1,5 +1,5 @@
 #include <Eigen/Cholesky>
-#include <pleach/space/detail/gaussian_process.hpp>
+#include <pleach/space/models/gaussian_process.hpp>
 #include <pleach/space/tuner.hpp>
 
 #include "tests/support/doctest.hpp"
@@ -226,7 +226,7 @@ TEST_CASE("a search reports the parameters and the pair that mattered") {
     search.tell(c, std::exp(0.1 * (c["a"] - 2) * (c["b"] - 2) + 0.1 * c["alone"]));
   }
   std::map<std::string, double> shares;
-  for (const importance& each : search.importance())
+  for (const pleach::detail::importance& each : search.importance())
     shares[each.parameter + each.partner] = each.share;
   // The variances are 0.04 for the pair and 0.02 for the one alone.
   CHECK(std::abs(shares.at("ab") - 2.0 / 3) < 0.15);

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cstdlib>
 #include <filesystem>
-#include <pleach/exec/detail/sandbox.hpp>
+#include <pleach/exec/sandbox/sandbox.hpp>
 #include <pleach/skill/pipeline.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <string>
@@ -127,7 +127,7 @@ TEST_CASE("code that a model writes is confined, unless the spec says otherwise"
   const test::folder dir;
   dir.write("k.c", "int k;\n");
   const auto read = [&](const std::string& more) {
-    return parse_spec(
+    return pleach::detail::parse_spec(
         R"({"source": {"editable": ["k.c"]}, "check": ["true"], "measure": ["true"])" + more + "}",
         dir.path());
   };

@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <pleach/spec/command_target.hpp>
+#include <pleach/exec/processes/server.hpp>
+#include <pleach/spec/detail/command_target.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <string>
 
@@ -30,8 +31,10 @@ struct served {
     return document.dump();
   }
 
-  [[nodiscard]] command_target target(const std::string& patch = "{}") const {
-    return command_target::open(parse_spec(text(patch), dir.path()).value(), dir / "run").value();
+  [[nodiscard]] pleach::detail::command_target target(const std::string& patch = "{}") const {
+    return pleach::detail::command_target::open(
+               pleach::detail::parse_spec(text(patch), dir.path()).value(), dir / "run")
+        .value();
   }
 
   static state at(const char* mode) {
@@ -51,7 +54,7 @@ struct served {
 
 TEST_CASE_FIXTURE(served,
                   "one start of a server gives its check and a sample, in either shape of answer") {
-  const command_target t = target();
+  const pleach::detail::command_target t = target();
   const check_result same = t.check(at("content"));
   CHECK(same.gate.value().pass);
   CHECK(same.sample.value().figure == 1);
@@ -90,7 +93,7 @@ TEST_CASE_FIXTURE(served, "an accuracy score may fall by its tolerance, and no f
   dir.write(
       "score.sh",
       R"(case $1 in lists) s=0.8;; content) s=0.79;; *) s=0.7;; esac; echo "{\"task\": {\"acc\": $s}}")");
-  const command_target t = target(
+  const pleach::detail::command_target t = target(
       R"({"serve": null, "tokens": null, "accuracy": {"command": ["sh", "score.sh", "{mode}"], "name": "task.acc", "tolerance": 0.01}})");
   CHECK(t.check(at("content")).gate.value().pass);
   CHECK(t.check(at("wrong")).gate.value().reason == "task.acc is 0.7, and the baseline's 0.8");

@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <functional>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/space/models/points.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <set>
 #include <string>
@@ -105,7 +105,7 @@ TEST_CASE("a random spec has exactly the configurations that brute force finds")
     twin.enumerate({}, expected);
     const std::string text = twin.spec_text(random);
     CAPTURE(text);
-    const result<spec> read = parse_spec(text, ".");
+    const result<spec> read = pleach::detail::parse_spec(text, ".");
     REQUIRE_MESSAGE(static_cast<bool>(read) == !expected.empty(), test::problem(read));
     if (!read) continue;
     const auto points = detail::list_points(read->space).value();

@@ -11,19 +11,19 @@ std::string spec_problem(const std::string& patch) {
   auto document =
       detail::json::parse(R"({"parameters": {"x": [1, 2]}, "measure": ["bench", "{x}"]})");
   document.merge_patch(detail::json::parse(patch));
-  return test::problem(parse_spec(document.dump(), "."));
+  return test::problem(pleach::detail::parse_spec(document.dump(), "."));
 }
 
 }  // namespace
 
 TEST_CASE("a spec's parameters take lists, ranges, named values and conditions in any order") {
-  const spec s = parse_spec(R"({
+  const spec s = pleach::detail::parse_spec(R"({
     "parameters": {"k": {"min": 8, "max": 64, "step": 8, "when": "mode == 'tiled'"},
                    "mode": {"values": {"plain": [], "tiled": ["-t"]}, "when": "on"},
                    "on": [true, false], "rate": {"min": 0.5, "max": 2}, "flags": [["-a", "-b"], null]},
     "baseline": {"mode": "tiled", "k": 16},  // comments are allowed
     "measure": ["bench", "{k}", "{rate}"], "metric": {"name": "rate", "goal": "max"}, "max_trials": 7.0})",
-                            ".")
+                                            ".")
                      .value();
   CHECK(s.json_text(s.baseline) ==
         R"({"k":16,"mode":"tiled","on":true,"rate":0.5,"flags":["-a","-b"]})");
@@ -75,9 +75,11 @@ TEST_CASE("a bad spec is refused with the place and the cause") {
       {R"({"slurm": {}, "workers": 4})", "'slurm.jobs' replaces"},
       {R"({"measurement": {"alpha": 2}})", "measurement: alpha is 2"}};
   for (const auto& each : cases) CHECK_HAS(spec_problem(each.first), each.second);
-  CHECK_HAS(test::problem(parse_spec("{\n\"a\": 1,}", ".")), "line 2");
-  CHECK_HAS(test::problem(parse_spec(R"({"seed": 1, "seed": 2})", ".")), "'seed' appears twice");
-  CHECK_HAS(test::problem(parse_spec(std::string(100000, '['), ".")), "nests deeper");
+  CHECK_HAS(test::problem(pleach::detail::parse_spec("{\n\"a\": 1,}", ".")), "line 2");
+  CHECK_HAS(test::problem(pleach::detail::parse_spec(R"({"seed": 1, "seed": 2})", ".")),
+            "'seed' appears twice");
+  CHECK_HAS(test::problem(pleach::detail::parse_spec(std::string(100000, '['), ".")),
+            "nests deeper");
 }
 
 TEST_CASE("a placeholder stands for no argument, one or several, and other braces stay") {
@@ -105,12 +107,12 @@ TEST_CASE("the metric comes from the last line that is a JSON object") {
 TEST_CASE("a spec that may not mean what it says is refused") {
   const auto problem = [](const std::string& rest) {
     const std::string parameters = R"({"parameters": {"x": [1, 2], "y": [null, 1]}, )";
-    return test::problem(parse_spec(parameters + rest + "}", "."));
+    return test::problem(pleach::detail::parse_spec(parameters + rest + "}", "."));
   };
   CHECK_HAS(problem(R"("measure": ["make", "FLAGS=-DX={x} -DY={y}"])"),
             "would be removed, and {x} with it");
   const std::string metric = R"("measure": ["b", "{x}", "{y}"], "metric": {"name": "tokens_per_s")";
   CHECK_HAS(problem(metric + "}"), "'tokens_per_s' is named like a rate");
-  CHECK(parse_spec(R"({"parameters": {"x": [1], "y": [1]}, )" + metric + R"(, "goal": "min"}})",
-                   "."));
+  CHECK(pleach::detail::parse_spec(
+      R"({"parameters": {"x": [1], "y": [1]}, )" + metric + R"(, "goal": "min"}})", "."));
 }

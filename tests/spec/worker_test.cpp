@@ -1,6 +1,6 @@
 #include <algorithm>
 #include <csignal>
-#include <pleach/spec/command_target.hpp>
+#include <pleach/spec/detail/command_target.hpp>
 #include <pleach/spec/read_spec.hpp>
 #include <string>
 
@@ -24,8 +24,10 @@ struct with_worker {
     return document.dump();
   }
 
-  [[nodiscard]] command_target target(const std::string& patch = "{}") const {
-    return command_target::open(parse_spec(text(patch), dir.path()).value(), dir / "run").value();
+  [[nodiscard]] pleach::detail::command_target target(const std::string& patch = "{}") const {
+    return pleach::detail::command_target::open(
+               pleach::detail::parse_spec(text(patch), dir.path()).value(), dir / "run")
+        .value();
   }
 
   static state at(int tile, const char* mode = "works") {
@@ -49,7 +51,7 @@ struct with_worker {
 TEST_CASE_FIXTURE(with_worker,
                   "one worker answers for every configuration, and ends with its target") {
   {
-    const command_target t = target();
+    const pleach::detail::command_target t = target();
     CHECK(t.measure(at(1), 0).figure == 8);
     CHECK(t.measure(at(4), 0).figure == 2);
     CHECK(t.measure(at(2), 0).start_s == 0);
@@ -62,14 +64,14 @@ TEST_CASE_FIXTURE(with_worker, "a worker starts again for a parameter that needs
   for (const char* patch :
        {R"({"worker": {"restart": ["tile"]}})", R"({"env": {"TILE": "{tile}"}})"}) {
     dir.write("starts", "");
-    const command_target t = target(patch);
+    const pleach::detail::command_target t = target(patch);
     for (const int tile : {1, 1, 2, 2, 1}) CHECK(t.measure(at(tile), 0).figure == 8 / tile);
     CHECK(starts() == 3);
   }
 }
 
 TEST_CASE_FIXTURE(with_worker, "a worker that fails costs one run, and says why") {
-  const command_target t = target();
+  const pleach::detail::command_target t = target();
   const failure died = t.measure(at(2, "dies"), 0).failure.value();
   CHECK(died.signal == SIGABRT);
   CHECK(died.log.find("about to die") != std::string::npos);
@@ -85,14 +87,15 @@ TEST_CASE_FIXTURE(with_worker, "a worker that fails costs one run, and says why"
 }
 
 TEST_CASE_FIXTURE(with_worker, "an untidy answer is read, and a doubtful one is refused") {
-  const command_target t = target();
+  const pleach::detail::command_target t = target();
   CHECK(t.measure(at(2, "sloppy"), 0).figure == 4);
   CHECK_HAS(t.measure(at(2, "twice"), 0).failure.value().message, "it answered twice");
   CHECK_FALSE(t.measure(at(2, "python"), 0).failure.value().timed_out);
 }
 
 TEST_CASE_FIXTURE(with_worker, "one run gives the time and the accuracy") {
-  const command_target t = target(R"({"accuracy": {"name": "cosine", "tolerance": 0.004}})");
+  const pleach::detail::command_target t =
+      target(R"({"accuracy": {"name": "cosine", "tolerance": 0.004}})");
   const check_result near = t.check(at(2));
   CHECK(near.gate.value().used.value() == doctest::Approx(0.25));
   CHECK(near.sample.value().figure == 4);
@@ -114,7 +117,7 @@ TEST_CASE_FIXTURE(with_worker,
 
 TEST_CASE_FIXTURE(with_worker, "a worker's spec is checked") {
   const auto problem = [&](const char* patch) {
-    return test::problem(parse_spec(text(patch), dir.path()));
+    return test::problem(pleach::detail::parse_spec(text(patch), dir.path()));
   };
   CHECK(problem(R"({"measure": ["true"]})") ==
         "worker: it takes the place of 'measure' and 'serve'");
@@ -122,5 +125,5 @@ TEST_CASE_FIXTURE(with_worker, "a worker's spec is checked") {
         "worker.restart: 'tiles' is no parameter");
   CHECK(problem(R"({"metric": {"file": "out"}})") ==
         "metric.file: a worker answers on standard output");
-  CHECK(parse_spec(text("{}"), dir.path()).value().warnings.empty());
+  CHECK(pleach::detail::parse_spec(text("{}"), dir.path()).value().warnings.empty());
 }

@@ -46,7 +46,7 @@ TEST_CASE("two trajectories of one kernel count as one kernel") {
   pleach::detail::effect_pool pool(trajectories_of({"a", "b", "a"}, 1));
   pool.add({}, std::vector{0.0, 0.0, 0.5, 0.5, /* b */ 0.75, 0.75, 0.75, 0.75, /* a */ 0.0, 0.0,
                            0.5, 0.5});
-  const std::vector<pleach::study_effect> found = pool.effects();
+  const std::vector<pleach::detail::study_effect> found = pool.effects();
   REQUIRE(found.size() == 2);
   CHECK(found[0].kernels == 2);
   CHECK(found[0].effect.value == doctest::Approx(0.5));
@@ -58,7 +58,7 @@ TEST_CASE("two trajectories of one kernel count as one kernel") {
 TEST_CASE("with one kernel, its programs are the observations") {
   pleach::detail::effect_pool pool(trajectories_of({"a"}, 1));
   pool.add({}, std::vector{0.1, 0.2, 0.3, 0.4});
-  const std::vector<pleach::study_effect> found = pool.effects();
+  const std::vector<pleach::detail::study_effect> found = pool.effects();
   CHECK(found[0].effect.high.value() ==
         doctest::Approx(0.25 + 3.1824 * std::sqrt(0.05 / 3 / 4)).epsilon(1e-3));
   CHECK(found[1].effect.high.value() ==
@@ -77,7 +77,7 @@ TEST_CASE("over six kernels, pooled values and contrasts hold alone, and all tog
     pleach::detail::effect_pool pool(all);
     for (int t = 0; t < terms; ++t) pool.add({}, planted_values(all, random));
     bool all_hold = true;
-    for (const pleach::study_effect& e : pool.effects()) {
+    for (const pleach::detail::study_effect& e : pool.effects()) {
       const double truth = e.late_less_early ? -0.2 : 0.2;
       (e.late_less_early ? contrasts : values).add(test::covers(e.effect, truth) ? 1 : 0);
       all_hold = all_hold && test::covers(e.simultaneous, truth);
@@ -106,7 +106,7 @@ TEST_CASE("a pilot says how many more programs or kernels give a width") {
   const auto check = [&](const char* what, double width, auto follow_up) {
     std::vector<double> ratios;
     for (int i = 0; i < pilots; ++i) {
-      if (const std::optional<pleach::study_effect> real = follow_up(width))
+      if (const std::optional<pleach::detail::study_effect> real = follow_up(width))
         ratios.push_back((real->effect.high.value() - real->effect.low.value()) / width);
     }
     std::sort(ratios.begin(), ratios.end());

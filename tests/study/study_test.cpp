@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <pleach/agent/detail/compose.hpp>
+#include <pleach/agent/prompting/compose.hpp>
 #include <pleach/detail/statistics.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/generate.hpp>
@@ -39,7 +39,9 @@ struct simulated_agent {
   static reply answer(const prompt& p) {
     coalition seen = 0;
     for (std::size_t i = 0; i < 3; ++i)
-      seen |= p.user.find(fmt::format("<{}>", names[i])) != std::string::npos ? only(i) : 0;
+      seen |= p.user.find(fmt::format("<{}>", names[i])) != std::string::npos
+                  ? pleach::detail::only(i)
+                  : 0;
     if (p.files.empty()) return {fmt::format("use {}.", seen)};
     if (const auto at = p.user.find("use "); at != std::string::npos)
       seen = std::stoul(p.user.substr(at + 4));
@@ -78,7 +80,7 @@ struct simulated_agent {
 
   static attribution passes(const study_result& r) {
     return std::find_if(r.games.begin(), r.games.end(),
-                        [](const study_game& g) { return g.metric == rung::pass; })
+                        [](const study_result::game& g) { return g.metric == rung::pass; })
         ->terms;
   }
 };
@@ -101,12 +103,12 @@ TEST_CASE_FIXTURE(
     return fmt::format("<debugger> of {}", level_in(f));
   };
   std::vector<prompt> asked;
-  const std::vector<named_model> models{{"m", [&](const prompt& p) {
-                                           asked.push_back(p);
-                                           return answer(p);
-                                         }}};
+  const std::vector<pleach::detail::named_model> models{{"m", [&](const prompt& p) {
+                                                           asked.push_back(p);
+                                                           return answer(p);
+                                                         }}};
   const study_options options{.samples = 2,
-                              .forms = {{"analyzer", feedback_form::off}},
+                              .forms = {{"analyzer", study_options::feedback_form::off}},
                               .conditions = all_conditions(),
                               .workers = 1};
   const study_result r = run_study({c}, models, options).value();
@@ -131,7 +133,7 @@ TEST_CASE_FIXTURE(
 
 TEST_CASE_FIXTURE(simulated_agent,
                   "failed calls stay in the shares, plans transfer, and workers change nothing") {
-  const std::vector<named_model> models{
+  const std::vector<pleach::detail::named_model> models{
       {"strong", answer}, {"weak", [](const prompt& p) {
                              return p.files.empty() ? reply{.status = reply_status::refused}
                                                     : answer(p);
@@ -140,16 +142,18 @@ TEST_CASE_FIXTURE(simulated_agent,
   const study_result one = run_study({frozen(0, 30)}, models, options).value();
   CHECK(one.calls.at(reply_status::refused) == 8 * 30);
   const auto share = [&](const char* model) {
-    return std::find_if(
-               one.shares.begin(), one.shares.end(),
-               [&](const study_share& s) { return s.model == model && s.metric == rung::pass; })
+    return std::find_if(one.shares.begin(), one.shares.end(),
+                        [&](const study_result::condition_share& s) {
+                          return s.model == model && s.metric == rung::pass;
+                        })
         ->share.value;
   };
   CHECK(share("weak") == 0);
   CHECK(share("strong>weak") == share("strong"));
-  CHECK(std::any_of(one.differences.begin(), one.differences.end(), [](const study_difference& d) {
-    return d.a.model == "strong>weak" && d.b.model == "weak" && d.difference.above(0.5);
-  }));
+  CHECK(std::any_of(
+      one.differences.begin(), one.differences.end(), [](const study_result::comparison& d) {
+        return d.a.model == "strong>weak" && d.b.model == "weak" && d.difference.above(0.5);
+      }));
   options.workers = 4;
   CHECK(passes(run_study({frozen(0, 30)}, models, options).value()).banzhaf == passes(one).banzhaf);
 }
@@ -163,7 +167,7 @@ TEST_CASE_FIXTURE(simulated_agent, "a study recovers planted effects within its 
             .value());
     for (std::size_t i = 0; i < 3; ++i, ++terms)
       covered += test::covers(a.banzhaf[i], truth(i, i, 2));
-    for (const pair_terms& p : a.pairs) {
+    for (const attribution::pair_terms& p : a.pairs) {
       covered += test::covers(p.banzhaf_interaction, truth(p.i, p.j, 2));
       ++terms;
     }
@@ -218,9 +222,10 @@ TEST_CASE_FIXTURE(simulated_agent, "a slip in a study's parts is an error that n
             "needs an evaluate");
   CHECK_HAS(problem_with([](workload& w, study_options&) { w.tools[1].name = "debugger"; }),
             "two tools are named 'debugger'");
-  CHECK_HAS(
-      problem_with([](workload&, study_options& o) { o.forms["profile"] = feedback_form::raw; }),
-      "no tool is named 'profile'");
+  CHECK_HAS(problem_with([](workload&, study_options& o) {
+              o.forms["profile"] = study_options::feedback_form::raw;
+            }),
+            "no tool is named 'profile'");
   CHECK_HAS(problem_with([](workload& w, study_options&) {
               w.tools[2].report = [](const source_files& files) { return files.at("missing"); };
             }),
@@ -231,6 +236,6 @@ TEST_CASE_FIXTURE(simulated_agent, "only the study's own threshold makes a progr
   checkpoint c = frozen(1, 2);
   c.workload.evaluate = [](const auto&, const auto&) { return evaluation{rung::fast, 1}; };
   const study_result r = run_study({c}, {{"m", answer}}, {.samples = 1}).value();
-  for (const episode& e : r.episodes[0]) CHECK(e.rung == rung::pass);
+  for (const pleach::detail::episode& e : r.episodes[0]) CHECK(e.rung == rung::pass);
   CHECK(r.worth("profiler")->value == 0);
 }

@@ -1,8 +1,8 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/io/text/file.hpp>
 #include <string>
 #include <string_view>
 

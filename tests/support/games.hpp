@@ -30,8 +30,8 @@ inline pleach::observed_game observed_once(const std::vector<double>& table) {
 inline double by_definition(const std::vector<double>& v, std::size_t i, std::size_t j,
                             bool shapley) {
   const double others = std::log2(static_cast<double>(v.size())) - (i == j ? 1 : 2);
-  const pleach::coalition a = pleach::only(i);
-  const pleach::coalition b = pleach::only(j);
+  const pleach::coalition a = pleach::detail::only(i);
+  const pleach::coalition b = pleach::detail::only(j);
   double sum = 0;
   for (pleach::coalition s = 0; s < v.size(); ++s) {
     if ((s & (a | b)) != 0) continue;
@@ -44,7 +44,7 @@ inline double by_definition(const std::vector<double>& v, std::size_t i, std::si
   return sum;
 }
 
-inline bool covers(const pleach::term& t, double truth) {
+inline bool covers(const std::optional<pleach::estimate>& t, double truth) {
   return t && t->low && !t->above(truth) && !t->below(truth);
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <chrono>
-#include <pleach/exec/detail/process_table.hpp>
+#include <pleach/exec/processes/process_table.hpp>
 #include <string>
 #include <thread>
 

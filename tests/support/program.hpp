@@ -2,7 +2,7 @@
 #pragma once
 
 #include <pleach/exec/process.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <vector>
 

@@ -37,7 +37,7 @@ awk -v seed=$1 '{ sum += $1; seed += /wrong/ } END { printf "{\"sum\": %d, \"ans
   }
 
   std::string shell(const std::string& script, const std::string& where = "repo") const {
-    pleach::environment own{{"GIT_CONFIG_GLOBAL", "/dev/null"}};
+    pleach::detail::environment own{{"GIT_CONFIG_GLOBAL", "/dev/null"}};
     for (const std::string role : {"GIT_AUTHOR_", "GIT_COMMITTER_"})
       own.insert({{role + "NAME", "test"}, {role + "EMAIL", "test@localhost"}});
     const auto ran =

@@ -34,7 +34,7 @@ struct tiled_kernel {
   static double true_speedup(const pleach::dispatch_table& table) {
     double before = 0;
     double after = 0;
-    for (const pleach::dispatch_entry& e : table.entries) {
+    for (const pleach::dispatch_table::entry& e : table.entries) {
       before += e.shape.weight * time(e.shape.sizes, table.kernels[0]);
       after += e.shape.weight * time(e.shape.sizes, table.kernels[e.kernel]);
     }

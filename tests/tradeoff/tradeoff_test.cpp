@@ -57,7 +57,7 @@ TEST_CASE("each point of a trade-off is true, and near the fastest state for wha
     CHECK(model.used(found.points.back().state) > 2);
     CHECK(std::is_sorted(found.points.begin(), found.points.end(),
                          [](const auto& a, const auto& b) { return a.used < b.used; }));
-    for (const tradeoff_point& p : found.points) {
+    for (const tradeoff::point& p : found.points) {
       CHECK((p.used > 1) == (model.used(p.state) > 1));
       CHECK(p.speedup.value == doctest::Approx(1 / model.time(p.state)).epsilon(0.01));
       CHECK(model.time(p.state) < 1.03 * model.least_time(model.used(p.state) + 1e-9));
@@ -69,7 +69,7 @@ TEST_CASE("each point of a trade-off is true, and near the fastest state for wha
 TEST_CASE("a trade-off goes past its own limit, and never past the check") {
   const auto search = hungry_switches::finished_search();
   const tradeoff found = measure_tradeoff(hungry_switches{}, search, {.against = "mb"}).value();
-  for (const tradeoff_point& p : found.points) {
+  for (const tradeoff::point& p : found.points) {
     CHECK_FALSE(p.state.has("skip"));
     CHECK(p.used == doctest::Approx(hungry_switches::megabytes(p.state) / 200));
   }
@@ -88,12 +88,12 @@ TEST_CASE("a state that does less work is no point of a trade-off") {
   const tradeoff found =
       measure_tradeoff(shirking{}, hungry_switches::finished_search(), {.against = "mb"}).value();
   CHECK(found.points.size() == 2);
-  for (const tradeoff_point& p : found.points) CHECK_FALSE(p.state.has("table"));
+  for (const tradeoff::point& p : found.points) CHECK_FALSE(p.state.has("table"));
 }
 
 TEST_CASE("a trade-off against something that was never reported is refused") {
   const auto search = hungry_switches::finished_search();
-  const auto refusal = [&](const tradeoff_options& options) {
+  const auto refusal = [&](const pleach::detail::tradeoff_options& options) {
     return measure_tradeoff(hungry_switches{}, search, options).error().message;
   };
   CHECK(refusal({}) == "the baseline did not say how much it uses of 'accuracy'");

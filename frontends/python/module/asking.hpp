@@ -17,7 +17,7 @@ namespace python {
 class asking {
  public:
   explicit asking(const std::string& spec_text)
-      : spec_(or_raise(pleach::parse_search(spec_text))),
+      : spec_(or_raise(pleach::detail::parse_search(spec_text))),
         search_(spec_.space, spec_.groups.at(0).options.hints) {}
 
   [[nodiscard]] std::vector<std::string> warnings() const { return spec_.warnings; }

@@ -118,7 +118,7 @@ class campaign {
   /// `say` gets each line of progress.
   campaign(const std::string& spec_text, const std::filesystem::path& dir,
            const std::optional<std::filesystem::path>& knowledge_dir, bool lasting, nb::object say)
-      : spec_(or_raise(pleach::parse_search(spec_text))), dir_(dir), say_(std::move(say)) {
+      : spec_(or_raise(pleach::detail::parse_search(spec_text))), dir_(dir), say_(std::move(say)) {
     spec_.options.host.cancel = &calls_.cancelled;
     spec_.options.host.sleep = calls_.heeding_signals(spec_.options.host.sleep);
     run_.emplace(or_raise(pleach::spec_run::open(spec_, dir, knowledge_dir, {.sync = lasting})));
@@ -154,7 +154,8 @@ class campaign {
     const pleach::tree& tree = run_.value().search().tree();
     std::map<pleach::node_id, std::string> logs = failure_logs();
     std::map<pleach::node_id, pleach::metrics> used;
-    for (const pleach::usage& u : tree.usages()) used[u.node].insert(u.used.begin(), u.used.end());
+    for (const pleach::detail::usage& u : tree.usages())
+      used[u.node].insert(u.used.begin(), u.used.end());
     nb::list all;
     for (const pleach::node& n : tree) {
       if (n.id == pleach::tree::root) continue;

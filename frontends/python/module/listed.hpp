@@ -31,14 +31,15 @@ class listed_search {
   }
 
  private:
-  static std::vector<pleach::recorded_row> rows_of(const nb::list& rows) {
-    std::vector<pleach::recorded_row> all;
+  static std::vector<pleach::recorded_space::entry> rows_of(const nb::list& rows) {
+    std::vector<pleach::recorded_space::entry> all;
     all.reserve(rows.size());
     for (const nb::handle row : rows) all.push_back({configuration_of(nb::cast<nb::dict>(row))});
     return all;
   }
 
-  [[nodiscard]] std::vector<pleach::hint> hints_of(std::vector<double> hint) const {
+  [[nodiscard]] std::vector<pleach::detail::hint_function> hints_of(
+      std::vector<double> hint) const {
     if (hint.empty()) return {};
     return {[this, hint = std::move(hint)](const pleach::configuration& c) {
       const auto row = table_.row_of(c);

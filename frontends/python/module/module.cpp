@@ -2,12 +2,12 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/filesystem.h>
 
+#include <pleach/attribution/display/text.hpp>
 #include <pleach/attribution/regression.hpp>
-#include <pleach/attribution/text.hpp>
 #include <pleach/exec/process.hpp>
 #include <pleach/gate/accuracy_gate.hpp>
-#include <pleach/io/game_table.hpp>
 #include <pleach/io/profile_file.hpp>
+#include <pleach/io/tables/game_table.hpp>
 #include <pleach/report/html.hpp>
 #include <span>
 
@@ -91,17 +91,18 @@ pleach::gate_report gate_numbers(const array<double>& actual, const array<double
   const auto limit = [&](const char* name) {
     return limits.contains(name) ? std::optional(limits.at(name)) : std::nullopt;
   };
-  const pleach::numerical_gate gate{.absolute = limit("absolute"),
-                                    .of_scale = limit("of_scale"),
-                                    .relative = limit("relative"),
-                                    .mean_rel_l1 = limit("mean_rel_l1"),
-                                    .bias = limit("bias"),
-                                    .pearson = limit("pearson"),
-                                    .cosine = limit("cosine"),
-                                    .precision = pleach::precision_named(precision.value_or(""))};
+  const pleach::numerical_gate gate{
+      .absolute = limit("absolute"),
+      .of_scale = limit("of_scale"),
+      .relative = limit("relative"),
+      .mean_rel_l1 = limit("mean_rel_l1"),
+      .bias = limit("bias"),
+      .pearson = limit("pearson"),
+      .cosine = limit("cosine"),
+      .precision = pleach::detail::precision_named(precision.value_or(""))};
   return gate(std::span(actual.data(), actual.size()),
               std::span(reference.data(), reference.size()),
-              pleach::precision_named(held_in).value_or(pleach::precision::exact));
+              pleach::detail::precision_named(held_in).value_or(pleach::precision::exact));
 }
 
 void add_gates(nb::module_& m) {
@@ -111,7 +112,7 @@ void add_gates(nb::module_& m) {
       .def_rw("reason", &pleach::gate_report::reason)
       .def("agreement", [](const pleach::gate_report& report) -> pleach::metrics {
         if (!report.agreement) return {};
-        const pleach::agreement& a = *report.agreement;
+        const pleach::detail::agreement& a = *report.agreement;
         return {
             {"max_abs", a.max_abs}, {"max_rel", a.max_rel},       {"mean_rel_l1", a.mean_rel_l1},
             {"bias", a.bias},       {"scale_bias", a.scale_bias}, {"pearson", a.pearson},
@@ -135,16 +136,16 @@ void add_gates(nb::module_& m) {
 /// The players, the attribution as JSON and as text, and the table's warnings.
 nb::tuple attribute_table(const path& file, const std::vector<std::string>& players,
                           const std::string& value, const std::string& unit, bool simultaneous) {
-  const auto table = or_raise(
-      pleach::read_game_table_with(file, {.players = players, .value = value, .unit = unit}));
+  const auto table = or_raise(pleach::detail::read_game_table_with(
+      file, {.players = players, .value = value, .unit = unit}));
   if (table.games.size() > 1)
     throw refusal("it has several groups; pass the rows of one at a time");
   const auto found = [&] {
     const nb::gil_scoped_release unlocked;
     return or_raise(pleach::attribute(table.games[0], {.simultaneous = simultaneous}));
   }();
-  return nb::make_tuple(table.games[0].players, json_text(found), attribution_text(found),
-                        table.warnings);
+  return nb::make_tuple(table.games[0].players, json_text(found),
+                        pleach::detail::attribution_text(found), table.warnings);
 }
 
 /// As JSON, and as text.
@@ -160,7 +161,7 @@ std::pair<std::string, std::string> attribute(std::vector<std::string> players,
     if (i < units.size()) game.observations.back().unit = units[i];
   }
   const auto found = or_raise(pleach::attribute(game, {.simultaneous = simultaneous}));
-  return {json_text(found), attribution_text(found)};
+  return {json_text(found), pleach::detail::attribution_text(found)};
 }
 
 /// The kernels and the warnings.
@@ -170,7 +171,7 @@ nb::tuple read_profile(const path& file) {
     return or_raise(pleach::read_profile_file(file));
   }();
   nb::list kernels;
-  for (const pleach::kernel_time& k : times.kernels)
+  for (const pleach::kernel_times::kernel& k : times.kernels)
     kernels.append(nb::make_tuple(text(k.name), k.calls, k.total_ns, k.share));
   nb::list warnings;
   for (const std::string& line : times.warnings) warnings.append(text(line));
@@ -194,7 +195,8 @@ void define(nb::module_& m) {
   m.def("compare", &compare, "spec"_a, "base"_a, "candidate"_a, "commits"_a, "dir"_a.none());
   m.def("attribute", &attribute);
   m.def("attribute_table", &attribute_table);
-  m.def("redact", [](const std::string& words) { return text(pleach::without_secrets(words)); });
+  m.def("redact",
+        [](const std::string& words) { return text(pleach::detail::without_secrets(words)); });
   m.def("read_profile", &read_profile);
   m.def("score", &score);
 }

@@ -16,9 +16,11 @@ inline nb::tuple compare(const std::filesystem::path& file, const std::string& b
   pleach::spec spec = or_raise(pleach::read_spec(file));
   callbacks calls;
   spec.options.host.cancel = &calls.cancelled;
-  const pleach::change_verdict found = or_raise(in_another_thread(calls, "there is no verdict yet", [&] {
-    return compare_versions(spec, base, candidate, {.commits = commits, .dir = dir.value_or("")});
-  }));
+  const pleach::change_verdict found =
+      or_raise(in_another_thread(calls, "there is no verdict yet", [&] {
+        return compare_versions(spec, base, candidate,
+                                {.commits = commits, .dir = dir.value_or("")});
+      }));
   return nb::make_tuple(json_text(found), text(verdict_text(found)));
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/io/read_shapes.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
 #include <pleach/memory/dispatch_file.hpp>
 #include <pleach/report/dispatch_text.hpp>
 #include <pleach/spec/spec_shapes.hpp>
@@ -19,7 +19,7 @@ namespace python {
 inline pleach::dispatch_table tune_shapes(const std::string& spec_text,
                                           const std::filesystem::path& dir, nb::handle functions,
                                           nb::handle say, nb::handle warn) {
-  pleach::spec spec = or_raise(pleach::parse_search(spec_text));
+  pleach::spec spec = or_raise(pleach::detail::parse_search(spec_text));
   for (const std::string& line : spec.warnings) warn(text(line));
   callbacks calls;
   spec.options.host.cancel = &calls.cancelled;
@@ -50,12 +50,13 @@ inline void add_tables(nb::module_& m) {
   m.def("read_table",
         [](const std::filesystem::path& file) { return or_raise(pleach::read_dispatch(file)); });
   m.def("fallback_of", [](const std::string& spec_text) {
-    return to_python(or_raise(pleach::parse_search(spec_text)).groups.at(0).options.baseline);
+    return to_python(
+        or_raise(pleach::detail::parse_search(spec_text)).groups.at(0).options.baseline);
   });
   m.def("read_shapes", [](const std::string& table, const std::vector<std::string>& sizes) {
     std::istringstream in(table);
     nb::list shapes;
-    for (const pleach::weighted_shape& s : or_raise(pleach::read_shapes(in, sizes)))
+    for (const pleach::weighted_shape& s : or_raise(pleach::detail::read_shapes(in, sizes)))
       shapes.append(nb::make_tuple(to_python(s.sizes), s.weight));
     return shapes;
   });

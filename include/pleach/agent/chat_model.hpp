@@ -14,6 +14,8 @@ namespace pleach {
 enum class chat_api : std::uint8_t { openai, anthropic };
 constexpr auto names_of(chat_api /*tag*/) { return std::array{"openai", "anthropic"}; }
 
+namespace detail {
+
 /// Where a model's server is, and how it is called.
 struct chat_model_options {
   chat_api api = chat_api::openai;
@@ -32,9 +34,11 @@ struct chat_model_options {
   std::uint64_t reasoning_tokens = 32768;
 };
 
+}  // namespace detail
+
 /// It retries lost connections, timeouts, overload and rate limits, and heeds Retry-After and
 /// x-should-retry. A reply's text is the answer alone, without the model's thinking.
-result<model> chat_model(chat_model_options options);
+result<model> chat_model(detail::chat_model_options options);
 
 }  // namespace pleach
 

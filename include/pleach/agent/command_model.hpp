@@ -7,6 +7,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// The command that stands for a model, and how long it may take.
 struct command_model_options {
@@ -17,10 +18,12 @@ struct command_model_options {
   pleach::host host{};
 };
 
+}  // namespace detail
+
 /// Any program as a model, such as a coding agent. It reads the prompt on standard input, in a
 /// scratch folder with the prompt's files, and either edits them or prints its answer. The seed is
 /// in PLEACH_SEED.
-result<model> command_model(command_model_options options);
+result<model> command_model(detail::command_model_options options);
 
 }  // namespace pleach
 

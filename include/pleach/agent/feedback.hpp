@@ -4,7 +4,7 @@
 #include <functional>
 #include <map>
 #include <pleach/agent/model.hpp>
-#include <pleach/agent/prompts.hpp>
+#include <pleach/agent/prompting/prompts.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -29,8 +29,6 @@ namespace detail {
 std::string formatted(std::string_view raw, const std::vector<std::string>& keep,
                       bool* cut = nullptr);
 
-}  // namespace detail
-
 /// What each tool was worth for one program of a study.
 struct measured_program {
   source_files files{};
@@ -54,6 +52,7 @@ result<std::string> guidance(const source_files& files, const std::vector<feedba
                              const feedback_policy& policy, const model& planner = {},
                              const prompt_texts& prompts = {});
 
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

@@ -9,7 +9,7 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <pleach/agent/prompts.hpp>
+#include <pleach/agent/prompting/prompts.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/search/job.hpp>
 #include <pleach/search/specialist.hpp>
@@ -19,6 +19,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// The field of one language-model specialist. `mandate` describes it in the prompt.
 struct domain {
@@ -52,17 +53,19 @@ struct agent_options {
   std::function<result<>(const std::filesystem::path&)> furnish{};  ///< As in `prompt`.
 };
 
+}  // namespace detail
+
 /// Its actions are patches: `source_tree::files_of` gives a target the files of any state.
 class model_specialists {
  public:
-  model_specialists(source_tree sources, model coder, agent_options options = {})
+  model_specialists(source_tree sources, model coder, detail::agent_options options = {})
       : sources_(std::move(sources)), coder_(std::move(coder)), options_(std::move(options)) {}
 
   result<proposals> propose(const brief& b);
 
  private:
   struct assignment {
-    const domain* field;
+    const detail::domain* field;
     std::vector<std::string> bottlenecks{};
   };
 
@@ -102,7 +105,7 @@ class model_specialists {
 
   source_tree sources_;
   model coder_;
-  agent_options options_;
+  detail::agent_options options_;
   std::map<std::uint64_t, std::size_t> rounds_;
   proposals made_;
   std::vector<std::string> notes_;  ///< The latest few.

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <filesystem>
-#include <pleach/agent/patch.hpp>
+#include <pleach/agent/edits/patch.hpp>
 #include <pleach/tree/state.hpp>
 #include <string>
 #include <string_view>
@@ -11,7 +11,6 @@
 #include <vector>
 
 namespace pleach {
-
 namespace detail {
 
 struct source_limits {
@@ -28,7 +27,7 @@ class source_tree {
       detail::source_limits{}.max_mb;  ///< All of it goes into every prompt.
 
   source_tree() = default;
-  explicit source_tree(source_files original, path_filter may_create = {})
+  explicit source_tree(source_files original, detail::path_filter may_create = {})
       : original_(std::move(original)), may_create_(std::move(may_create)) {}
 
   /// The files below `folder` whose relative paths match one of `editable`, in which `*` stands for
@@ -39,7 +38,7 @@ class source_tree {
                                   detail::source_limits limits = {});
 
   [[nodiscard]] const source_files& original() const noexcept { return original_; }
-  [[nodiscard]] const path_filter& may_create() const noexcept { return may_create_; }
+  [[nodiscard]] const detail::path_filter& may_create() const noexcept { return may_create_; }
 
   /// The action that takes `before` to `after`.
   static action change(std::string kind, std::string_view summary, const source_files& before,
@@ -53,7 +52,7 @@ class source_tree {
 
  private:
   source_files original_;
-  path_filter may_create_;
+  detail::path_filter may_create_;
 };
 
 }  // namespace pleach

@@ -16,17 +16,24 @@ namespace pleach {
 /// A set of players: player i is bit i.
 using coalition = std::uint64_t;
 
+namespace detail {
+
 /// A `coalition` has one bit for each.
 inline constexpr std::size_t max_players = 64;
+
 /// The most that a table of all coalitions may have. Such a table takes 8 GiB.
 inline constexpr std::size_t max_exact_players = 30;
 
 /// The coalition of one player.
 constexpr coalition only(std::size_t player) noexcept { return coalition{1} << player; }
+
+}  // namespace detail
 /// Whether `player` is in the coalition.
 constexpr bool has_player(coalition members, std::size_t player) noexcept {
-  return (members & only(player)) != 0;
+  return (members & detail::only(player)) != 0;
 }
+namespace detail {
+
 /// The coalition of all the players.
 constexpr coalition everyone(std::size_t players) noexcept {
   return players == 0 ? 0 : ~coalition{0} >> (max_players - players);
@@ -41,15 +48,17 @@ inline std::string coalition_text(coalition members, std::span<const std::string
   return text;
 }
 
+}  // namespace detail
+
 /// The worth of every coalition, indexed by the coalition. Too many players are refused before
 /// anything is allocated or called.
 template <std::invocable<coalition> Worth>
 result<std::vector<double>> tabulate(std::size_t players, Worth&& worth) {
-  if (players > max_exact_players) {
-    return error{"an exact table takes at most " + std::to_string(max_exact_players) +
+  if (players > detail::max_exact_players) {
+    return error{"an exact table takes at most " + std::to_string(detail::max_exact_players) +
                  " players, not " + std::to_string(players) + "; sample the game instead"};
   }
-  std::vector<double> table(only(players));
+  std::vector<double> table(detail::only(players));
   for (coalition members = 0; members < table.size(); ++members) {
     table[members] = static_cast<double>(worth(members));
     if (!detail::is_finite(table[members]))

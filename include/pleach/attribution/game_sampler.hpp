@@ -10,6 +10,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// How many coalitions a `game_sampler` may ask for, and when it stops.
 struct game_sampler_options {
@@ -23,15 +24,17 @@ struct game_sampler_options {
   attribution_options report{};
 };
 
+}  // namespace detail
+
 /// Samples a large or costly game by ask and tell.
 ///
 /// The coalitions follow from the seed, and the stopping rule looks only when a whole batch is in.
 /// So the result is the same however many workers there are, and in whatever order they answer.
-template <game_estimator Estimator = sample_reuse>
+template <detail::game_estimator Estimator = sample_reuse>
 class game_sampler {
  public:
   /// Raises unless there are 1 to 64 players.
-  explicit game_sampler(std::vector<std::string> players, game_sampler_options options = {},
+  explicit game_sampler(std::vector<std::string> players, detail::game_sampler_options options = {},
                         Estimator estimator = {})
       : players_(std::move(players)),
         options_(fitted(options, players_.size())),
@@ -92,9 +95,10 @@ class game_sampler {
     std::vector<double> values{};
   };
 
-  static game_sampler_options fitted(game_sampler_options options, std::size_t players) {
-    if (players == 0 || players > max_players) detail::raise("a game has 1 to 64 players");
-    if (options.budget > everyone(players)) options.budget = everyone(players) + 1;
+  static detail::game_sampler_options fitted(detail::game_sampler_options options,
+                                             std::size_t players) {
+    if (players == 0 || players > detail::max_players) detail::raise("a game has 1 to 64 players");
+    if (options.budget > detail::everyone(players)) options.budget = detail::everyone(players) + 1;
     if (Estimator::wants_complements) options.budget -= options.budget % 2;
     return options;
   }
@@ -105,10 +109,10 @@ class game_sampler {
 
   [[nodiscard]] bool narrow_enough() const {
     const auto found = attribution();
-    const auto narrow = [&](const term& t) {
+    const auto narrow = [&](const std::optional<estimate>& t) {
       return t && t->low && t->high && *t->high - *t->low <= options_.width;
     };
-    const auto pair_is_narrow = [&](const pair_terms& p) {
+    const auto pair_is_narrow = [&](const attribution::pair_terms& p) {
       return !options_.pairs_too || narrow(p.banzhaf_interaction);
     };
     return found && std::all_of(found->banzhaf.begin(), found->banzhaf.end(), narrow) &&
@@ -116,7 +120,7 @@ class game_sampler {
   }
 
   std::vector<std::string> players_;
-  game_sampler_options options_;
+  detail::game_sampler_options options_;
   Estimator estimator_;
   detail::coalition_source source_;
   std::vector<draw> drawn_;

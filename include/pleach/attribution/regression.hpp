@@ -26,7 +26,8 @@ struct regression {
 };
 
 /// As in attribution/attribute.hpp, with `regression` for the coalitions that are missing.
-result<attribution> attribute(const observed_game& game, const attribution_options& options = {});
+result<attribution> attribute(const observed_game& game,
+                              const detail::attribution_options& options = {});
 
 }  // namespace pleach
 

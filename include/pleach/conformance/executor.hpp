@@ -4,13 +4,14 @@
 #include <array>
 #include <cstddef>
 #include <map>
-#include <pleach/conformance/violations.hpp>
-#include <pleach/search/detail/judge.hpp>
+#include <pleach/conformance/detail/violations.hpp>
 #include <pleach/search/executor.hpp>
+#include <pleach/search/history/judge.hpp>
 #include <pleach/search/host.hpp>
 #include <string>
 
 namespace pleach {
+namespace detail {
 
 /// What `executor_violations` has an executor run.
 struct executor_cases {
@@ -18,8 +19,6 @@ struct executor_cases {
   double patience_s = 600;  ///< For one round of jobs to come back.
   pleach::host host{};
 };
-
-namespace detail {
 
 /// Fills the executor with jobs of three kinds in turn, and takes them all back.
 template <class Executor>
@@ -59,9 +58,10 @@ void run_round(Executor& workers, const executor_cases& cases, job_id& next, vio
 
 /// Sends a few rounds of jobs about the baseline, and abandons one round.
 template <executor Executor>
-violations executor_violations(Executor& workers, const executor_cases& cases = {}) {
+detail::violations executor_violations(Executor& workers,
+                                       const detail::executor_cases& cases = {}) {
   if (workers.capacity() == 0) return {"its capacity must be at least 1"};
-  violations found;
+  detail::violations found;
   job_id next = 0;
   for (int round = 0; round < 3 && found.empty(); ++round)
     detail::run_round(workers, cases, next, found);

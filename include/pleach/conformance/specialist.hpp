@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <pleach/conformance/violations.hpp>
+#include <pleach/conformance/detail/violations.hpp>
 #include <pleach/search/campaign.hpp>
 #include <string>
 #include <utility>
@@ -38,9 +38,9 @@ struct parameters_of {
 /// Runs a short campaign on `on`, a target. Each brief also goes to a new specialist from `make()`,
 /// as it would after a resume, and that one must answer as the first does.
 template <class Make, class Target>
-violations specialist_violations(Make make, Target&& on,
-                                 campaign_options options = {.max_trials = 12}) {
-  violations found;
+detail::violations specialist_violations(Make make, Target&& on,
+                                         campaign_options options = {.max_trials = 12}) {
+  detail::violations found;
   specialist live = make();
   const auto watched = [&](const brief& b) -> result<proposals> {
     result<proposals> said = live.propose(b);

@@ -1,7 +1,7 @@
 // What a campaign assumes of a target, and cannot check while it searches.
 #pragma once
 
-#include <pleach/conformance/violations.hpp>
+#include <pleach/conformance/detail/violations.hpp>
 #include <pleach/search/perform.hpp>
 #include <pleach/search/specialist.hpp>
 #include <string>
@@ -54,8 +54,8 @@ struct built_already {
 
 /// Runs each case a few times. No rule depends on how long anything takes.
 template <class Target>
-violations target_violations(Target&& subject, const target_cases& cases) {
-  violations found;
+detail::violations target_violations(Target&& subject, const target_cases& cases) {
+  detail::violations found;
   const auto survey = [](auto& on, const state& s) {
     return perform(on, {.kind = job_kind::survey, .subject = s});
   };

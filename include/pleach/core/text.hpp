@@ -8,6 +8,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// Users' text on one line, with nothing in it that a terminal would obey.
 std::string printable(std::string_view text);
@@ -17,6 +18,8 @@ std::string shortened(std::string_view text, std::size_t limit);
 
 /// Rows of cells in aligned columns, each line set in by two spaces. Cells are made `printable`.
 std::string text_table(std::vector<std::vector<std::string>> rows);
+
+}  // namespace detail
 
 /// "2.31x (2.25x to 2.37x)", or "2.31x" if it has no interval.
 std::string speedup_text(const estimate& e);

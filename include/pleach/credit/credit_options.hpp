@@ -10,18 +10,17 @@
 
 namespace pleach {
 
-/// What a subset is worth if it breaks a constraint, fails to build or run, or fails the gate.
-enum class failed_subset : std::uint8_t {
-  /// Nothing, as one would ship the baseline instead. Changes that need each other then show as a
-  /// pair that helps.
-  no_gain,
-  /// It is left out, and the terms are estimated from the subsets that work.
-  leave_out,
-};
-constexpr auto names_of(failed_subset /*tag*/) { return std::array{"no_gain", "leave_out"}; }
-
 /// How much `measure_credit` may measure.
 struct credit_options {
+  /// What a subset is worth if it breaks a constraint, fails to build or run, or fails the gate.
+  enum class failed_subset : std::uint8_t {
+    /// Nothing, as one would ship the baseline instead. Changes that need each other then show as a
+    /// pair that helps.
+    no_gain,
+    /// It is left out, and the terms are estimated from the subsets that work.
+    leave_out,
+  };
+
   /// Distinct subsets to build and measure. One that covers all 2^n gives exact terms; otherwise it
   /// must be at least 4n + 4, and pair terms need about n^2 + 3n. By default 64, or 6n if more.
   std::optional<std::size_t> budget{};
@@ -40,5 +39,8 @@ struct credit_options {
     return {};
   }
 };
+constexpr auto names_of(credit_options::failed_subset /*tag*/) {
+  return std::array{"no_gain", "leave_out"};
+}
 
 }  // namespace pleach

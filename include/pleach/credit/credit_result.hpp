@@ -9,19 +9,19 @@
 
 namespace pleach {
 
-/// One change of the best state, and whether that state needs it.
-struct kept_change {
-  pleach::action action{};  ///< For a tuner, one parameter.
-  /// The speed-up of the best state over the best state without this change; none if that fails.
-  std::optional<estimate> still_gives{};
-  bool pays =
-      true;  ///< False if the best state is surely as fast, and passes every gate, without it.
-  bool in_smallest = true;
-};
-
 /// What each change of a campaign's best state was worth.
 struct credit {
-  std::vector<kept_change> changes{};
+  /// One change of the best state, and whether that state needs it.
+  struct change {
+    pleach::action action{};  ///< For a tuner, one parameter.
+    /// The speed-up of the best state over the best state without this change; none if that fails.
+    std::optional<estimate> still_gives{};
+    bool pays =
+        true;  ///< False if the best state is surely as fast, and passes every gate, without it.
+    bool in_smallest = true;
+  };
+
+  std::vector<change> changes{};
   /// Player i is `changes[i]`, and a coalition is worth the logarithm of its speed-up over the
   /// baseline. The intervals of each index hold together.
   attribution game{};

@@ -39,13 +39,16 @@ struct policy_names {
 template <class P>
 consteval bool check_policy() {
   static_assert(admits<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, refuse),
-      "a critic policy's refuse must be public: optional<string>(const proposal&, const tree&) const");
+                "a critic policy's refuse must be public: optional<string>(const proposal&, const "
+                "tree&) const");
   static_assert(reviews<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, review),
-      "a critic policy's review must be public: ruling(const trial_evidence&) const");
+                "a critic policy's review must be public: ruling(const trial_evidence&) const");
   static_assert(diagnoses<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, diagnose),
-      "a critic policy's diagnose must be public: optional<explanation>(const failure&, const node&, "
-      "const tree&) const");
-  static_assert(inspects<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, inspect),
+                "a critic policy's diagnose must be public: optional<explanation>(const failure&, "
+                "const node&, "
+                "const tree&) const");
+  static_assert(
+      inspects<P> || !PLEACH_DETAIL_HAS_MEMBER(P, policy_names, inspect),
       "a critic policy's inspect must be public: vector<request>(const situation&) const");
   static_assert(admits<P> || reviews<P> || diagnoses<P> || inspects<P>,
                 "a critic policy needs a member refuse, review, diagnose or inspect");

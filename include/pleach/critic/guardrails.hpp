@@ -21,8 +21,8 @@ struct evidence_guard {
   [[nodiscard]] static ruling review(const trial_evidence& e);
 
   /// The second half of that. Before a candidate `has_run`, only its fingerprint is known.
-  [[nodiscard]] static ruling compare(const conditions& baseline, const conditions& candidate,
-                                      bool has_run);
+  [[nodiscard]] static ruling compare(const detail::conditions& baseline,
+                                      const detail::conditions& candidate, bool has_run);
 };
 
 /// Doubts a gain that the profile does not allow, or that is too large to take on trust. Such a

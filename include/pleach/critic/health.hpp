@@ -48,6 +48,8 @@ struct health {
   [[nodiscard]] std::optional<request> on_stall(const situation& s) const;
 };
 
+namespace detail {
+
 /// What a probe could find out. See `system_probe` for Linux.
 struct machine_readings {
   std::optional<double> free_disk_mb{};
@@ -55,10 +57,12 @@ struct machine_readings {
   std::size_t leftover_processes = 0;
 };
 
+}  // namespace detail
+
 /// Pauses while the machine is short of disk or memory or littered with processes, and stops if
 /// that does not pass. With no probe it does nothing.
 struct machine_watch {
-  std::function<machine_readings()> probe{};
+  std::function<detail::machine_readings()> probe{};
   double min_disk_mb = 64;
   double min_memory_mb = 128;
   std::size_t max_leftovers = 16;

@@ -10,6 +10,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// Signs of life that the tree does not hold.
 struct vitals {
@@ -20,11 +21,13 @@ struct vitals {
   double longest_job_s = 0;
 };
 
+}  // namespace detail
+
 /// What a policy's `inspect` is shown.
 struct situation {
   const pleach::tree& tree;
   const pleach::profile& profile;  ///< Of the current state.
-  pleach::vitals vitals{};
+  pleach::detail::vitals vitals{};
   double silent_s = 0;     ///< Since a job was last handed out or told; 0 if none is out.
   bool arrived = false;    ///< The current state is new and profiled, and nothing is proposed yet.
   bool exhausted = false;  ///< Nothing is left to try at the current state.

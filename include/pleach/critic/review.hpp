@@ -11,6 +11,7 @@
 #include <string>
 
 namespace pleach {
+namespace detail {
 
 /// What must be equal for two figures to be comparable.
 struct conditions {
@@ -21,6 +22,8 @@ struct conditions {
   std::optional<std::string> workload_beside{};
 };
 
+}  // namespace detail
+
 /// All that is known of a trial. It grows: the critic reviews it after every job. For its gain, use
 /// `speedup_of(confirmation, goal)` once `would_keep` is true.
 struct trial_evidence {
@@ -29,8 +32,8 @@ struct trial_evidence {
   const pleach::profile& profile;  ///< Of the current state.
   pleach::goal goal = goal::min;
   bool baseline_checked = false;  ///< The baseline passed a check, so the target has one.
-  conditions baseline{};
-  conditions candidate{};  ///< Before any pairs, only the fingerprint is known.
+  detail::conditions baseline{};
+  detail::conditions candidate{};  ///< Before any pairs, only the fingerprint is known.
   std::optional<gate_report> gate{};
   std::span<const sample_pair> first{};  ///< Its first pairs, or one that stands for single runs.
   std::span<const sample_pair> confirmation{};  ///< The fresh pairs of its test.

@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/core/failure.hpp>
-#include <pleach/critic/dead_ends.hpp>
-#include <pleach/critic/failure_rules.hpp>
+#include <pleach/critic/detail/dead_ends.hpp>
+#include <pleach/critic/detail/failure_rules.hpp>
 #include <pleach/critic/review.hpp>
 #include <string>
 #include <string_view>
@@ -15,8 +15,8 @@ namespace pleach {
 /// Tells a flawed attempt (`invites_retry`) from a dead direction, which gets a constraint, and
 /// from a fault of the machine (`blames_machine`). Put your own rules at the front of `rules`.
 struct root_cause {
-  std::vector<failure_rule> rules = default_failure_rules();
-  pleach::dead_ends dead_ends{};
+  std::vector<detail::failure_rule> rules = detail::default_failure_rules();
+  pleach::detail::dead_ends dead_ends{};
 
   /// Needs no campaign.
   [[nodiscard]] diagnosis classify(const failure& f) const;
@@ -26,7 +26,7 @@ struct root_cause {
 
  private:
   /// Where in the text the rule matches; 0 for a signal or a timeout, which the message describes.
-  static std::optional<std::size_t> match(const failure_rule& rule, const failure& f,
+  static std::optional<std::size_t> match(const detail::failure_rule& rule, const failure& f,
                                           std::string_view lowered);
 
   static std::string_view line_at(std::string_view text, std::size_t at);

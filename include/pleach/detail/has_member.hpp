@@ -9,9 +9,10 @@ struct no_members {};
 
 /// A name that both `T` and `Names` have is ambiguous here, whatever it is in `T`.
 template <class T, class Names>
-struct with_names
-    : std::conditional_t<std::is_class_v<T> && !std::is_final_v<T>, std::remove_cv_t<T>, no_members>,
-      Names {};
+// NOLINTNEXTLINE(misc-multiple-inheritance)
+struct with_names : std::conditional_t<std::is_class_v<T> && !std::is_final_v<T>,
+                                       std::remove_cv_t<T>, no_members>,
+                    Names {};
 
 }  // namespace pleach::detail
 

@@ -12,25 +12,25 @@
 
 namespace pleach {
 
-/// One shape's row of a `dispatch_table`.
-struct dispatch_entry {
-  weighted_shape shape{};
-  std::size_t kernel = 0;  ///< Its place among the table's kernels.
-  std::size_t trials = 0;  ///< The configurations that ran on this shape.
-  /// Over the fallback, from fresh pairs. None if the choice is the fallback.
-  std::optional<estimate> speedup{};
-  std::optional<double> fallback_figure{};
-  std::string note{};  ///< Why it keeps the fallback, if it does.
-  /// What it adds to the score of each of the table's `general` kernels, on a shape like itself.
-  std::vector<double> votes{};
-  bool confirmed = false;  ///< As in a `summary`,
-  std::size_t checks = 0;  ///< and so is this.
-};
-
 /// What `tune_shapes` finds.
 struct dispatch_table {
+  /// One shape's row of a `dispatch_table`.
+  struct entry {
+    weighted_shape shape{};
+    std::size_t kernel = 0;  ///< Its place among the table's kernels.
+    std::size_t trials = 0;  ///< The configurations that ran on this shape.
+    /// Over the fallback, from fresh pairs. None if the choice is the fallback.
+    std::optional<estimate> speedup{};
+    std::optional<double> fallback_figure{};
+    std::string note{};  ///< Why it keeps the fallback, if it does.
+    /// What it adds to the score of each of the table's `general` kernels, on a shape like itself.
+    std::vector<double> votes{};
+    bool confirmed = false;  ///< As in a `summary`,
+    std::size_t checks = 0;  ///< and so is this.
+  };
+
   std::vector<configuration> kernels{};  ///< The first is the fallback.
-  std::vector<dispatch_entry> entries{};
+  std::vector<entry> entries{};
   /// A value of each parameter's widest type, so that an exported type is the same whatever wins.
   configuration prototype{};
   /// The kernels among which `nearest` chooses: each is some shape's choice, every tuned shape

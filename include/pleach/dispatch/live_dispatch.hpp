@@ -18,6 +18,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// How much a `live_dispatch` explores, and how much it holds.
 struct live_options {
@@ -29,6 +30,8 @@ struct live_options {
   bool first_round = true;
   std::size_t max_shapes = 4096;  ///< Further shapes get the first candidate.
 };
+
+}  // namespace detail
 
 /// Picks one of some candidates for each call, and learns from the calls' times which is fastest
 /// on each shape of `Sizes` numbers.
@@ -59,7 +62,7 @@ class live_dispatch {
 
   /// The first of `names` is the fallback. It is trusted, and the others run only where they pass
   /// the gate. Raises if there are no names or no gate, or an option is out of range.
-  live_dispatch(std::vector<std::string> names, gate passes, live_options options = {})
+  live_dispatch(std::vector<std::string> names, gate passes, detail::live_options options = {})
       : names_(std::move(names)), passes_(std::move(passes)), options_(options) {
     constexpr std::size_t most_shapes = 1U << 24U;
     if (names_.empty() || !passes_) detail::raise("a live_dispatch needs candidates and a gate");
@@ -122,7 +125,7 @@ class live_dispatch {
     shape sizes;
     detail::live_race race;
 
-    entry(const shape& s, const std::vector<bool>& admitted, const live_options& options)
+    entry(const shape& s, const std::vector<bool>& admitted, const detail::live_options& options)
         : sizes(s), race(admitted, options.exploration, options.first_round) {}
   };
 
@@ -166,7 +169,7 @@ class live_dispatch {
 
   std::vector<std::string> names_;
   gate passes_;
-  live_options options_;
+  detail::live_options options_;
   std::vector<std::atomic<entry*>> slots_;  ///< Never more than half are taken.
   std::atomic<bool> full_{false};
   mutable std::mutex adding_;

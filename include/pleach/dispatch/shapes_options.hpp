@@ -50,14 +50,14 @@ struct shapes_options {
   /// A rough model of a run's time, in any unit. The search learns how far to trust it.
   std::function<double(const configuration& sizes, const configuration& settings)> prior{};
 
-  measurement_options measurement{.final_pairs = 6};  ///< For each shape.
+  detail::measurement_options measurement{.final_pairs = 6};  ///< For each shape.
   /// A larger measured gain counts only if the wall clock sees a gain too.
   double max_speedup = plausibility_guard{}.max_speedup;
   pleach::host host{};
   std::function<void(const std::string&)> say{};  ///< Gets each line of progress.
   /// Expressions that say whether a shape may have a configuration, such as "n % tile == 0".
   std::vector<std::string> constraints{};
-  std::vector<metric_limit> limits{};  ///< As for a campaign, on each shape.
+  std::vector<detail::metric_limit> limits{};  ///< As for a campaign, on each shape.
   std::size_t max_attempts = campaign_options{}.max_attempts;
   std::shared_ptr<detail::run_store> journal{};  ///< `keep_journal` sets it.
 };

@@ -8,8 +8,8 @@
 #include <map>
 #include <mutex>
 #include <optional>
-#include <pleach/exec/detail/machine_turns.hpp>
-#include <pleach/search/detail/bench/baseline_probe.hpp>
+#include <pleach/exec/processes/machine_turns.hpp>
+#include <pleach/search/bench/baseline_probe.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/perform.hpp>
 #include <thread>

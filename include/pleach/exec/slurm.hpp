@@ -15,6 +15,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// How jobs are submitted to a cluster.
 struct slurm_options {
@@ -29,6 +30,8 @@ struct slurm_options {
   pleach::host host{};
 };
 
+}  // namespace detail
+
 /// A job has one node to itself, so both sides of every pair share that node and nothing else
 /// disturbs them. A job that is lost or pre-empted is a fault of the machine. A node on which
 /// the baseline fails too is excluded, and the job is done again on another.
@@ -38,7 +41,7 @@ struct slurm_options {
 class slurm {
  public:
   /// All nodes must see `folder` at the same path. Only one process may use it at a time.
-  static result<slurm> open(const std::filesystem::path& folder, slurm_options options);
+  static result<slurm> open(const std::filesystem::path& folder, detail::slurm_options options);
 
   [[nodiscard]] std::size_t capacity() const noexcept { return options_.jobs; }
 
@@ -62,7 +65,7 @@ class slurm {
     std::map<std::string, std::string> unfit{};  ///< The nodes that it has been moved from.
   };
 
-  slurm(std::filesystem::path folder, slurm_options options);
+  slurm(std::filesystem::path folder, detail::slurm_options options);
 
   [[nodiscard]] std::filesystem::path file(const std::string& name, const char* ending) const;
 
@@ -83,7 +86,7 @@ class slurm {
   void tidy();
 
   std::filesystem::path folder_;
-  slurm_options options_;
+  detail::slurm_options options_;
   detail::slurm_queue queue_;
   std::string prefix_;
   std::vector<ticket> out_;

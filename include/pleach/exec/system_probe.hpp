@@ -29,13 +29,13 @@ class system_probe {
   system_probe(std::filesystem::path folder, std::string owner)
       : folder_(std::move(folder)), owner_(std::move(owner)) {}
 
-  machine_readings operator()();
+  detail::machine_readings operator()();
 
  private:
   std::filesystem::path folder_;
   std::string owner_;
   std::optional<double> read_at_;
-  machine_readings last_;
+  detail::machine_readings last_;
 };
 
 }  // namespace pleach

@@ -4,7 +4,7 @@
 #include <concepts>
 #include <map>
 #include <optional>
-#include <pleach/gate/agreement.hpp>
+#include <pleach/gate/detail/agreement.hpp>
 #include <string>
 
 namespace pleach {
@@ -13,7 +13,7 @@ namespace pleach {
 struct gate_report {
   bool pass = false;
   std::string reason{};  ///< Why it failed.
-  std::optional<pleach::agreement> agreement{};
+  std::optional<pleach::detail::agreement> agreement{};
   /// What a gate of your own measured, as the evidence of a `gated_stage`. A journal omits them.
   std::map<std::string, double> figures{};
   /// For a gate with one allowance: the part of it that is used, from 0 for the baseline to 1 at

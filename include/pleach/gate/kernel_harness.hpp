@@ -12,12 +12,15 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// The gate's answer to one run of a kernel, and that run's time.
 struct kernel_run {
   gate_report report{};
   double seconds = 0;  ///< Of the kernel alone. It means nothing unless the report passes.
 };
+
+}  // namespace detail
 
 /// Runs a kernel so that it cannot pass, or look fast, without doing the work.
 ///
@@ -33,7 +36,7 @@ class kernel_harness {
   using function = std::function<void(std::span<const T> input, std::span<T> output)>;
 
   Gate gate{};
-  clock_function now = steady_seconds;
+  detail::clock_function now = detail::steady_seconds;
   /// By default, standard normal values.
   std::function<void(std::span<T>, random_source&)> fill = [](std::span<T> input,
                                                               random_source& random) {
@@ -45,7 +48,7 @@ class kernel_harness {
 
   /// `kernel(input, output)` takes two spans of `T`. Pass the seed that `measure` was given.
   template <class Kernel>
-  kernel_run run(Kernel&& kernel, std::uint64_t seed) {
+  detail::kernel_run run(Kernel&& kernel, std::uint64_t seed) {
     if (!reference_) return {.report = {.reason = "there is no reference"}};
     random_source random(seed);
     fill(input_, random);

@@ -23,6 +23,8 @@ constexpr const char* name(precision p) noexcept {
   return "bf16";
 }
 
+namespace detail {
+
 /// One of the floating-point types.
 constexpr std::optional<precision> precision_named(std::string_view text) noexcept {
   for (const precision p : {precision::fp64, precision::fp32, precision::fp16, precision::bf16}) {
@@ -30,8 +32,6 @@ constexpr std::optional<precision> precision_named(std::string_view text) noexce
   }
   return std::nullopt;
 }
-
-namespace detail {
 
 /// Every library has short types of its own, so those are told apart by what they can hold.
 template <class T>

@@ -16,8 +16,6 @@ namespace detail {
 
 struct moments;
 
-}  // namespace detail
-
 /// A token that a language model might say next, with the logarithm of its probability.
 struct token_choice {
   std::string token{};  ///< Its text, or its id as text.
@@ -30,8 +28,10 @@ struct token_step {
   std::vector<token_choice> top{};  ///< The likeliest few, the chosen one among them.
 };
 
+}  // namespace detail
+
 /// A language model's output, step by step.
-using token_trace = std::vector<token_step>;
+using token_trace = std::vector<detail::token_step>;
 
 /// Compares two greedy continuations of one prompt.
 ///
@@ -49,15 +49,16 @@ struct token_gate {
                                        const token_trace& reference) const;
 
  private:
-  static std::optional<double> logprob(const token_step& step, const std::string& token);
+  static std::optional<double> logprob(const detail::token_step& step, const std::string& token);
 
-  std::optional<std::string> mismatch(const token_step& actual, const token_step& reference,
+  std::optional<std::string> mismatch(const detail::token_step& actual,
+                                      const detail::token_step& reference,
                                       detail::moments& errors) const;
 };
 
 /// The greedy step of one row of logits, with tokens named by their ids.
 template <class Logits>
-token_step greedy_step(const Logits& logits, std::size_t top = 5) {
+detail::token_step greedy_step(const Logits& logits, std::size_t top = 5) {
   const auto* x = std::data(logits);
   const auto n = static_cast<std::size_t>(std::size(logits));
   const auto finite = [](auto v) { return detail::is_finite(static_cast<double>(v)); };
@@ -71,7 +72,7 @@ token_step greedy_step(const Logits& logits, std::size_t top = 5) {
   const auto below_top = [&](std::size_t i) { return static_cast<double>(x[i] - x[order[0]]); };
   double sum = 0;
   for (std::size_t i = 0; i < n; ++i) sum += std::exp(below_top(i));
-  token_step step{.token = std::to_string(order[0])};
+  detail::token_step step{.token = std::to_string(order[0])};
   for (auto at = order.begin(); at != end; ++at)
     step.top.push_back({std::to_string(*at), below_top(*at) - std::log(sum)});
   return step;

@@ -14,7 +14,7 @@
 #include <pleach/agent/feedback.hpp>
 #include <pleach/hip/detail/compiler_libraries.hpp>
 #include <pleach/hip/resources.hpp>
-#include <pleach/memory/detail/durable.hpp>
+#include <pleach/memory/storage/durable.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -35,17 +35,17 @@ class compiler {
                        libraries.empty() ? "hiprtc" : libraries[0].filename().string());
   }
 
-  compiled_kernel operator()(const kernel_source& source) const {
+  detail::compiled_kernel operator()(const kernel_source& source) const {
     static const std::string identity = version() + detail::compiler_identity();
     const std::string key = pleach::detail::hex_text(
         pleach::detail::hash_text(architecture_ + identity, source.hash()));
     const std::scoped_lock lock(shared_->mutex);
     const auto [at, added] = shared_->known.try_emplace(key);
-    compiled_kernel& made = at->second;
+    detail::compiled_kernel& made = at->second;
     if (!added) return made;
     const auto stored =
         cache_.empty() ? error{} : pleach::detail::read_bytes(cache_ / (key + ".co"), 256);
-    made = stored ? compiled_kernel{.code = *stored} : compile(source);
+    made = stored ? detail::compiled_kernel{.code = *stored} : compile(source);
     made.resources = detail::resources_in(made.code, source.name);
     if (std::error_code ignored; !stored && !made.failure && !cache_.empty()) {
       std::filesystem::create_directories(cache_, ignored);
@@ -61,7 +61,7 @@ class compiler {
             .report = [self = *this, file = std::move(path),
                        kernel = std::move(name)](const source_files& files) -> result<std::string> {
               if (!files.contains(file)) return error{"the program has no file " + file};
-              const compiled_kernel made =
+              const detail::compiled_kernel made =
                   self({.name = kernel, .text = files.at(file), .headers = files});
               return made.resources ? made.resources->text() : "The compiler gave no remarks.";
             }};
@@ -70,7 +70,7 @@ class compiler {
  private:
   struct shared {
     std::mutex mutex;
-    std::map<std::string, compiled_kernel> known;
+    std::map<std::string, detail::compiled_kernel> known;
   };
 
   /// hiprtc has these already, and some versions fail on reading them again, or do not find them.
@@ -81,7 +81,7 @@ class compiler {
     return text;
   }
 
-  [[nodiscard]] compiled_kernel compile(const kernel_source& source) const {
+  [[nodiscard]] detail::compiled_kernel compile(const kernel_source& source) const {
     static const std::vector<std::string> known = detail::known_architectures();
     const std::string plain = architecture_.substr(0, architecture_.find(':'));
     if (!known.empty() && std::count(known.begin(), known.end(), plain) == 0) {
@@ -114,7 +114,7 @@ class compiler {
       std::string bytes(size_of(program, &size) == HIPRTC_SUCCESS ? size : 0, '\0');
       return !bytes.empty() && get(program, bytes.data()) == HIPRTC_SUCCESS ? bytes : "";
     };
-    compiled_kernel made{
+    detail::compiled_kernel made{
         .code = status == HIPRTC_SUCCESS ? fetch(::hiprtcGetCodeSize, ::hiprtcGetCode) : ""};
     if (made.code.empty())
       made.failure = failure{.message = std::string("build: ") + ::hiprtcGetErrorString(status),

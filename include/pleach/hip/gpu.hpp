@@ -31,8 +31,6 @@ inline constexpr unsigned timing_event_flags = hipEventDisableSystemFence;
 inline constexpr unsigned timing_event_flags = hipEventDefault;
 #endif
 
-}  // namespace detail
-
 /// How a `gpu` launches and times kernels.
 struct gpu_options {
   hipStream_t stream = nullptr;  ///< The caller's. All copies and launches go through it.
@@ -44,12 +42,14 @@ struct gpu_options {
   std::filesystem::path cache{};
 };
 
+}  // namespace detail
+
 /// A fault such as a bad address poisons the whole process's context. Where candidates may have
 /// one, run them through a `worker`.
 class gpu {
  public:
   /// With no device, the error says so.
-  static result<gpu> open(gpu_options options = {}) {
+  static result<gpu> open(detail::gpu_options options = {}) {
     int count = 0, current = 0;
     hipDeviceProp_t properties{};
     hipError_t status = ::hipGetDeviceCount(&count);
@@ -65,12 +65,12 @@ class gpu {
   [[nodiscard]] std::string architecture() const { return target_.substr(0, target_.find(':')); }
 
   std::optional<failure> prepare(const kernel_source& source, const geometry& g) const {
-    const compiled_kernel made = compile_(source);
+    const detail::compiled_kernel made = compile_(source);
     return made.resources ? options_.limits.check(*made.resources, g) : made.failure;
   }
 
-  launch_result run(const kernel_source& source, const geometry& g,
-                    std::vector<argument>& arguments) {
+  detail::launch_result run(const kernel_source& source, const geometry& g,
+                            std::vector<argument>& arguments) {
     if (auto refused = prepare(source, g)) return {.failure = std::move(refused)};
     hipFunction_t function = nullptr;
     return timed(arguments, [&](std::span<void* const> addresses) {
@@ -95,7 +95,8 @@ class gpu {
     });
   }
 
-  launch_result run(const device_callable& call, std::vector<argument>& arguments) const {
+  detail::launch_result run(const detail::device_callable& call,
+                            std::vector<argument>& arguments) const {
     return timed(arguments,
                  [&](std::span<void* const> addresses) { call(addresses, options_.stream); });
   }
@@ -104,7 +105,7 @@ class gpu {
   static constexpr std::size_t margin =
       4096;  ///< On both sides of a buffer. It must come back as it was.
 
-  gpu(std::string target, gpu_options options)
+  gpu(std::string target, detail::gpu_options options)
       : target_(std::move(target)),
         options_(std::move(options)),
         compile_(target_, options_.cache) {}
@@ -144,7 +145,7 @@ class gpu {
   }
 
   template <class Launch>
-  launch_result timed(std::vector<argument>& arguments, Launch launch) const try {
+  detail::launch_result timed(std::vector<argument>& arguments, Launch launch) const try {
     hipStream_t stream = options_.stream;
     const std::string fence(margin, '\xff');
     std::vector<std::shared_ptr<void>> buffers;
@@ -205,7 +206,7 @@ class gpu {
   }
 
   std::string target_;
-  gpu_options options_;
+  detail::gpu_options options_;
   compiler compile_;
   std::map<std::uint64_t,
            std::pair<std::string, std::shared_ptr<std::remove_pointer_t<hipModule_t>>>>

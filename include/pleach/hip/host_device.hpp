@@ -7,7 +7,7 @@
 #include <map>
 #include <optional>
 #include <pleach/agent/source_tree.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
 #include <pleach/exec/process.hpp>
 #include <pleach/hip/resources.hpp>
 #include <string>
@@ -15,6 +15,7 @@
 #include <vector>
 
 namespace pleach::hip {
+namespace detail {
 
 /// Which GPU a `host_device` stands in for, and how it builds kernels.
 struct host_device_options {
@@ -28,18 +29,20 @@ struct host_device_options {
   double timeout_s = 120;
 };
 
+}  // namespace detail
+
 /// Its times are modelled, for a GPU of 104 compute units at 1.7 GHz and 1.6 TB/s with no caches,
 /// and are not calibrated. Arithmetic is counted only in calls such as `fmaf` and `expf`.
 class host_device {
  public:
-  static result<host_device> open(host_device_options options = {});
+  static result<host_device> open(detail::host_device_options options = {});
 
   [[nodiscard]] std::string architecture() const { return options_.architecture; }
 
   std::optional<failure> prepare(const kernel_source& source, const geometry& g);
 
-  launch_result run(const kernel_source& source, const geometry& g,
-                    std::vector<argument>& arguments);
+  detail::launch_result run(const kernel_source& source, const geometry& g,
+                            std::vector<argument>& arguments);
 
  private:
   struct program {
@@ -52,7 +55,7 @@ class host_device {
     double lines, accesses, lds_bytes, operations, barriers;
   };
 
-  host_device(host_device_options options, pleach::detail::scratch_folder folder)
+  host_device(detail::host_device_options options, pleach::detail::scratch_folder folder)
       : options_(std::move(options)), folder_(std::move(folder)) {}
 
   /// A unit is bound by the throughput of the blocks that it holds, or by one block's latency.
@@ -65,7 +68,7 @@ class host_device {
   [[nodiscard]] std::optional<failure> build(const kernel_source& source,
                                              std::size_t wave_size) const;
 
-  host_device_options options_;
+  detail::host_device_options options_;
   pleach::detail::scratch_folder folder_;
   std::map<std::uint64_t, program> programs_;
   std::map<std::uint64_t, std::string> answers_;

@@ -30,7 +30,7 @@ struct kernel_spec {
   std::vector<weighted_shape> shapes{1};
   numerical_gate gate = numerical_gate::fp32();
   /// To be beaten, in place of the space's first configuration. Only a `gpu` can run it.
-  std::function<device_callable(const configuration& sizes)> baseline{};
+  std::function<detail::device_callable(const configuration& sizes)> baseline{};
 };
 
 /// Its figure is the weighted sum of the shapes' times, in microseconds. Every run has fresh inputs
@@ -109,7 +109,7 @@ class kernel_target {
 
   struct outcome {
     std::vector<argument> given;
-    launch_result launched{};
+    detail::launch_result launched{};
     std::vector<float> written{};
   };
 
@@ -152,7 +152,7 @@ class kernel_target {
     std::vector<argument> after = o.given;
     if (!calls_baseline(s)) {
       o.launched = device_->run(source_of(s), geometry_of(s, shape), after);
-    } else if constexpr (requires { device_->run(device_callable{}, after); }) {
+    } else if constexpr (requires { device_->run(detail::device_callable{}, after); }) {
       o.launched = device_->run(spec_.baseline(shape.sizes), after);
     }
     for (std::size_t i = 0; i < after.size() && !o.launched.failure; ++i) {

@@ -47,11 +47,11 @@ struct geometry {
   }
 };
 
-/// The type of a buffer's numbers on the device.
-enum class element : std::uint8_t { f32, f16, bf16, i32 };
-
 /// A scalar, or a buffer as the kernel's own bytes.
 struct argument {
+  /// The type of a buffer's numbers on the device.
+  enum class element : std::uint8_t { f32, f16, bf16, i32 };
+
   enum class use : std::uint8_t { scalar, input, output, in_out };
 
   use role = use::scalar;
@@ -81,6 +81,8 @@ struct argument {
   [[nodiscard]] std::vector<float> values() const;
 };
 
+namespace detail {
+
 /// The time of one launch, or why it failed.
 struct launch_result {
   std::optional<pleach::failure> failure{};
@@ -92,6 +94,8 @@ struct launch_result {
 /// scalar on the host, and the stream to use.
 using device_callable = std::function<void(std::span<void* const> arguments, void* stream)>;
 
+}  // namespace detail
+
 /// `prepare` compiles, and refuses what could not be launched. `run` leaves in every buffer what
 /// the device has there afterwards.
 template <class D>
@@ -99,7 +103,7 @@ concept device = requires(D& d, const kernel_source& source, const geometry& g,
                           std::vector<argument>& arguments) {
   { d.architecture() } -> std::convertible_to<std::string>;
   { d.prepare(source, g) } -> std::same_as<std::optional<failure>>;
-  { d.run(source, g, arguments) } -> std::same_as<launch_result>;
+  { d.run(source, g, arguments) } -> std::same_as<detail::launch_result>;
 };
 
 }  // namespace pleach::hip

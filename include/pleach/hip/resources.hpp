@@ -5,7 +5,7 @@
 #include <functional>
 #include <optional>
 #include <pleach/hip/launch.hpp>
-#include <pleach/io/npy.hpp>
+#include <pleach/io/arrays/npy.hpp>
 #include <string>
 #include <string_view>
 
@@ -36,6 +36,8 @@ struct resource_limits {
   [[nodiscard]] std::optional<failure> check(const resources& compiled, const geometry& g) const;
 };
 
+namespace detail {
+
 /// A code object, or why there is none.
 struct compiled_kernel {
   std::optional<pleach::failure> failure{};
@@ -45,8 +47,6 @@ struct compiled_kernel {
 
 /// Anything that compiles a kernel, such as a `compiler`.
 using compile_function = std::function<compiled_kernel(const kernel_source&)>;
-
-namespace detail {
 
 /// The bytes of LDS that one block may have.
 std::size_t lds_limit(std::string_view architecture);

@@ -7,6 +7,7 @@
 #include <vector>
 
 namespace pleach::hip {
+namespace detail {
 
 /// One kernel's best settings for each architecture and shape.
 struct tuned_kernel {
@@ -21,9 +22,12 @@ struct tuned_kernel {
   std::vector<winner> winners{};
 };
 
+}  // namespace detail
+
 /// For each kernel, a struct `k_NAME_settings` and a `constexpr` function `k_NAME(architecture,
 /// sizes...)`, in the namespace `tuned`. It gives the fallback for anything that was not tuned.
-std::string tuned_header(const std::vector<tuned_kernel>& kernels, std::string_view provenance);
+std::string tuned_header(const std::vector<detail::tuned_kernel>& kernels,
+                         std::string_view provenance);
 
 }  // namespace pleach::hip
 

@@ -12,12 +12,13 @@
 
 namespace pleach::detail {
 
-hip::launch_result launch_in_worker(const std::vector<std::string>& command, double timeout_s,
-                                    const hip::kernel_source& source, const hip::geometry& g,
-                                    std::vector<hip::argument>& arguments);
+hip::detail::launch_result launch_in_worker(const std::vector<std::string>& command,
+                                            double timeout_s, const hip::kernel_source& source,
+                                            const hip::geometry& g,
+                                            std::vector<hip::argument>& arguments);
 
-using launcher = std::function<hip::launch_result(const hip::kernel_source&, const hip::geometry&,
-                                                  std::vector<hip::argument>&)>;
+using launcher = std::function<hip::detail::launch_result(
+    const hip::kernel_source&, const hip::geometry&, std::vector<hip::argument>&)>;
 
 result<> serve_launch_file(const std::filesystem::path& path, const launcher& launch);
 
@@ -38,8 +39,8 @@ struct worker {
     return local.prepare(source, g);
   }
 
-  launch_result run(const kernel_source& source, const geometry& g,
-                    std::vector<argument>& arguments) const {
+  detail::launch_result run(const kernel_source& source, const geometry& g,
+                            std::vector<argument>& arguments) const {
     return pleach::detail::launch_in_worker(command, timeout_s, source, g, arguments);
   }
 };

@@ -10,6 +10,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// Which parts of a benchmark's output make a `sample`.
 struct sample_fields {
@@ -23,10 +24,14 @@ struct sample_fields {
   std::string parts{};  ///< An object of names and times, for `sample::parts`.
 };
 
+}  // namespace detail
+
 /// Reads the JSON of Google Benchmark (with times in nanoseconds), llama-bench, or the serving
 /// benchmarks of vLLM and SGLang; or else the last JSON object. A result that
 /// tells of a failure, such as a lost request, is an error.
-result<sample> read_sample(std::string_view text, const sample_fields& wanted);
+result<sample> read_sample(std::string_view text, const detail::sample_fields& wanted);
+
+namespace detail {
 
 /// One field of every row of a benchmark's result.
 struct listed_figures {
@@ -44,6 +49,7 @@ struct listed_figures {
 /// format that it knows; if there is none, the result's `field` and `rows` are empty.
 result<listed_figures> list_figures(std::istream& in, const std::optional<std::string>& field = {});
 
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

@@ -12,10 +12,13 @@ namespace pleach {
 /// compressed, see `read_file` in gzip.hpp.
 result<recorded_space> read_recorded_space(std::istream& in);
 
+namespace detail {
+
 /// The same for a table with further `columns` that are no parameters, such as GFLOP/s.
 result<recorded_space> read_recorded_space_without(std::istream& in,
                                                    const std::vector<std::string>& columns);
 
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

@@ -14,6 +14,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// The raw outcome of a comparison.
 struct paired_samples {
@@ -26,8 +27,6 @@ struct paired_samples {
   std::size_t failed_reference_runs = 0;
   std::size_t settle = 0;  ///< As in the plan, at the end.
 };
-
-namespace detail {
 
 inline sample as_sample(sample s) { return s; }
 
@@ -58,9 +57,10 @@ paired_samples compare_runs(const any_run& reference, const any_run& candidate,
 /// If a side is slower after a switch than after itself, the pairs are taken again with `settle`.
 template <std::invocable<std::uint64_t> Reference, std::invocable<std::uint64_t> Candidate,
           stopping_rule Rule = sequential_rule>
-paired_samples compare(Reference&& reference, Candidate&& candidate,
-                       const comparison_plan& plan = {}, std::uint64_t seed = 0,
-                       const Rule& rule = {}, const clock_function& now = steady_seconds) {
+detail::paired_samples compare(Reference&& reference, Candidate&& candidate,
+                               const comparison_plan& plan = {}, std::uint64_t seed = 0,
+                               const Rule& rule = {},
+                               const detail::clock_function& now = detail::steady_seconds) {
   return detail::compare_runs(
       [&](std::uint64_t inputs) { return detail::as_sample(reference(inputs)); },
       [&](std::uint64_t inputs) { return detail::as_sample(candidate(inputs)); }, plan, seed,

@@ -27,7 +27,7 @@ struct comparison_plan {
   bool fixed = false;
   /// How many failed runs are passed over, each with its pair, before one fails the comparison.
   std::size_t retries = 0;
-  machine_noise noise{};
+  detail::machine_noise noise{};
   /// A gain of g is erased if one run in 4 / g takes five times as long. So a small gain is called
   /// better only after about 1 / g pairs, but no more than this many are asked for.
   std::size_t tail_pairs = 0;

@@ -10,6 +10,8 @@ namespace pleach {
 /// By name, such as "p99_latency_ms".
 using metrics = std::map<std::string, double>;
 
+namespace detail {
+
 /// A state counts only if this metric is reported and lies within the bounds, which are positive.
 struct metric_limit {
   std::string name{};
@@ -17,4 +19,5 @@ struct metric_limit {
   std::optional<double> min{};
 };
 
+}  // namespace detail
 }  // namespace pleach

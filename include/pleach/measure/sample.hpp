@@ -32,6 +32,8 @@ struct sample {
   pleach::metrics parts{};
 };
 
+namespace detail {
+
 /// A sample that stands alone. It teaches the search where to look, and proves nothing.
 struct single_run {
   double figure = 0;
@@ -41,6 +43,8 @@ struct single_run {
   pleach::metrics parts{};  ///< See `sample`.
 };
 
+}  // namespace detail
+
 /// Two samples taken back to back.
 struct sample_pair {
   double reference = 0;
@@ -49,6 +53,8 @@ struct sample_pair {
   double candidate_wall_s = 0;
   bool candidate_first = false;
 };
+
+namespace detail {
 
 /// What earlier runs have shown of the machine. Deviations and delays are logarithms of figures.
 struct machine_noise {
@@ -63,4 +69,5 @@ struct machine_noise {
   }
 };
 
+}  // namespace detail
 }  // namespace pleach

@@ -9,6 +9,7 @@
 #include <string_view>
 
 namespace pleach {
+namespace detail {
 
 /// How carefully a `journal` writes.
 struct journal_options {
@@ -16,6 +17,8 @@ struct journal_options {
   /// of the process, but not the loss of power.
   bool sync = true;
 };
+
+}  // namespace detail
 
 /// A campaign's events and each run as it ends, as JSON Lines, from which it resumes. The format is
 /// in docs/formats.md.
@@ -35,7 +38,7 @@ class journal {
   /// was cut short is dropped; any other damage is an error, and the file is left as it is.
   template <class Campaign>
   static result<journal> open(const std::filesystem::path& path, Campaign& search,
-                              journal_options options = {}) {
+                              detail::journal_options options = {}) {
     auto opened = open_file(path, [&](const event& e) { return search.replay(e); }, options);
     if (!opened) return opened.error().at(path.string());
     search.record_to(opened->sink(), opened->runs());
@@ -66,9 +69,9 @@ class journal {
   struct shared;
 
   static result<journal> open_file(const std::filesystem::path& path, const reader& visit,
-                                   journal_options options);
+                                   detail::journal_options options);
 
-  [[nodiscard]] event_sink sink() const;
+  [[nodiscard]] detail::event_sink sink() const;
 
   std::shared_ptr<shared> shared_;
 };

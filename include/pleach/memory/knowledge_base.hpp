@@ -31,7 +31,7 @@ class knowledge_base {
                     const std::vector<std::string>& lessons = {}) const;
 
   /// Writes the file `name`.json.
-  result<> store(const std::string& name, const knowledge_entry& entry) const;
+  result<> store(const std::string& name, const detail::knowledge_entry& entry) const;
 
  private:
   std::filesystem::path folder_;

@@ -7,6 +7,7 @@
 #include <string>
 
 namespace pleach {
+namespace detail {
 
 /// What else `compare_versions` does.
 struct versions_options {
@@ -17,11 +18,13 @@ struct versions_options {
   std::filesystem::path dir{};
 };
 
+}  // namespace detail
+
 /// `base` and `candidate` are each a folder, or a git revision of the spec's sources. `candidate`
 /// may also be a patch on `base`. None of them is changed. It is an error if the base fails.
 result<change_verdict> compare_versions(spec source, const std::string& base,
-                                   const std::string& candidate,
-                                   const versions_options& options = {});
+                                        const std::string& candidate,
+                                        const detail::versions_options& options = {});
 
 }  // namespace pleach
 

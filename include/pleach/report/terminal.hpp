@@ -23,10 +23,10 @@ std::string tree_text(const tree& t, std::size_t max_lost = 3);
 /// A campaign's result in a few lines.
 std::string summary_text(const summary& s);
 
+namespace detail {
+
 /// The trade-off between speed and the limited metrics; empty if there is none to show.
 std::string front_text(const tree& t, std::span<const metric_limit> limits);
-
-namespace detail {
 
 /// The lines of `progress`, with what it remembers of those before.
 class progress_text {

@@ -6,7 +6,7 @@
 #include <pleach/critic/default_critic.hpp>
 #include <pleach/detail/boxed.hpp>
 #include <pleach/score.hpp>
-#include <pleach/search/detail/bench/terms.hpp>
+#include <pleach/search/bench/terms.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/search/executor.hpp>
 #include <pleach/search/options.hpp>
@@ -57,7 +57,7 @@ class campaign_base {
   }
 
   /// The same, so that the hooks can be written in the call: `run({.measure = ..., .check = ...})`.
-  result<pleach::summary> run(const target_hooks& target) { return run<const target_hooks&>(target); }
+  result<pleach::summary> run(const target_hooks& target);
 
   /// Searches to the end, with as many jobs out as `workers` can take.
   template <executor Executor>
@@ -76,7 +76,7 @@ class campaign_base {
   result<> replay(const event& stored);
 
   /// From now on, each event goes to `sink` before it takes effect.
-  void record_to(event_sink sink, std::shared_ptr<detail::run_store> runs = {});
+  void record_to(detail::event_sink sink, std::shared_ptr<detail::run_store> runs = {});
 
   /// Calls `observer(body, tree)` after each new event whose body it accepts, such as
   /// `events::told`.
@@ -98,7 +98,7 @@ class campaign_base {
   void add(specialist member);
 
   [[nodiscard]] const pleach::tree& tree() const noexcept;
-  [[nodiscard]] const pleach::experience& experience() const noexcept;
+  [[nodiscard]] const pleach::detail::experience& experience() const noexcept;
   [[nodiscard]] const team& specialists() const noexcept;
   [[nodiscard]] const campaign_options& options() const noexcept;
   /// What has been found so far.
@@ -122,7 +122,8 @@ class campaign_base {
   result<pleach::summary> run_here(const detail::any_target& target);
   result<pleach::summary> run_on(const detail::any_executor& workers);
   void add_observer(std::function<void(const event&, const pleach::tree&)> observer);
-  result<pleach::summary> with_hooks(result<pleach::summary> found, std::vector<std::string> of_target) const;
+  result<pleach::summary> with_hooks(result<pleach::summary> found,
+                                     std::vector<std::string> of_target) const;
 
   std::vector<std::string> policy_hooks_;
   detail::boxed<detail::engine> engine_;
@@ -155,7 +156,8 @@ class campaign : public campaign_base {
   static std::shared_ptr<const detail::any_policies> named_policies(const policies& given) {
     const auto with_rule = [&](auto rule) {
       return detail::erase_policies(critic{detail::named_policy{given}, given.critic},
-                                    given.heuristic, std::move(rule), given.traversal, given.priors);
+                                    given.heuristic, std::move(rule), given.traversal,
+                                    given.priors);
     };
     return given.stopping_rule ? with_rule(given.stopping_rule) : with_rule(Rule{});
   }

@@ -34,6 +34,8 @@ constexpr auto names_of(outcome /*tag*/) {
                     "reverted", "crashed",  "condemned", "abandoned"};
 }
 
+namespace detail {
+
 /// What the campaign concluded from a job's result.
 struct decision {
   pleach::outcome outcome = outcome::noted;
@@ -86,6 +88,8 @@ struct outlook {
   std::size_t left_trials = 0;
 };
 
+}  // namespace detail
+
 namespace events {
 
 /// The first event, with all that must stay the same across resumes.
@@ -93,7 +97,7 @@ struct started {
   std::uint64_t seed = 0;
   pleach::goal goal = goal::min;
   std::vector<action> baseline{};
-  std::vector<prior> priors{};
+  std::vector<detail::prior> priors{};
   std::string metric = "figure";
 };
 
@@ -101,8 +105,8 @@ struct started {
 struct proposed {
   std::size_t specialist = 0;
   std::vector<proposal> accepted{};
-  std::vector<refusal> refused{};    ///< Each action is listed once per state.
-  std::vector<std::string> memos{};  ///< See `brief`.
+  std::vector<detail::refusal> refused{};  ///< Each action is listed once per state.
+  std::vector<std::string> memos{};        ///< See `brief`.
 };
 
 /// The best open proposal became a trial; or, with `again`, an earlier trial gets another job.
@@ -111,9 +115,9 @@ struct chosen {
   pleach::action action{};
   score_terms terms{};  ///< As the heuristic saw them.
   double score = 0;
-  std::optional<rerun> again{};
-  std::optional<joint_terms> joint{};
-  pleach::outlook outlook{};
+  std::optional<detail::rerun> again{};
+  std::optional<detail::joint_terms> joint{};
+  pleach::detail::outlook outlook{};
 };
 
 /// A job's result came in.
@@ -122,7 +126,7 @@ struct told {
   job_kind kind = job_kind::survey;
   node_id node = 0;
   job_result result{};
-  pleach::decision decision{};
+  pleach::detail::decision decision{};
 };
 
 /// The branch was spent, and the search went back to an ancestor for these proposals.
@@ -134,7 +138,7 @@ struct returned {
 /// The campaign followed a request of the critic's.
 struct requested {
   pleach::request request{};
-  request_cost cost{};
+  detail::request_cost cost{};
 };
 
 /// The search ended.
@@ -157,8 +161,11 @@ struct event {
       body{};
 };
 
+namespace detail {
+
 /// Stores an event before it takes effect. If it fails, the call that made the event changes
 /// nothing and returns the error.
 using event_sink = std::function<result<>(const event&)>;
 
+}  // namespace detail
 }  // namespace pleach

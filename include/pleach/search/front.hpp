@@ -7,6 +7,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// One state of the `pareto_front`.
 struct front_point {
@@ -16,9 +17,12 @@ struct front_point {
   bool within_limits = true;
 };
 
+}  // namespace detail
+
 /// The measured states that no other beats both in speed and in every limited metric, fastest
 /// first. States beyond a limit are included: they show what relaxing it would buy.
-std::vector<front_point> pareto_front(const tree& t, std::span<const metric_limit> limits);
+std::vector<detail::front_point> pareto_front(const tree& t,
+                                              std::span<const detail::metric_limit> limits);
 
 }  // namespace pleach
 

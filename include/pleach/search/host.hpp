@@ -14,7 +14,7 @@ void sleep_for(double seconds);
 
 /// All that the core takes from the program around it.
 struct host {
-  clock_function now = steady_seconds;
+  detail::clock_function now = detail::steady_seconds;
   std::function<void(double)> sleep = detail::sleep_for;
   /// Set the flag, from any thread or a signal handler, to stop before the next sample.
   const std::atomic<bool>* cancel = nullptr;

@@ -16,7 +16,6 @@
 #include <vector>
 
 namespace pleach {
-
 namespace detail {
 class run_store;
 }  // namespace detail
@@ -37,6 +36,8 @@ enum class job_kind : std::uint8_t {
 constexpr auto names_of(job_kind /*tag*/) {
   return std::array{"survey", "profile", "screen", "compare", "confirm", "audit", "final"};
 }
+
+namespace detail {
 
 /// The single runs of a screen or a survey.
 struct run_plan {
@@ -63,6 +64,8 @@ struct qualification {
   double spare_s = 0;
 };
 
+}  // namespace detail
+
 /// One piece of work on the target. `perform` does it.
 struct job {
   job_id id = 0;
@@ -74,11 +77,11 @@ struct job {
   std::uint64_t seed = 0;  ///< For the order of runs and for their inputs.
   /// For a screen that takes samples: the reference's recent figure, by `host::place`.
   std::map<std::string, double> known{};
-  run_plan runs{};
+  detail::run_plan runs{};
   /// The campaign's stopping rule, if it is the user's own. It cannot travel to another process.
   std::function<verdict(std::span<const sample_pair>, const comparison_plan&)> custom_rule{};
-  std::optional<qualification> qualify{};
-  std::vector<metric_limit> limits{};
+  std::optional<detail::qualification> qualify{};
+  std::vector<detail::metric_limit> limits{};
   std::optional<std::string> workload{};  ///< The baseline's, once that is known.
   double reference_used = 0;              ///< The reference's part of the check's allowance.
   /// Where each run is stored as it ends, and under which key. It cannot travel either.
@@ -94,11 +97,11 @@ struct job_result {
   pleach::profile profile{};
   std::optional<double> figure{};  ///< From a survey.
   std::vector<sample_pair> pairs{};
-  pleach::conditions conditions{};
+  pleach::detail::conditions conditions{};
   double cost_s = 0;
   pleach::metrics metrics{};  ///< The subject's medians.
   std::string place{};
-  std::vector<single_run> runs{};  ///< In the order taken.
+  std::vector<detail::single_run> runs{};  ///< In the order taken.
   /// The subject was ended at its deadline, when it had taken this long.
   std::optional<double> cut_off_s{};
   std::size_t failed_runs = 0;  ///< Of the subject, those that were passed over too.

@@ -26,8 +26,6 @@ namespace detail {
 /// related hardware and other versions are those of Arbor's implementation.
 double nearness(const knowledge_key& a, const knowledge_key& b);
 
-}  // namespace detail
-
 /// One change that an earlier campaign kept, and what it gained there.
 struct recipe_step {
   pleach::proposal proposal{};  ///< With all settings of its key, as another baseline may differ.
@@ -53,15 +51,17 @@ struct knowledge_entry {
   std::vector<std::string> lessons{};
 };
 
+}  // namespace detail
+
 /// What is known for one key. It is also the specialist that proposes the known recipes; they go
 /// through the same gate and measurement as anything else.
 struct knowledge {
   /// The kind of a recipe's actions. How far recipes can be trusted is learned like any gain.
   static constexpr const char* recipe_kind = "recipe";
 
-  std::vector<prior> priors{};                      ///< For `campaign_options::priors`.
-  std::vector<std::vector<recipe_step>> recipes{};  ///< Nearest first.
-  std::vector<known_failure> failures{};
+  std::vector<detail::prior> priors{};                      ///< For `campaign_options::priors`.
+  std::vector<std::vector<detail::recipe_step>> recipes{};  ///< Nearest first.
+  std::vector<detail::known_failure> failures{};
   std::vector<std::string> lessons{};
   std::vector<std::string> warnings{};  ///< About entries that could not be read.
 
@@ -77,6 +77,8 @@ struct knowledge {
   static int doubt_from(const node& trial);
 };
 
+namespace detail {
+
 /// Weighs `entries` by their nearness to `key`. Origins never mix: a campaign takes only the priors
 /// and recipes of its own. Failures and lessons are those of `only`, or else of the most direct
 /// origin that there is.
@@ -86,6 +88,7 @@ knowledge recall(std::vector<knowledge_entry> entries, const knowledge_key& key,
 /// What a campaign has found so far.
 knowledge_entry distil(const campaign_base& search, knowledge_key key);
 
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

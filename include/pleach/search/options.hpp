@@ -14,6 +14,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// How candidates are measured. With the defaults, under 2% of the campaigns in which no candidate
 /// is better keep one.
@@ -41,6 +42,8 @@ struct measurement_options {
   result<> validate() const;
 };
 
+}  // namespace detail
+
 /// A campaign's budget, its goal and its limits.
 struct campaign_options {
   std::size_t max_trials = 100;  ///< Counts candidates, not samples.
@@ -52,17 +55,17 @@ struct campaign_options {
   std::uint64_t seed = 0;
   pleach::goal goal = goal::min;
   std::string metric = "figure";  ///< What reports call the target's figure, such as "time_ms".
-  measurement_options measurement{};
+  detail::measurement_options measurement{};
   /// Only a state within all of these is kept. If the baseline is not, the first that is will be
   /// kept even if it is slower.
-  std::vector<metric_limit> limits{};
+  std::vector<detail::metric_limit> limits{};
   /// How often a job runs when something other than its candidate keeps failing.
   std::size_t max_attempts = 4;
-  std::vector<prior> priors{};  ///< Kinds that are not listed get `default_prior`.
+  std::vector<detail::prior> priors{};  ///< Kinds that are not listed get `default_prior`.
   pleach::host host{};
   /// The seconds of `max_time_s` to leave for what follows the campaign, such as its credit, if
   /// `best` turns out best.
-  std::function<double(const state& best, const work_costs&)> leave_s{};
+  std::function<double(const state& best, const detail::work_costs&)> leave_s{};
 
   result<> validate() const;
 };

@@ -11,6 +11,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// A belief about one kind of action, held before any trial of it.
 struct prior {
@@ -87,6 +88,8 @@ class experience {
   double trials_ = 0;
   std::optional<double> typical_cost_;  ///< A logarithm.
 };
+
+}  // namespace detail
 
 /// Says what to expect of an open proposal, before the heuristic scores it. `learned` is what the
 /// search itself expects, from `prior`s and from its trials of that kind of action. Like every

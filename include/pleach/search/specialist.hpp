@@ -25,8 +25,8 @@ struct brief {
   const pleach::tree& tree;  ///< Every trial so far, with its diagnosis.
   const pleach::state& state;
   const pleach::profile& profile;
-  std::span<const constraint> constraints{};  ///< The campaign refuses proposals that break one.
-  std::span<const refusal> refused{};         ///< At this state.
+  std::span<const constraint> constraints{};   ///< The campaign refuses proposals that break one.
+  std::span<const detail::refusal> refused{};  ///< At this state.
   std::uint64_t seed = 0;
   std::optional<pleach::origin> origin{};  ///< Of the baseline's figures.
   std::span<const std::string> memos{};    ///< All that this specialist has left, oldest first.
@@ -37,6 +37,8 @@ struct brief {
 /// A specialist's answer. A fixed list is also a specialist by itself.
 using proposals = std::vector<proposal>;
 
+namespace detail {
+
 /// What a model makes of a trial: the logarithm of its speed-up over the current state.
 struct belief {
   node_id node = 0;
@@ -44,10 +46,9 @@ struct belief {
   double error = 0;            ///< The standard error of the trial's own side of `gain`.
   std::string_view part_of{};  ///< As in a `reading`.
 };
+
 /// As a `belief::gain`, it says that the trial should not be kept.
 inline constexpr double ruled_out = -1e9;
-
-namespace detail {
 
 struct specialist_names {
   int admit, allows;
@@ -86,7 +87,7 @@ class specialist {
   specialist(S source);
 
   result<proposals> propose(const brief& b) { return consult_(b, nullptr); }
-  void refine(const brief& b, std::span<belief> beliefs) {
+  void refine(const brief& b, std::span<detail::belief> beliefs) {
     static_cast<void>(consult_(b, &beliefs));
   }
   /// `a` holds all settings of its key.
@@ -95,7 +96,7 @@ class specialist {
   [[nodiscard]] const std::optional<result<action>>& baseline() const noexcept { return baseline_; }
 
  private:
-  std::function<result<proposals>(const brief&, const std::span<belief>*)> consult_;
+  std::function<result<proposals>(const brief&, const std::span<detail::belief>*)> consult_;
   std::function<result<action>(const action&)> admit_;
   std::function<bool(const state&)> allows_;
   std::optional<result<action>> baseline_;
@@ -123,7 +124,8 @@ specialist::specialist(S source) {
   }
   // One function holds the source for both calls, so that a copy takes both along.
   consult_ = [held = std::move(source)](
-                 const brief& b, const std::span<belief>* beliefs) mutable -> result<proposals> {
+                 const brief& b,
+                 const std::span<detail::belief>* beliefs) mutable -> result<proposals> {
     if (beliefs != nullptr) {
       if constexpr (requires { held.refine(b, *beliefs); }) held.refine(b, *beliefs);
     } else if constexpr (detail::proposes<S>) {
@@ -150,7 +152,7 @@ struct team {
   /// What all members make of `a`, which holds all settings of its key.
   result<action> admit(const action& a) const;
   [[nodiscard]] bool allows(const state& s) const;
-  void refine(const brief& b, std::span<belief> beliefs);
+  void refine(const brief& b, std::span<detail::belief> beliefs);
 
  private:
   void add(specialist member);

@@ -32,6 +32,8 @@ constexpr auto names_of(stop_reason /*tag*/) {
                     "exhausted",  "cancelled", "critic", "machine_fault", "baseline_failed"};
 }
 
+namespace detail {
+
 /// Whether a campaign that stops for this reason does without its final measurement.
 constexpr bool is_abrupt(stop_reason reason) noexcept { return reason >= stop_reason::cancelled; }
 
@@ -41,6 +43,8 @@ struct work_costs {
   double run_s = 0;      ///< One run of the best state.
   double baseline_run_s = 0;
 };
+
+}  // namespace detail
 
 /// What a campaign found.
 struct summary {
@@ -67,7 +71,7 @@ struct summary {
   /// If noise left it open whether some candidate beats the best state: the smallest relative gain
   /// that the runs spent on it could have shown.
   std::optional<double> unseen_gain{};
-  std::optional<work_costs> costs{};               ///< Once a candidate has had single runs.
+  std::optional<detail::work_costs> costs{};       ///< Once a candidate has had single runs.
   std::map<std::string, std::string> set_aside{};  ///< Slots and nodes, as in `job_result`.
   /// Whether `best` has passed its final measurement, with an interval wholly above 1 unless it was
   /// kept to meet a limit. The baseline has no gain to confirm.

@@ -98,7 +98,8 @@ class measure_hook {
   template <class F>
     requires(!std::same_as<F, measure_hook>)
   measure_hook(F f)
-      : call_([f = std::move(f)]([[maybe_unused]] const state& s, [[maybe_unused]] std::uint64_t seed,
+      : call_([f = std::move(f)]([[maybe_unused]] const state& s,
+                                 [[maybe_unused]] std::uint64_t seed,
                                  [[maybe_unused]] deadline by) mutable {
           if constexpr (std::invocable<F&, const state&, std::uint64_t, deadline>) {
             return as_sample(f(s, seed, by));
@@ -127,7 +128,8 @@ class check_hook {
   template <class F>
     requires(!std::same_as<F, check_hook>)
   check_hook(F f)
-      : call_([f = std::move(f)](const state& s, [[maybe_unused]] deadline by) mutable -> check_result {
+      : call_([f = std::move(f)](const state& s,
+                                 [[maybe_unused]] deadline by) mutable -> check_result {
           if constexpr (std::invocable<F&, const state&, deadline>) {
             return f(s, by);
           } else {

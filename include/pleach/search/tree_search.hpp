@@ -17,6 +17,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// A `tree_search`'s budget, and which way its figure should go.
 struct tree_search_options {
@@ -24,6 +25,8 @@ struct tree_search_options {
   pleach::goal goal = goal::min;
   std::vector<prior> priors{};  ///< Kinds that are not listed get `default_prior`.
 };
+
+}  // namespace detail
 
 /// A campaign's tree, score and priors, for any `tree_state`: it tries the open action with the
 /// best score, keeps it if the figure improves, and goes where `Traversal` says. No state is
@@ -47,7 +50,7 @@ class tree_search {
                 "a prior model must be callable as action_estimate(const proposal&, const "
                 "action_estimate&, const tree&)");
 
-  explicit tree_search(const State& start, tree_search_options options = {},
+  explicit tree_search(const State& start, detail::tree_search_options options = {},
                        Heuristic heuristic = {}, Traversal pick = {}, Priors priors = {})
       : tree_(start),
         options_(std::move(options)),
@@ -146,11 +149,11 @@ class tree_search {
   }
 
   tree_type tree_;
-  tree_search_options options_;
+  detail::tree_search_options options_;
   Heuristic heuristic_;
   Traversal pick_;
   Priors priors_;
-  experience experience_;
+  detail::experience experience_;
   std::map<node_id, kept_state> kept_;
   std::vector<node_id> open_;  ///< The kept nodes that have untried proposals.
 };

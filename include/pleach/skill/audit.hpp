@@ -12,6 +12,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// How an audit's evaluator is started, and how closely it must agree.
 struct audit_options {
@@ -22,8 +23,6 @@ struct audit_options {
   pleach::host host{};
 };
 
-namespace detail {
-
 result<int> audit_folder(
     const std::filesystem::path& folder,
     const std::function<stage_evidence(const stage_input&, std::uint64_t)>& evaluate);
@@ -32,7 +31,7 @@ result<int> audit_folder(
 
 /// A fresh process gets the workspace and the settings, and nothing else: no build, no evidence and
 /// no report. Only when it has ended are its figures set beside the claims of the same names.
-stage audit_stage(audit_options options);
+stage audit_stage(detail::audit_options options);
 
 /// The evaluator's side. It returns the exit status. `evaluate(input, seed)` should build in
 /// `folder`, and draw inputs from the seed, which no one knows before the artefacts are final.

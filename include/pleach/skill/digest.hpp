@@ -11,9 +11,12 @@ namespace pleach {
 /// files. A missing file has a digest of its own. It is no defence against forgery.
 std::string digest_of_path(const std::filesystem::path& path);
 
+namespace detail {
+
 /// The same for files in memory.
 std::string digest_of(const source_files& files);
 
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

@@ -5,12 +5,12 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <pleach/agent/prompts.hpp>
+#include <pleach/agent/prompting/prompts.hpp>
 #include <pleach/agent/source_tree.hpp>
-#include <pleach/exec/process_options.hpp>
+#include <pleach/exec/processes/process_options.hpp>
 #include <pleach/memory/knowledge_base.hpp>
+#include <pleach/skill/detail/skill_files.hpp>
 #include <pleach/skill/pipeline_record.hpp>
-#include <pleach/skill/skill_files.hpp>
 #include <string>
 #include <vector>
 
@@ -19,7 +19,7 @@ namespace pleach {
 /// What a pipeline starts from, and what may mend a stage that fails.
 struct pipeline_options {
   source_files workspace{};  ///< Written to RUN/work when the run begins, and never again.
-  std::vector<debug_skill> skills{};
+  std::vector<detail::debug_skill> skills{};
   /// A knowledge base. Lessons go into it, and its folder `skills` holds the skills that were
   /// learned. Without one, they are kept in the run's folder.
   std::optional<std::filesystem::path> knowledge{};
@@ -29,12 +29,12 @@ struct pipeline_options {
   std::size_t max_remedies = 6;  ///< For one failure of a gate.
   std::size_t model_tries = 2;
   std::optional<std::size_t> last_stage{};  ///< Stop after this one.
-  prompt_texts prompts{};
+  detail::prompt_texts prompts{};
   std::function<void(const std::string&)> say = [](const std::string& /*line*/) {};
   pleach::host host{};
   /// With a specialist, or with code that one has written, each command that a stage starts through
   /// `run_process` is confined, and can write only its `dir`.
-  sandbox_options sandbox{};
+  detail::sandbox_options sandbox{};
   /// The stages load the workspace's code into this process, where no sandbox can hold it.
   bool loads_code = false;
 };

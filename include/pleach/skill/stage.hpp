@@ -68,6 +68,8 @@ stage gated_stage(const std::string& name, Produce produce, Reference reference,
   return {.name = name, .run = std::move(run)};
 }
 
+namespace detail {
+
 /// A type with a `name` and a member `run`, and perhaps a member function `depends_on`.
 template <class S>
 concept stage_type = requires(S& s, const stage_input& in) {
@@ -75,8 +77,10 @@ concept stage_type = requires(S& s, const stage_input& in) {
   { s.run(in) } -> std::same_as<stage_evidence>;
 };
 
+}  // namespace detail
+
 /// Stages that are known at compile time, as the list that a pipeline takes.
-template <stage_type... Stages>
+template <detail::stage_type... Stages>
 std::vector<stage> stages_of(Stages... each) {
   const auto erase = []<class S>(S s) {
     std::string depends_on;

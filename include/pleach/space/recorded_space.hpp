@@ -11,26 +11,26 @@
 
 namespace pleach {
 
-/// One configuration of a recorded table, with its time.
-struct recorded_row {
-  pleach::configuration configuration{};
-  std::optional<double> time_ms{};  ///< None if it failed to compile or run.
-
-  void tell(space_search& search) const {
-    search.tell(configuration, time_ms ? std::optional(1 / *time_ms) : std::nullopt);
-  }
-};
-
 /// Every valid configuration of one kernel on one device, with its time.
 class recorded_space {
  public:
+  /// One configuration of a recorded table, with its time.
+  struct entry {
+    pleach::configuration configuration{};
+    std::optional<double> time_ms{};  ///< None if it failed to compile or run.
+
+    void tell(space_search& search) const {
+      search.tell(configuration, time_ms ? std::optional(1 / *time_ms) : std::nullopt);
+    }
+  };
+
   /// All rows must have the same parameters. A repeated configuration stands for its first row.
-  explicit recorded_space(std::vector<recorded_row> rows, std::vector<std::string> warnings = {});
+  explicit recorded_space(std::vector<entry> rows, std::vector<std::string> warnings = {});
 
   /// What its reader skipped or found doubtful.
   [[nodiscard]] const std::vector<std::string>& warnings() const noexcept { return warnings_; }
 
-  [[nodiscard]] const std::vector<recorded_row>& rows() const noexcept { return rows_; }
+  [[nodiscard]] const std::vector<entry>& rows() const noexcept { return rows_; }
   [[nodiscard]] std::optional<double> best_time_ms() const noexcept { return best_ms_; }
 
   [[nodiscard]] std::optional<std::size_t> row_of(const configuration& c) const;
@@ -41,14 +41,16 @@ class recorded_space {
   /// This table as a hint for a search of `other`. Parameters match by name, in any letter case.
   /// Where only this table has a parameter, its best value counts. A number matches its digits as
   /// text. It is an error if no row matches.
-  result<hint> hint_for(const pleach::space& other) const;
+  result<detail::hint_function> hint_for(const pleach::space& other) const;
 
  private:
-  std::vector<recorded_row> rows_;
+  std::vector<entry> rows_;
   std::vector<std::string> warnings_;
   std::unordered_map<std::uint64_t, std::size_t> index_;
   std::optional<double> best_ms_;
 };
+
+namespace detail {
 
 /// What one search of a recorded table tried.
 struct replay_run {
@@ -61,6 +63,7 @@ struct replay_run {
 replay_run replay(const recorded_space& table, space_search search, std::size_t budget,
                   std::uint64_t seed);
 
+}  // namespace detail
 }  // namespace pleach
 
 #ifndef PLEACH_COMPILED

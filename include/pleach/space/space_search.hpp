@@ -5,7 +5,7 @@
 #include <optional>
 #include <pleach/core/estimate.hpp>
 #include <pleach/detail/boxed.hpp>
-#include <pleach/space/importance.hpp>
+#include <pleach/space/detail/importance.hpp>
 #include <pleach/space/space.hpp>
 #include <pleach/space/surrogate.hpp>
 #include <span>
@@ -24,7 +24,8 @@ class space_search {
   using filter = std::function<bool(const configuration&)>;
 
   /// Raises if the space is not valid: see `space::validate`.
-  explicit space_search(pleach::space s, std::vector<hint> hints = {}, surrogate guide = {});
+  explicit space_search(pleach::space s, std::vector<detail::hint_function> hints = {},
+                        surrogate guide = {});
 
   /// The next configuration, or none when all are used. It depends only on the arguments and on
   /// what was told. `pending` are those under way, and `allowed` can rule out others.
@@ -48,7 +49,7 @@ class space_search {
   [[nodiscard]] std::optional<double> expected_gain() const;
 
   /// Which parameters and pairs mattered, largest first. Empty until two results differ.
-  [[nodiscard]] std::vector<pleach::importance> importance() const;
+  [[nodiscard]] std::vector<pleach::detail::importance> importance() const;
 
  private:
   detail::boxed<detail::point_search> search_;

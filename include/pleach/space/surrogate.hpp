@@ -14,11 +14,11 @@ namespace detail {
 
 class point_search;
 
-}  // namespace detail
-
 /// What is known of the same space elsewhere, such as on another GPU: a configuration's
 /// performance as a fraction of the best there, 0 if it failed, and none if unknown.
-using hint = std::function<std::optional<double>(const configuration&)>;
+using hint_function = std::function<std::optional<double>(const configuration&)>;
+
+}  // namespace detail
 
 /// The latest that is known of a configuration that was tried.
 struct tried_point {

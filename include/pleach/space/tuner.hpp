@@ -17,7 +17,7 @@ struct tuner_options {
   std::vector<std::string> bottlenecks{};  ///< What the parameters affect. Empty means everything.
   std::string kind{};                      ///< The category of its actions. By default, the key.
   std::vector<std::string> needs{};        ///< It proposes only in states that have all these keys.
-  std::vector<hint> hints{};
+  std::vector<detail::hint_function> hints{};
   /// For constraints that span several tuners: whether a whole state may be tried.
   std::function<bool(const state&)> allows{};
   /// Configurations to try first, in this order. What one leaves out is the baseline's.
@@ -54,7 +54,7 @@ class tuner {
   result<proposals> propose(const brief& b);
 
   /// A configuration's neighbours say much about it, above all while it has had few runs.
-  void refine(const brief& b, std::span<belief> beliefs);
+  void refine(const brief& b, std::span<detail::belief> beliefs);
 
  private:
   detail::boxed<detail::space_tuner> tuner_;

@@ -53,7 +53,7 @@ struct spec {
   /// What Slurm's nodes start as `pleach`, unless the spec names a program.
   std::string program = "pleach";
   detail::critic_spec critic{};
-  std::optional<tradeoff_options> tradeoff{};
+  std::optional<detail::tradeoff_options> tradeoff{};
 
   /// With any, the spec is for `tune_shapes`. Their sizes are then among the parameters of `space`,
   /// and `baseline` has the first one's.

@@ -4,7 +4,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
-#include <pleach/agent/model_advisor.hpp>
+#include <pleach/agent/models/model_advisor.hpp>
 #include <pleach/credit/credit.hpp>
 #include <pleach/exec/local_pool.hpp>
 #include <pleach/exec/system_probe.hpp>
@@ -13,8 +13,8 @@
 #include <pleach/memory/knowledge_base.hpp>
 #include <pleach/memory/tradeoff_file.hpp>
 #include <pleach/search/campaign.hpp>
-#include <pleach/spec/dry_run.hpp>
-#include <pleach/spec/spec_on_slurm.hpp>
+#include <pleach/spec/detail/dry_run.hpp>
+#include <pleach/spec/detail/spec_on_slurm.hpp>
 #include <pleach/tradeoff/tradeoff.hpp>
 #include <string>
 #include <utility>
@@ -25,12 +25,12 @@ namespace pleach {
 /// A spec's campaign with its journal, pool and knowledge base: what `pleach tune` runs.
 class spec_run {
  public:
-  using campaign_type = campaign<critic<model_advisor, default_critic>>;
+  using campaign_type = campaign<critic<detail::model_advisor, default_critic>>;
 
   /// Begins a campaign in `run_dir`, or takes up the one that is there.
   static result<spec_run> open(spec source, const std::filesystem::path& run_dir,
                                const std::optional<std::filesystem::path>& knowledge_dir = {},
-                               journal_options storing = {});
+                               detail::journal_options storing = {});
 
   /// Searches to the end, and exports the best state. An export or a knowledge base that cannot be
   /// written gives a warning, since the journal has everything and the next call writes it.
@@ -43,7 +43,7 @@ class spec_run {
   }
 
   /// Speed against accuracy or a limited metric. Its measurements are stored likewise.
-  result<pleach::tradeoff> measure_tradeoff(const tradeoff_options& options) {
+  result<pleach::tradeoff> measure_tradeoff(const detail::tradeoff_options& options) {
     return tradeoff_by(options, workers());
   }
 
@@ -57,7 +57,7 @@ class spec_run {
     return credit_by(options, detail::workers_of(own, source_.options.host));
   }
   template <target Target>
-  result<pleach::tradeoff> measure_tradeoff(Target& own, const tradeoff_options& options) {
+  result<pleach::tradeoff> measure_tradeoff(Target& own, const detail::tradeoff_options& options) {
     return tradeoff_by(options, detail::workers_of(own, source_.options.host));
   }
 
@@ -67,7 +67,7 @@ class spec_run {
   std::vector<std::string> take_warnings() { return std::exchange(warnings_, {}); }
 
  private:
-  spec_run(spec source, campaign_type search, command_target target, knowledge known,
+  spec_run(spec source, campaign_type search, detail::command_target target, knowledge known,
            std::optional<std::filesystem::path> knowledge_dir);
 
   void warn(const std::vector<std::string>& lines) {
@@ -77,7 +77,7 @@ class spec_run {
   result<summary> run_by(const std::function<result<summary>()>& searching);
 
   result<pleach::credit> credit_by(credit_options options, result<detail::any_executor> on);
-  result<pleach::tradeoff> tradeoff_by(const tradeoff_options& options,
+  result<pleach::tradeoff> tradeoff_by(const detail::tradeoff_options& options,
                                        result<detail::any_executor> on);
   result<detail::any_executor> workers();
   result<> hire(model& coder);
@@ -87,7 +87,7 @@ class spec_run {
 
   spec source_;
   campaign_type search_;
-  command_target target_;
+  detail::command_target target_;
   std::shared_ptr<lasting> lasting_;  ///< It stays in its place when this moves.
   knowledge known_;
   std::optional<std::filesystem::path> knowledge_dir_;

@@ -7,8 +7,8 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <pleach/agent/edits/patch.hpp>
 #include <pleach/agent/feedback.hpp>
-#include <pleach/agent/patch.hpp>
 #include <pleach/attribution/game.hpp>
 #include <pleach/core/estimate.hpp>
 #include <pleach/study/trajectory.hpp>
@@ -21,12 +21,6 @@ namespace pleach {
 /// How far a generated program got. Each rung includes those before it.
 enum class rung : std::uint8_t { fail, compiled, pass, fast };
 constexpr auto names_of(rung /*tag*/) { return std::array{"fail", "compiled", "pass", "fast"}; }
-
-/// How a tool's report reaches the planner.
-enum class feedback_form : std::uint8_t { off, raw, formatted, summarised };
-constexpr auto names_of(feedback_form /*tag*/) {
-  return std::array{"off", "raw", "formatted", "summarised"};
-}
 
 /// What came of building, checking and timing one program.
 struct evaluation {
@@ -52,11 +46,15 @@ struct checkpoint {
   std::vector<program> programs{};
 };
 
+namespace detail {
+
 /// A model, with the name that a study's tables give it.
 struct named_model {
   std::string name{};
   pleach::model model{};
 };
+
+}  // namespace detail
 
 /// P has a plan and NP none; F has all feedback, S summaries of it and NF none. DP has a plan's
 /// headings and no content, and RF another program's feedback.
@@ -67,6 +65,9 @@ constexpr auto names_of(study_condition /*tag*/) {
 
 /// How much a study samples, and what counts as fast.
 struct study_options {
+  /// How a tool's report reaches the planner.
+  enum class feedback_form : std::uint8_t { off, raw, formatted, summarised };
+
   std::size_t samples = 5;  ///< Of the coder, for each plan. The best rung counts.
   std::size_t repeats = 1;  ///< Plans for each program and coalition.
   double fast = 1.12;       ///< The speed-up above which a program is fast.
@@ -83,7 +84,7 @@ struct study_options {
   std::string summariser{};  ///< By default the first model.
   std::size_t workers = 4;
   std::uint64_t seed = 0;
-  prompt_texts prompts{};
+  detail::prompt_texts prompts{};
   std::function<void(std::size_t done, std::size_t all)> progress{};  ///< In episodes.
   /// Gets each doubt as it arises, and so before the calls that it may make worthless.
   std::function<void(const std::string&)> warn{};
@@ -94,6 +95,11 @@ struct study_options {
     return forms.contains(tool) ? forms.at(tool) : feedback_form::formatted;
   }
 };
+constexpr auto names_of(study_options::feedback_form /*tag*/) {
+  return std::array{"off", "raw", "formatted", "summarised"};
+}
+
+namespace detail {
 
 /// One attempt of the coder's at a plan.
 struct code_sample {
@@ -103,4 +109,5 @@ struct code_sample {
   pleach::evaluation evaluation{};
 };
 
+}  // namespace detail
 }  // namespace pleach

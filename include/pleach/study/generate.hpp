@@ -8,6 +8,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// The size of an evolution that makes a trajectory.
 struct generator_options {
@@ -21,9 +22,11 @@ struct generator_options {
   prompt_texts prompts{};
 };
 
+}  // namespace detail
+
 /// Generation 0 is the baseline. Every child is planned with all of the workload's tools.
 result<trajectory> generate_trajectory(const workload& w, const model& agent,
-                                       const generator_options& options);
+                                       const detail::generator_options& options);
 
 /// Up to `most` programs with code from each generation, drawn without regard to their scores.
 /// With no `generations` named, from all.

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/agent/diff.hpp>
-#include <pleach/agent/policy_file.hpp>
-#include <pleach/attribution/plots.hpp>
+#include <pleach/agent/edits/diff.hpp>
+#include <pleach/agent/guidance/policy_file.hpp>
+#include <pleach/attribution/display/plots.hpp>
 #include <pleach/study/study_text.hpp>
 #include <string>
 

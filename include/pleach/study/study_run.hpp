@@ -19,10 +19,10 @@ class batch_mailbox;
 class input_ledger;
 class record_cache;
 
-}  // namespace detail
-
 /// The most model calls that a study makes from an empty folder.
 result<std::size_t> max_model_calls(const study_spec& s);
+
+}  // namespace detail
 
 /// A study's file with its folder: what `pleach study` runs. Frozen programs, feedback, replies and
 /// evaluations are all stored by the hash of what they depend on, so a second run pays for none of
@@ -62,7 +62,7 @@ class study_run {
   std::shared_ptr<const detail::record_cache> frozen_;
   std::shared_ptr<detail::input_ledger> inputs_;
   std::shared_ptr<detail::run_store> runs_;
-  std::vector<named_model> models_;
+  std::vector<detail::named_model> models_;
   std::map<std::string, std::shared_ptr<detail::batch_mailbox>> mailboxes_;  ///< By model.
   std::vector<std::filesystem::path> requests_;
 };

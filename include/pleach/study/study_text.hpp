@@ -1,14 +1,14 @@
 // A study's result as text for people.
 #pragma once
 
-#include <pleach/attribution/text.hpp>
+#include <pleach/attribution/display/text.hpp>
 #include <pleach/study/study.hpp>
 #include <string>
 
 namespace pleach {
 namespace detail {
 
-std::string generation_text(const study_game& g);
+std::string generation_text(const study_result::game& g);
 
 }  // namespace detail
 

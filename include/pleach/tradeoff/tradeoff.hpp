@@ -19,7 +19,7 @@ result<tradeoff> tradeoff_of(const campaign_base& search, const tradeoff_options
 /// `target` may also be an executor.
 template <class Target>
 result<tradeoff> measure_tradeoff(Target&& target, const campaign_base& search,
-                                  const tradeoff_options& options = {}) {
+                                  const detail::tradeoff_options& options = {}) {
   return detail::tradeoff_of(search, options, detail::workers_of(target, search.options().host));
 }
 

@@ -11,6 +11,7 @@
 #include <vector>
 
 namespace pleach {
+namespace detail {
 
 /// What `measure_tradeoff` sets against speed, and how much it measures.
 struct tradeoff_options {
@@ -29,19 +30,21 @@ struct tradeoff_options {
   }
 };
 
-/// One state that was built, checked and measured.
-struct tradeoff_point {
-  pleach::state state{};
-  estimate speedup{};  ///< Over the baseline.
-  double used = 0;     ///< The part of the tolerance or the limit that it takes. 1 is all.
-  pleach::metrics metrics{};
-  bool is_best = false;  ///< It is the campaign's answer.
-};
+}  // namespace detail
 
 /// Speed against accuracy, or against a metric.
 struct tradeoff {
+  /// One state that was built, checked and measured.
+  struct point {
+    pleach::state state{};
+    estimate speedup{};  ///< Over the baseline.
+    double used = 0;     ///< The part of the tolerance or the limit that it takes. 1 is all.
+    pleach::metrics metrics{};
+    bool is_best = false;  ///< It is the campaign's answer.
+  };
+
   std::string against{};
-  std::vector<tradeoff_point>
+  std::vector<point>
       points{};  ///< By rising `used`, with the baseline if it meets the other limits.
   pleach::origin origin = origin::measured;
 };

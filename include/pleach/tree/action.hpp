@@ -62,10 +62,13 @@ struct basic_proposal {
 /// A proposal in a campaign.
 using proposal = basic_proposal<action>;
 
+namespace detail {
+
 /// A proposal that was turned down without a trial.
 struct refusal {
   pleach::action action{};
   std::string reason{};
 };
 
+}  // namespace detail
 }  // namespace pleach

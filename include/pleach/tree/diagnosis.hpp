@@ -46,6 +46,8 @@ constexpr auto names_of(cause /*tag*/) {
                     "unknown"};
 }
 
+namespace detail {
+
 /// Such a failure says nothing about the candidate.
 constexpr bool blames_machine(cause c) noexcept {
   return c == cause::machine || c == cause::hardware;
@@ -55,6 +57,8 @@ constexpr bool blames_machine(cause c) noexcept {
 constexpr bool invites_retry(cause c) noexcept {
   return c == cause::implementation || c == cause::dependency || c == cause::hang;
 }
+
+}  // namespace detail
 
 /// Why a trial ended as it did, for programs and for people.
 struct diagnosis {

@@ -18,6 +18,8 @@ constexpr auto names_of(node_status /*tag*/) {
   return std::array{"running", "kept", "reverted", "crashed"};
 }
 
+namespace detail {
+
 /// One trial: an action applied to its parent's state. Node 0 is the baseline and its own parent.
 template <class Action>
 struct basic_node {
@@ -42,8 +44,12 @@ struct basic_node {
   [[nodiscard]] const Action& action() const noexcept { return proposal.action; }
 };
 
+}  // namespace detail
+
 /// A trial of a campaign.
-using node = basic_node<action>;
+using node = detail::basic_node<action>;
+
+namespace detail {
 
 /// What was believed of a trial at one moment. A later reading of the trial replaces it.
 struct reading {
@@ -74,4 +80,5 @@ struct usage {
   double error = 0;  ///< The standard error of `gain`.
 };
 
+}  // namespace detail
 }  // namespace pleach

@@ -35,7 +35,7 @@ class basic_tree {
  public:
   /// Whether the state is pleach's own, whose actions have keys.
   static constexpr bool has_keys = std::same_as<State, state>;
-  using node = basic_node<Action>;
+  using node = detail::basic_node<Action>;
   using proposal = basic_proposal<Action>;
 
   static constexpr node_id root = 0;
@@ -73,14 +73,15 @@ class basic_tree {
 
   /// All that was learned of the trials' speed, in order. It only ever grows, so a model that is
   /// built from it is the same after a resume.
-  [[nodiscard]] const std::deque<reading>& readings() const noexcept { return readings_; }
+  [[nodiscard]] const std::deque<detail::reading>& readings() const noexcept { return readings_; }
   /// The same for their accuracy and their limited metrics.
-  [[nodiscard]] const std::vector<usage>& usages() const noexcept { return usages_; }
+  [[nodiscard]] const std::vector<detail::usage>& usages() const noexcept { return usages_; }
 
   /// The part of the check's allowance that a node's state was last seen to use.
   [[nodiscard]] double used_by(node_id id) const {
     for (auto u = usages_.rbegin(); id != root && u != usages_.rend(); ++u) {
-      if (u->node == id && u->used.contains(usage::of_check)) return u->used.at(usage::of_check);
+      if (u->node == id && u->used.contains(detail::usage::of_check))
+        return u->used.at(detail::usage::of_check);
     }
     return 0;
   }
@@ -174,9 +175,10 @@ class basic_tree {
 
   /// Ends a trial, and reads it by its `speedup`. A kept one becomes the current node.
   void close(node_id id, node_status status, diagnosis why, std::optional<estimate> speedup = {}) {
-    const bool says_nothing = blames_machine(why.cause) || why.cause == cause::superseded;
+    const bool says_nothing = detail::blames_machine(why.cause) || why.cause == cause::superseded;
     const node& n = nodes_[id];
-    reading found{id, n.parent, {}, 0, static_cast<float>(n.share), static_cast<float>(n.excess)};
+    detail::reading found{
+        id, n.parent, {}, 0, static_cast<float>(n.share), static_cast<float>(n.excess)};
     if (speedup) found.gain = std::log(speedup->value);
     if (!says_nothing) read(found);
     settle(id, status, std::move(why), speedup);
@@ -223,8 +225,8 @@ class basic_tree {
     }
   }
 
-  void read(const reading& found) { readings_.push_back(found); }
-  void spend(usage found) { usages_.push_back(std::move(found)); }
+  void read(const detail::reading& found) { readings_.push_back(found); }
+  void spend(detail::usage found) { usages_.push_back(std::move(found)); }
 
   void publish(constraint c) { constraints_.push_back(std::move(c)); }
 
@@ -257,8 +259,8 @@ class basic_tree {
   std::vector<node_id> running_;
   std::vector<node_id> finished_;
   std::vector<node_id> keeps_;
-  std::deque<reading> readings_;
-  std::vector<usage> usages_;
+  std::deque<detail::reading> readings_;
+  std::vector<detail::usage> usages_;
   std::unordered_map<std::uint64_t, std::vector<node_id>> by_action_;
   std::unordered_set<std::uint64_t> states_;
   std::vector<constraint> constraints_;

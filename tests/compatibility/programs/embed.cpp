@@ -9,31 +9,29 @@
 
 namespace {
 
-struct engine {
-  static double attention_ms(const pleach::state& s) { return s.has("fuse") ? 4 : 10; }
-  static double gemm_ms(const pleach::state& s) {
-    const auto tile = s["tile"].as<double>();
-    return (s.has("fp8") ? 3 : 6) + 2 * std::abs(std::log2(tile / 64));
-  }
-  static std::vector<float> logits(const pleach::state& s) {
-    return {0.5F, s.has("fp8") ? 1.5F : 2.0F, -1.0F};
-  }
+double attention_ms(const pleach::state& s) { return s.has("fuse") ? 4 : 10; }
+double gemm_ms(const pleach::state& s) {
+  return (s.has("fp8") ? 3 : 6) + 2 * std::abs(std::log2(s["tile"].as<double>() / 64));
+}
+std::vector<float> logits(const pleach::state& s) { return {0.5F, s.has("fp8") ? 1.5F : 2.0F}; }
 
-  static pleach::sample measure(const pleach::state& s) {
-    return {.figure = attention_ms(s) + gemm_ms(s), .origin = pleach::origin::modelled};
-  }
-  static pleach::gate_report check(const pleach::state& s) {
-    return pleach::numerical_gate{}(logits(s), logits(s.original()));
-  }
-  static pleach::profile profile(const pleach::state& s) {
-    return {{"attention", attention_ms(s)}, {"gemm", gemm_ms(s)}};
-  }
-};
+pleach::sample run_once(const pleach::state& s) {
+  return {.figure = attention_ms(s) + gemm_ms(s), .origin = pleach::origin::modelled};
+}
+pleach::gate_report same_logits(const pleach::state& s) {
+  return pleach::numerical_gate{}(logits(s), logits(s.original()));
+}
+pleach::profile kernel_times(const pleach::state& s) {
+  return {{"attention", attention_ms(s)}, {"gemm", gemm_ms(s)}};
+}
 
 }  // namespace
 
 int main(int argc, char** argv) {
   const std::filesystem::path dir = argc > 1 ? argv[1] : "run";
+
+  const pleach::target_hooks engine{
+      .measure = run_once, .check = same_logits, .profile = kernel_times};
 
   const pleach::proposals switches{
       {.action = {.kind = "kernel", .key = "fuse"}, .bottlenecks = {"attention"}},
@@ -47,14 +45,14 @@ int main(int argc, char** argv) {
     return 2;
   }
   search.observe(pleach::progress{[](const std::string& line) { std::cerr << line << '\n'; }});
-  const pleach::summary found = search.run(engine{}).value();
+  const pleach::summary found = search.run(engine).value();
   std::cout << summary_text(found);
   if (!found.best) return 1;
 
   const pleach::state& best = *found.best;
   std::cout << "ship: fuse " << best.has("fuse") << ", tile " << best["tile"].as<int>() << '\n';
 
-  const pleach::credit credit = measure_credit(engine{}, search).value();
+  const pleach::credit credit = measure_credit(engine, search).value();
   write_credit(dir, credit).value();
   std::cout << credit_text(credit) << pleach::write_report(dir)->string() << '\n';
 }

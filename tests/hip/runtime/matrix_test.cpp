@@ -3,7 +3,7 @@
 #include <map>
 #include <pleach/hip/compiler.hpp>
 #include <pleach/hip/host_device.hpp>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/space/models/points.hpp>
 #include <string>
 #include <thread>
 #include <vector>
@@ -57,7 +57,7 @@ TEST_CASE("a wrong layout, a lost barrier and a split that overwrites fail that 
   CHECK(fault("", "", {{"MFMA", 32}, {"SPLIT_K", 2}}) == "");
   CHECK(fault("(e / 4 * groups + group) * 4 + e % 4", "group * 16 + e", {{"MFMA", 32}}) != "");
   CHECK_HAS(fault("if (STAGES == 1) __syncthreads();", "", {}), "a missing barrier");
-  CHECK(fault("atomicAdd(y + (size_t)r * n + c, sum)", "y[(size_t)r * n + c] = sum",
+  CHECK(fault("unsafeAtomicAdd(y + (size_t)r * n + c, sum)", "y[(size_t)r * n + c] = sum",
               {{"SPLIT_K", 2}}) != "");
 }
 

@@ -70,7 +70,7 @@ struct detector *det_create(int src_w, int src_h, int depth, int w, int h, int c
     size_t n = (size_t)w * h;
     size_t seeds = (size_t)((w + 1) / 2) * ((h + 1) / 2);
     d->src = malloc((size_t)src_w * src_h * sizeof *d->src);
-    d->taps = malloc((size_t)(w + h) * sizeof *d->taps);
+    d->taps = malloc(2 * (size_t)w * sizeof *d->taps);
     d->scaled = malloc(n * sizeof *d->scaled);
     d->hist = malloc(sizeof *d->hist << depth);
     d->tone = malloc(d->top_level + 1u);
@@ -109,7 +109,7 @@ static void fill_taps(struct tap *t, int to, int from) {
         int pos = (int)((int64_t)(2 * i + 1) * from * 128 / to) - 128;
         pos = clamp(pos, 0, (from - 1) * 256);
         t[i].first = (uint16_t)(pos >> 8);
-        t[i].second = (uint16_t)imin(t[i].first + 1, from - 1);
+        t[i].second = (uint16_t)(t[i].first + 1);
         t[i].frac = pos & 255;
     }
 }
@@ -125,8 +125,8 @@ void det_resize(struct detector *d) {
         const uint16_t *b = d->src + (size_t)down[y].second * d->src_w;
         for (int x = 0; x < d->w; x++) {
             struct tap t = across[x];
-            uint32_t upper = a[t.first] * (256 - t.frac) + a[t.second] * t.frac;
-            uint32_t lower = b[t.first] * (256 - t.frac) + b[t.second] * t.frac;
+            int32_t upper = a[t.first] * (256 - t.frac) + a[t.second] * t.frac;
+            int32_t lower = b[t.first] * (256 - t.frac) + b[t.second] * t.frac;
             *out++ = (uint16_t)((upper * (256 - down[y].frac) + lower * down[y].frac) >> 16);
         }
     }
@@ -149,7 +149,7 @@ void det_equalize(struct detector *d) {
     }
     for (int v = lo; v <= hi; v++) {
         uint32_t flat = (population(d->hist, lo, v) + d->hist[v] / 2) * 255 / n;
-        uint32_t linear = (v - lo) * 255 / imax(hi - lo, 1);
+        uint32_t linear = (v - lo) * 255 / (hi - lo);
         d->tone[v] = (uint8_t)((flat + linear + 1) / 2);
     }
     for (int i = 0; i < n; i++) d->grey[i] = d->tone[d->scaled[i]];
@@ -368,7 +368,7 @@ void det_suppress(struct detector *d, int max_overlap) {
         d->order[j] = (uint16_t)i;
     }
     d->n_kept = 0;
-    for (int i = 0; i < d->n_boxes && d->n_kept < MAX_TRACKS; i++) {
+    for (int i = 0; i < d->n_boxes; i++) {
         const struct box *b = &d->boxes[d->order[i]];
         int beaten = 0;
         for (int k = 0; k < d->n_kept; k++) {
@@ -381,7 +381,7 @@ void det_suppress(struct detector *d, int max_overlap) {
 
 /* Carries identities from frame to frame. The best boxes choose first. */
 void det_track(struct detector *d, int min_overlap) {
-    uint64_t taken = 0;
+    uint32_t taken = 0;
     for (int k = 0; k < d->n_kept; k++) {
         const struct box *b = &d->boxes[d->kept[k]];
         int slot = -1, best = min_overlap;
@@ -403,7 +403,7 @@ void det_track(struct detector *d, int min_overlap) {
         t->heading = b->heading;
         t->misses = 0;
         t->age += t->age < UINT16_MAX;
-        taken |= UINT64_C(1) << slot;
+        taken |= 1u << slot;
     }
     int alive = 0;
     for (int i = 0; i < d->n_tracks; i++)

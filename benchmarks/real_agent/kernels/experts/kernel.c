@@ -85,7 +85,7 @@ static void matrix_pack(Matrix *m, const int8_t *src) {
     for (int r = 0; r < m->rows; r++, src += m->cols) {
         uint8_t *codes = m->codes + r * m->stride;
         for (int g = 0; g < m->groups; g++) {
-            int begin = g * GROUP, peak = 1;
+            int begin = g * GROUP, peak = 0;
             int end = m->cols - begin < GROUP ? m->cols : begin + GROUP;
             for (int j = begin; j < end; j++)
                 if (abs(src[j]) > peak)
@@ -152,7 +152,7 @@ Moe *moe_create(int tokens, int dim, int hidden, int nexperts, int top, int slac
     c->decay = (uint32_t)(exp(-1.0 / temperature) * 4294967295.0);
     c->npicks = tokens * top;
     c->capacity = div_up(c->npicks * slack, nexperts * 100);
-    c->max_rows = c->npicks + nexperts * (TILE - 1);
+    c->max_rows = nexperts * c->capacity;
 
     c->experts = zeroed(nexperts, sizeof *c->experts);
     for (int e = 0; e < nexperts; e++) {
@@ -214,7 +214,7 @@ void moe_normalize(Moe *c, const int16_t *input) {
     memcpy(c->input, input, sizeof *input * c->tokens * c->dim);
     for (int t = 0; t < c->tokens; t++) {
         const int16_t *x = c->input + t * c->dim;
-        int64_t energy = 0;
+        int32_t energy = 0;
         for (int j = 0; j < c->dim; j++)
             energy += x[j] * x[j];
         for (int j = 0; j < c->dim; j++) {
@@ -244,13 +244,13 @@ void moe_route(Moe *c) {
         const int32_t *logit = c->logits + t * c->nexperts;
         int32_t *prob = c->probs + t * c->nexperts;
         Pick *mine = c->picks + t * c->top;
-        uint8_t used[32] = {0};
+        uint64_t used = 0;
         for (int k = 0; k < c->top; k++) {
             int best = -1;
             for (int e = 0; e < c->nexperts; e++)
-                if (!(used[e >> 3] >> (e & 7) & 1) && (best < 0 || logit[e] > logit[best]))
+                if (!(used >> e & 1) && (best < 0 || logit[e] > logit[best]))
                     best = e;
-            used[best >> 3] |= (uint8_t)(1 << (best & 7));
+            used |= UINT64_C(1) << best;
             mine[k] = (Pick){.token = (uint16_t)t, .expert = (int16_t)best, .rank = (uint8_t)k};
             c->experts[best].demand++;
         }
@@ -307,15 +307,19 @@ void moe_reroute(Moe *c, int min_prob) {
         if (pick->expert != DROPPED)
             continue;
         const int32_t *prob = c->probs + pick->token * c->nexperts;
-        int best = DROPPED;
+        int shortlist[32], count = 0;
         for (int e = 0; e < c->nexperts; e++) {
             if (token_uses(c, pick->token, e) || c->experts[e].taken >= c->capacity)
                 continue;
-            if (prob[e] >= min_prob && (best == DROPPED || prob[e] > prob[best]))
-                best = e;
+            if (prob[e] >= min_prob)
+                shortlist[count++] = e;
         }
-        if (best == DROPPED)
+        if (!count)
             continue;
+        int best = shortlist[0];
+        for (int k = 1; k < count; k++)
+            if (prob[shortlist[k]] > prob[best])
+                best = shortlist[k];
         pick->expert = (int16_t)best;
         pick->gate = (uint16_t)prob[best];
         c->experts[best].taken++;
@@ -355,11 +359,11 @@ void moe_project_up(Moe *c) {
 /* Applies the activation, then brings each row back to 8 bits with a step of its own. */
 void moe_activate(Moe *c) {
     for (int row = 0; row < c->nrows; row++) {
-        int32_t *h = c->wide + (size_t)row * c->hidden;
+        const int32_t *sums = c->wide + (size_t)row * c->hidden;
         int8_t *q = c->mid + (size_t)row * c->hidden;
-        int32_t peak = 0;
+        int32_t h[1024], peak = 0;
         for (int j = 0; j < c->hidden; j++) {
-            h[j] = activation(c, h[j] / 16);
+            h[j] = activation(c, sums[j] / 16);
             if (abs(h[j]) > peak)
                 peak = abs(h[j]);
         }

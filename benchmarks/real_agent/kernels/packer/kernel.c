@@ -86,6 +86,7 @@ void wp_destroy(Packer *pk) {
 long wp_add_tensor(Packer *pk, const float *w, int rows, int cols, int keep) {
     if (pk->ntensors == MAX_TENSORS || keep < 1 || keep > 1000) return -1;
     if (rows < 1 || cols < 1 || rows > 16384 || cols > 16384) return -1;
+    if (rows * cols * keep < 1000) return -1;
     Tensor *t = &pk->tensor[pk->ntensors];
     t->rows = (uint16_t)rows;
     t->cols = (uint16_t)cols;
@@ -156,7 +157,7 @@ long wp_layout(Packer *pk) {
         Tensor *t = &pk->tensor[i];
         for (uint32_t k = 0; k < t->count; k++) t->nnz += t->w[k] != 0.0f;
         t->ngroups = ceil_div(t->nnz, GROUP);
-        t->vals = grab(t->nnz, sizeof *t->vals);
+        t->vals = grab((size_t)t->count * t->keep / 1000, sizeof *t->vals);
         t->gaps = grab(t->nnz + (t->count - t->nnz) / GAP_MORE, 1);
         uint32_t n = 0, gap = 0;
         for (uint32_t k = 0; n < t->nnz; k++) {
@@ -244,12 +245,15 @@ static uint32_t intern_block(Dict *d, const uint8_t *block) {
 /* Tied and repeated weights give equal codes; store them once. Returns the distinct blocks. */
 long wp_dedup(Packer *pk) {
     Dict *d = &pk->dict;
+    uint32_t entries = 0;
     for (int i = 0; i < pk->ntensors; i++) {
+        uint32_t blocks = ceil_div(pk->tensor[i].nnz, 2 * BLOCK);
         pk->tensor[i].first_ref = d->nrefs;
-        d->nrefs += ceil_div(pk->tensor[i].nnz, 2 * BLOCK);
+        d->nrefs += blocks;
+        if (blocks > entries) entries = blocks;
     }
-    d->data = grab(d->nrefs, BLOCK);
-    d->hash = grab(d->nrefs, sizeof *d->hash);
+    d->data = grab(entries, BLOCK);
+    d->hash = grab(entries, sizeof *d->hash);
     d->refs = grab(d->nrefs, sizeof *d->refs);
     for (int i = 0; i < pk->ntensors; i++) {
         const Tensor *t = &pk->tensor[i];
@@ -279,8 +283,10 @@ static uint16_t get_planes(const uint8_t *src, size_t n, size_t k) {
 long wp_serialise(Packer *pk) {
     const Dict *d = &pk->dict;
     size_t need = (size_t)d->used * BLOCK + d->nrefs * sizeof *d->refs, at = 0;
-    for (int i = 0; i < pk->ntensors; i++)
-        need += pk->tensor[i].ngaps + 2 * (size_t)pk->tensor[i].ngroups;
+    for (int i = 0; i < pk->ntensors; i++) {
+        uint16_t section = (uint16_t)(pk->tensor[i].ngaps + 2 * pk->tensor[i].ngroups);
+        need += section;
+    }
     uint8_t *out = grab(need, 1);
     for (int i = 0; i < pk->ntensors; i++) {
         const Tensor *t = &pk->tensor[i];
@@ -309,7 +315,7 @@ long wp_run_lengths(Packer *pk) {
     const uint8_t *src = pk->plain.data;
     size_t size = pk->plain.size, n = 0;
     uint8_t prev = 0;
-    pk->tokens = grab(size, sizeof *pk->tokens);
+    pk->tokens = grab(size, sizeof *src);
     for (size_t at = 0; at < size;) {
         size_t run = span_of(src + at, size - at, prev);
         uint16_t token;
@@ -328,12 +334,13 @@ long wp_run_lengths(Packer *pk) {
 }
 
 static int lightest(const Node *node, int n, int except) {
-    int best = -1;
+    int32_t best = INT32_MAX;
     for (int k = 0; k < n; k++) {
         if (node[k].parent >= 0 || !node[k].weight || k == except) continue;
-        if (best < 0 || node[k].weight < node[best].weight) best = k;
+        int32_t key = (int32_t)node[k].weight * 1024 + k;
+        if (key < best) best = key;
     }
-    return best;
+    return best == INT32_MAX ? -1 : best & 1023;
 }
 
 /* Huffman lengths for the counts scaled down by shift. Returns the longest. */

@@ -14,7 +14,7 @@ static const struct { const char *name; uint8_t arity, cost; } OPS[NUM_OPS] = {
     {"input", 0, 0}, {"weight", 0, 0}, {"add", 2, 1}, {"mul", 2, 1}, {"max", 2, 1},
     {"relu", 1, 1}, {"exp", 1, 4}, {"tanh", 1, 6}, {"cast", 1, 1}, {"matmul", 2, 2},
     {"reduce", 1, 1}, {"transpose", 1, 0}, {"reshape", 1, 0}, {"concat", 3, 0}};
-static const size_t DTYPE_BYTES[NUM_DTYPES] = {4, 2, 1};
+static const int DTYPE_BITS[NUM_DTYPES] = {32, 16, 8};
 
 typedef struct {
     int32_t dim[MAX_RANK];
@@ -118,7 +118,7 @@ static void index_users(Planner *p) {
 int64_t planner_order(Planner *p) {
     index_users(p);
     uint8_t *waiting = zalloc(p->nnodes, 1);
-    int16_t *ready = zalloc(p->nnodes, sizeof *ready);
+    int16_t ready[32];
     int nready = 0, next_source = 0;
     uint32_t h = 0;
     p->order = zalloc(p->nnodes, sizeof *p->order);
@@ -143,12 +143,11 @@ int64_t planner_order(Planner *p) {
         }
     }
     free(waiting);
-    free(ready);
     return p->norder == p->nnodes ? (int64_t)h : -1;
 }
 
 static int intern_shape(Planner *p, Shape s) {
-    int64_t elems = 1;
+    int32_t elems = 1;
     for (int d = 0; d < s.rank; d++)
         if (s.dim[d] < 1 || (elems *= s.dim[d]) > MAX_ELEMS) return -1;
     s.numel = elems;
@@ -242,7 +241,8 @@ static int same_value(const Node *a, const Node *b) {
 /* Equal values have equal depth, so only the survivors at that depth are candidates. */
 int64_t planner_cse(Planner *p) {
     int16_t *alias = zalloc(p->nnodes, sizeof *alias);
-    uint16_t *head = zalloc(p->nnodes, sizeof *head), *next = zalloc(p->nnodes, sizeof *next);
+    int levels = p->nodes[p->order[p->norder - 1]].depth + 1;
+    uint16_t *head = zalloc(levels, sizeof *head), *next = zalloc(p->nnodes, sizeof *next);
     uint32_t h = 0;
     for (int i = 0; i < p->norder; i++) {
         int v = p->order[i];
@@ -290,7 +290,7 @@ static Kernel *find_host(Planner *p, int v) {
         if (p->nodes[p->users[e]].root != root) return NULL;
     if (!is_pointwise(&p->nodes[root]) && p->nodes[root].op != REDUCE) return NULL;
     for (Kernel *k = p->kernels; k < p->kernels + p->nkernels; k++)
-        if (k->node[0] == root) return k->count < MAX_FUSED ? k : NULL;
+        if (k->node[0] == root) return k;
     return NULL;
 }
 
@@ -315,7 +315,9 @@ int64_t planner_fuse(Planner *p) {
 }
 
 static int64_t padded_bytes(const Shape *s) {
-    return (int64_t)((s->numel * DTYPE_BYTES[s->dtype] + ALIGN - 1) / ALIGN * ALIGN);
+    int bits = DTYPE_BITS[s->dtype];
+    for (int d = 0; d < s->rank; d++) bits *= s->dim[d];
+    return ((int64_t)bits / 8 + ALIGN - 1) / ALIGN * ALIGN;
 }
 
 /* Records that value v is needed at this step. */
@@ -373,10 +375,11 @@ int64_t planner_assign(Planner *p) {
             for (; at > 0 && clash[at - 1].offset > o->offset; at--) clash[at] = clash[at - 1];
             clash[at] = *o;
         }
-        for (int j = 0; j < nclash && clash[j].offset < b->offset + b->size; j++)
-            if (clash[j].offset + clash[j].size > b->offset)
-                b->offset = clash[j].offset + clash[j].size;
-        if (b->offset + b->size > p->arena) p->arena = b->offset + b->size;
+        int32_t start = 0, size = b->size;
+        for (int j = 0; j < nclash && clash[j].offset < start + size; j++)
+            if (clash[j].offset + clash[j].size > start) start = clash[j].offset + clash[j].size;
+        b->offset = start;
+        if (start + size > p->arena) p->arena = start + size;
         h = mix(h, b->offset);
     }
     free(by_size);

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { KSUB = 16, MAX_DIM = 256, MAX_LISTS = 1024, MAX_SUB = 64 };
+enum { KSUB = 16, MAX_DIM = 256, MAX_LISTS = 1024, MAX_SUB = 64, MAX_PROBE = 32 };
 enum { ROW_DELETED = 1, ROW_DUPLICATE = 2 };
 enum { PAR_QUALITY = 20000 }; /* rows rated below this are demoted */
 
@@ -70,7 +70,7 @@ Index *vs_create(int dim, int nlist, int nsub) {
     ix->nlist = nlist;
     ix->nsub = nsub;
     ix->dsub = (dim + nsub - 1) / nsub;
-    ix->code_bytes = (nsub + 1) >> 1;
+    ix->code_bytes = nsub / 2;
     ix->scale = 1.0f;
     return ix;
 }
@@ -100,7 +100,8 @@ static void quantise(int8_t *out, const float *x, size_t n, float scale) {
 /* Stores the corpus as int8, letting at most clip_ppm components per million saturate.
  * attr holds five words for each row: id, quality, age in days, category, language. */
 int64_t vs_ingest(Index *ix, const float *x, const uint32_t *attr, uint32_t n, int clip_ppm) {
-    size_t total = (size_t)n * ix->dim, budget = total * clip_ppm / 1000000;
+    size_t total = (size_t)n * ix->dim;
+    size_t budget = (int)n * ix->dim * clip_ppm / 1000000;
     ix->vec = malloc(total);
     ix->meta = calloc(n, sizeof *ix->meta);
     if (!ix->vec || !ix->meta) return -1;
@@ -148,7 +149,7 @@ static uint16_t nearest_list(const Index *ix, const int8_t *v) {
     return arg;
 }
 
-/* k-means on every step-th row. A cluster that runs empty keeps its old centre. */
+/* k-means on every step-th row. */
 int64_t vs_cluster(Index *ix, uint32_t step, int rounds) {
     if (!step || !ix->count) return -1;
     int dim = ix->dim;
@@ -170,8 +171,7 @@ int64_t vs_cluster(Index *ix, uint32_t step, int rounds) {
                 for (int d = 0; d < dim; d++) sum[d] += v[d];
                 members++;
             }
-            for (int d = 0; members && d < dim; d++)
-                ix->centroid[c * dim + d] = (int8_t)(sum[d] / members);
+            for (int d = 0; d < dim; d++) ix->centroid[c * dim + d] = (int8_t)(sum[d] / members);
         }
     }
     for (int i = 0; i < ix->nlist * dim; i++) h = mix(h, (uint8_t)ix->centroid[i]);
@@ -252,13 +252,13 @@ static int nearest_word(const int16_t *book, const int16_t *r, int dsub) {
 
 int64_t vs_train_codebooks(Index *ix, uint16_t samples, int rounds) {
     if (samples < KSUB || !ix->size) return -1;
-    int dsub = ix->dsub, width = ix->nsub * dsub;
+    int dsub = ix->dsub, width = ix->nsub * dsub, rows = ix->size;
     int16_t *res = malloc((size_t)samples * width * sizeof *res);
     int32_t *sum = malloc(sizeof *sum * KSUB * dsub);
     ix->book = malloc(sizeof *ix->book * width * KSUB);
     if (!res || !sum || !ix->book) return free(res), free(sum), -1;
     for (int s = 0; s < samples; s++) {
-        uint32_t row = ix->posting[(uint64_t)s * ix->size / samples];
+        uint32_t row = ix->posting[s * rows / samples];
         residual(ix, row_vec(ix, row), ix->meta[row].list, res + s * width);
     }
     uint32_t h = 0;
@@ -342,8 +342,8 @@ static int offer(Cand *best, int len, int cap, Cand c) {
 
 static void scan_list(const Index *ix, const int8_t *v, int list, Query *q, Cand *pool) {
     int16_t res[MAX_DIM + MAX_SUB];
-    int32_t table[MAX_SUB][KSUB];
     int dsub = ix->dsub;
+    int32_t table[dsub][KSUB];
     residual(ix, v, list, res);
     for (int m = 0; m < ix->nsub; m++)
         for (int k = 0; k < KSUB; k++)
@@ -361,7 +361,7 @@ static void scan_list(const Index *ix, const int8_t *v, int list, Query *q, Cand
 
 int64_t vs_search(Index *ix, const float *x, const uint16_t *filter, uint32_t n, int nprobe,
                   int depth) {
-    if (nprobe < 1 || depth < 1 || depth > UINT16_MAX) return -1;
+    if (nprobe < 1 || nprobe > MAX_PROBE || depth < 1 || depth > UINT16_MAX) return -1;
     ix->qvec = malloc((size_t)n * ix->dim);
     ix->query = calloc(n, sizeof *ix->query);
     ix->pool = malloc(sizeof *ix->pool * n * depth);
@@ -374,7 +374,7 @@ int64_t vs_search(Index *ix, const float *x, const uint16_t *filter, uint32_t n,
         if (filter[i] >= ix->nfilter) return -1;
         const int8_t *v = ix->qvec + i * ix->dim;
         Query *q = &ix->query[i];
-        Cand order[MAX_LISTS], *pool = ix->pool + i * depth;
+        Cand order[MAX_PROBE], *pool = ix->pool + i * depth;
         int len = 0;
         q->filter = filter[i];
         for (int c = 0; c < ix->nlist; c++) {

@@ -6,6 +6,7 @@
 
 enum { PAGE = 32, GRAIN = 8, MAX_TENANTS = 12, MAX_STOPS = 6, STOP_LEN = 4, GAP_BINS = 24 };
 enum { NO_PAGE = 0xffff };
+enum { AGE_WEIGHT = 625 }; /* score points per 10 ms in the queue */
 enum { FRESH, WAITING, RUNNING, PREEMPTED, FINISHED, CLOSED };
 
 typedef struct {
@@ -138,11 +139,12 @@ static void publish(Sched *s, Request *r) {
 /* Least recently used first; on a tie the deeper page goes, so prefixes stay reachable. */
 static void evict_one(Sched *s) {
     Page *best = NULL;
+    int32_t oldest = 0;
     for (Page *p = s->pages; p < s->pages + s->n_pages; p++) {
         if (p->refs || !p->cached) continue;
-        if (!best || p->last_use < best->last_use ||
-            (p->last_use == best->last_use && p->depth > best->depth))
-            best = p;
+        int32_t idle = s->now - p->last_use;
+        int32_t order = idle * s->n_pages + p->depth;
+        if (!best || order > oldest) best = p, oldest = order;
     }
     uint16_t victim = (uint16_t)(best - s->pages);
     uint16_t *link = &s->buckets[best->key & (s->n_buckets - 1)];
@@ -182,7 +184,7 @@ static Request *find_request(Sched *s, uint32_t id) {
 }
 
 int sched_add_stop(Sched *s, const uint32_t *tokens, int len) {
-    if (s->n_stops == MAX_STOPS || len < 1 || len > STOP_LEN) return -1;
+    if (s->n_stops == MAX_STOPS || len < 1) return -1;
     Stop *stop = &s->stops[s->n_stops++];
     memcpy(stop->tokens, tokens, len * sizeof *tokens);
     stop->len = (uint8_t)len;
@@ -209,7 +211,7 @@ int sched_submit(Sched *s, uint32_t id, int tenant, const uint32_t *prompt, int 
     r->limit = n + max_new;
     r->tokens = xcalloc(r->limit, sizeof *r->tokens);
     r->keys = xcalloc(r->limit / PAGE + 1, sizeof *r->keys);
-    r->table = xcalloc(pages_for(r->limit), sizeof *r->table);
+    r->table = xcalloc(pages_for(n + s->budget), sizeof *r->table);
     memcpy(r->tokens, prompt, n * sizeof *prompt);
     s->waiting[s->n_waiting++] = s->n_reqs++;
     return 0;
@@ -222,19 +224,21 @@ void sched_cancel(Sched *s, uint32_t id) {
 
 /* Takes in new arrivals and sheds whatever was cancelled or has queued for too long. */
 void sched_intake(Sched *s, int64_t timeout) {
-    int kept = 0;
+    Request *shed[s->max_running];
+    int kept = 0, n_shed = 0;
     for (int i = 0; i < s->n_waiting; i++) {
         Request *r = &s->reqs[s->waiting[i]];
         if (r->cancelled || (!r->retries && s->now - r->arrival > timeout)) {
             r->state = CLOSED;
-            drop_buffers(r);
-            s->dropped++;
+            shed[n_shed++] = r;
             continue;
         }
         if (r->state == FRESH) extend_keys(r);
         r->state = WAITING;
         s->waiting[kept++] = s->waiting[i];
     }
+    for (int i = 0; i < n_shed; i++) drop_buffers(shed[i]);
+    s->dropped += n_shed;
     s->n_waiting = kept;
 }
 
@@ -252,7 +256,8 @@ void sched_rank(Sched *s) {
     for (int i = 0; i < s->n_waiting; i++) {
         int32_t index = s->waiting[i];
         Request *r = &s->reqs[index];
-        r->score = (s->now - r->arrival) / 16 + r->retries * 20000 - r->n_tokens / 4;
+        int32_t age = s->now - r->arrival;
+        r->score = age * AGE_WEIGHT / 10000 + r->retries * 20000 - r->n_tokens / 4;
         r->score -= 3 * tenant_pages(s, r->tenant);
         int j = i;
         for (; j > 0 && s->reqs[s->waiting[j - 1]].score < r->score; j--)
@@ -393,8 +398,8 @@ void sched_evict(Sched *s, int reserve_percent) {
     while (s->n_free < target && s->n_idle > 0) evict_one(s);
 }
 
-static int32_t percentile(const int32_t *values, int n, int permille) {
-    int rank = (int)((int64_t)(n - 1) * permille / 1000);
+static int32_t percentile(const int32_t *values, int n, int ppm) {
+    int rank = (n - 1) * ppm / 1000000;
     for (int i = 0; i < n; i++) {
         int below = 0, equal = 0;
         for (int j = 0; j < n; j++) {
@@ -408,7 +413,7 @@ static int32_t percentile(const int32_t *values, int n, int permille) {
 
 /* Writes at most cap figures and returns how many. */
 int sched_report(const Sched *s, int64_t *out, int cap) {
-    static const int16_t marks[] = {500, 900, 990, 1000};
+    static const int32_t marks[] = {500000, 900000, 990000, 1000000};
     int64_t row[14 + GAP_BINS + MAX_TENANTS], count = 0;
     int n = 0;
     for (int i = 0; i < 4; i++) row[n++] = percentile(s->ttft, s->n_ttft, marks[i]);

@@ -9,6 +9,7 @@
 #define MAX_TAPS 128
 #define MAX_FFT 1024
 #define MAX_BANDS 40
+#define MAX_CEPS 24
 #define MAX_SPAN 512
 #define DEAD (INT32_MAX / 2)
 
@@ -50,9 +51,7 @@ static long digest(const void *data, size_t count) {
 
 /* Q8 logarithm, linear between powers of two. */
 static int16_t log2_q8(uint64_t v) {
-    int e = 0;
-    if (v == 0) return 0;
-    while (v >> e > 1) e++;
+    int e = 63 - __builtin_clzll(v);
     uint64_t mant = e >= 8 ? v >> (e - 8) : v << (8 - e);
     return (int16_t)(e * 256 + (int)(mant & 255));
 }
@@ -62,7 +61,8 @@ struct sp_ctx *sp_create(const struct sp_config *g) {
         !within(g->taps, 4, MAX_TAPS) || g->taps % 2 || !within(g->phases, 1, UINT16_MAX) ||
         !within(g->fft_bits, 6, 10) || !within(g->frame_len, 16, 1 << g->fft_bits) ||
         !within(g->hop, 1, g->frame_len) || !within(g->n_bands, 2, MAX_BANDS) ||
-        !within(g->n_ceps, 1, g->n_bands) || !within(g->max_lag, 2, g->frame_len) ||
+        !within(g->n_ceps, 1, imin(g->n_bands, MAX_CEPS)) ||
+        !within(g->max_lag, 2, g->frame_len) ||
         !within(g->min_lag, 1, g->max_lag) || !within(g->floor_span, 1, MAX_SPAN) ||
         !within(g->norm_span, 1, MAX_SPAN) || !within(g->hangover, 0, UINT8_MAX) ||
         !within(g->margin, 0, INT16_MAX) || !within(g->beam, 1, 1 << 20) ||
@@ -152,11 +152,15 @@ long sp_frame(struct sp_ctx *c) {
         for (int i = 0; i < len; i++) total += x[i];
         int32_t dc = total / len;
         int16_t before = sat16(x[0] - dc);
-        for (int i = 0; i < len; i++) {
-            int16_t s = sat16(x[i] - dc), e = sat16(s - (before * 31785 >> 15));
-            out[i] = (int16_t)(e * window[i] >> 15);
-            energy += (uint32_t)(s * s);
-            before = s;
+        for (int from = 0; from < len; from += 16) {
+            int32_t part = 0;
+            for (int i = from; i < imin(from + 16, len); i++) {
+                int16_t s = sat16(x[i] - dc), e = sat16(s - (before * 31785 >> 15));
+                out[i] = (int16_t)(e * window[i] >> 15);
+                part += s * s;
+                before = s;
+            }
+            energy += (uint32_t)part;
         }
         c->level[f] = log2_q8(energy / (unsigned)len);
     }
@@ -281,7 +285,7 @@ long sp_detect_voice(struct sp_ctx *c) {
 /* From here on, only the frames marked as voice are carried. */
 long sp_cepstra(struct sp_ctx *c) {
     int nb = c->cfg.n_bands, nc = c->cfg.n_ceps;
-    int16_t basis[4 * MAX_BANDS];
+    int16_t basis[4 * MAX_CEPS];
     int16_t *out = c->feat = malloc((size_t)c->n_voiced * nc * sizeof *c->feat);
     if (!out) return -1;
     for (int i = 0; i < 4 * nb; i++) basis[i] = (int16_t)lrint(2048.0 * cos(PI * i / (2 * nb)));
@@ -334,7 +338,7 @@ long sp_score(struct sp_ctx *c, const int16_t *means, const uint8_t *precisions,
         for (int t = 0; t < c->n_voiced; t++) {
             uint32_t dist = 0;
             for (int q = 0; q < nc; q++) {
-                int d = imin(abs(c->feat[(size_t)t * nc + q] - means[p * nc + q]), 2047);
+                int d = c->feat[(size_t)t * nc + q] - means[p * nc + q];
                 dist += (uint32_t)(d * d * precisions[p * nc + q] >> 12);
             }
             c->emit[(size_t)t * n_phones + p] = (uint16_t)imin((int)(dist >> 4), UINT16_MAX);
@@ -361,7 +365,7 @@ long sp_search(struct sp_ctx *c, const struct sp_word *words, int n_words,
         n_nodes += words[w].n_phones;
     }
     struct token *nodes = malloc((n_nodes + n_words) * sizeof *nodes);
-    c->links = malloc((size_t)c->n_voiced * n_words * sizeof *c->links);
+    c->links = malloc((size_t)c->n_voiced * c->n_phones * sizeof *c->links);
     if (!nodes || !c->links) { free(nodes); return -1; }
     struct token *entry = nodes + n_nodes;
     for (size_t i = 0; i < n_nodes; i++) nodes[i] = (struct token){DEAD, -1};
@@ -420,8 +424,11 @@ long sp_backtrace(struct sp_ctx *c, uint16_t *out, int cap) {
 }
 
 static int find_word(const struct sp_word *words, int n_words, const char *text, size_t len) {
+    char name[sizeof words->name];
+    memcpy(name, text, len);
+    name[len] = '\0';
     for (int w = 0; w < n_words; w++)
-        if (strlen(words[w].name) == len && memcmp(words[w].name, text, len) == 0) return w;
+        if (strcmp(words[w].name, name) == 0) return w;
     return -1;
 }
 

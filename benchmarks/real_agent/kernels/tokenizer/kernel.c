@@ -104,7 +104,7 @@ void tok_load(Tokenizer *t, const uint8_t *data, const uint32_t *lengths, uint32
 static unsigned read_char(const uint8_t *s, uint32_t avail, uint32_t *cp) {
     unsigned w = char_width(s[0]);
     *cp = s[0] < 0x80 ? s[0] : '?';
-    if (w == 1 || w > avail) return 1;
+    if (w == 1 || avail < 2) return 1;
     uint32_t v = s[0] & (0x7Fu >> w);
     for (unsigned k = 1; k < w; k++) {
         if ((s[k] & 0xC0) != 0x80) return 1;
@@ -129,7 +129,7 @@ static unsigned fold_char(uint32_t cp, const uint8_t *src, unsigned w, uint8_t *
 }
 
 void tok_normalise(Tokenizer *t) {
-    uint8_t *out = t->text = zalloc((size_t)t->raw_len + t->raw_len / 2 + 1, 1);
+    uint8_t *out = t->text = zalloc((size_t)t->raw_len + 1, 1);
     uint32_t n = 0;
     for (Doc *d = t->docs; d < t->docs + t->n_docs; d++) {
         const uint8_t *s = t->raw + d->raw_off;
@@ -152,14 +152,21 @@ void tok_normalise(Tokenizer *t) {
 /* Drops empty documents and exact repeats, keeping the first copy. */
 void tok_dedupe(Tokenizer *t) {
     uint32_t kept = 0;
+    int32_t *tags = zalloc(t->n_docs, sizeof *tags);
     for (uint32_t i = 0; i < t->n_docs; i++) {
         Doc d = t->docs[i];
-        int drop = d.len == 0;
+        if (d.len == 0) continue;
+        const uint8_t *s = t->text + d.off;
+        int32_t len = (int32_t)d.len, tag = len * 65599 + s[len / 2];
+        int drop = 0;
         for (uint32_t j = 0; j < kept && !drop; j++)
-            drop = t->docs[j].len == d.len &&
-                   memcmp(t->text + t->docs[j].off, t->text + d.off, d.len) == 0;
-        if (!drop) t->docs[kept++] = d;
+            drop = tags[j] == tag && t->docs[j].len == d.len &&
+                   memcmp(t->text + t->docs[j].off, s, d.len) == 0;
+        if (drop) continue;
+        tags[kept] = tag;
+        t->docs[kept++] = d;
     }
+    free(tags);
     t->n_docs = kept;
 }
 
@@ -242,7 +249,7 @@ void tok_train(Tokenizer *t, uint32_t wanted, uint32_t min_count) {
             const uint16_t *s = t->syms + w->sym0;
             for (unsigned k = 1; k < w->n_sym; k++) {
                 uint32_t key = (uint32_t)s[k - 1] << 16 | s[k];
-                size_t h = (size_t)(key * 0x9E3779B97F4A7C15ull >> 36) & (n_slots - 1);
+                size_t h = (size_t)(s[k - 1] * 5000011 + s[k] * 8191) & (n_slots - 1);
                 while (pairs[h].count && pairs[h].key != key) h = (h + 1) & (n_slots - 1);
                 pairs[h].key = key;
                 pairs[h].count += w->count;
@@ -262,18 +269,17 @@ void tok_train(Tokenizer *t, uint32_t wanted, uint32_t min_count) {
 void tok_build_vocab(Tokenizer *t) {
     uint32_t n = 256 + t->n_merges, bytes = 0;
     Entry *v = t->vocab = zalloc(n, sizeof *v);
-    for (uint32_t s = 0; s < n; s++) {
-        const Merge *m = s < 256 ? NULL : &t->merges[s - 256];
-        v[s].off = bytes;
-        v[s].len = (uint8_t)(m ? v[m->left].len + v[m->right].len : 1);
-        bytes += v[s].len;
+    uint8_t *sp = t->spelling = zalloc(256 + 4 * (size_t)t->n_merges, 1);
+    for (unsigned s = 0; s < 256; s++) {
+        v[s] = (Entry){.off = bytes, .len = 1};
+        sp[bytes++] = (uint8_t)s;
     }
-    uint8_t *sp = t->spelling = zalloc(bytes, 1);
-    for (unsigned s = 0; s < 256; s++) sp[s] = (uint8_t)s;
     for (uint32_t r = 0; r < t->n_merges; r++) {
         const Entry *a = &v[t->merges[r].left], *b = &v[t->merges[r].right];
-        memcpy(sp + v[256 + r].off, sp + a->off, a->len);
-        memcpy(sp + v[256 + r].off + a->len, sp + b->off, b->len);
+        v[256 + r] = (Entry){.off = bytes, .len = (uint8_t)(a->len + b->len)};
+        memcpy(sp + bytes, sp + a->off, a->len);
+        memcpy(sp + bytes + a->len, sp + b->off, b->len);
+        bytes += v[256 + r].len;
     }
     for (const Word *w = t->words; w < t->words + t->n_words; w++)
         for (unsigned k = 0; k < w->n_sym; k++) v[t->syms[w->sym0 + k]].freq += w->count;
@@ -430,9 +436,13 @@ void tok_mask(Tokenizer *t, unsigned per_mille, uint64_t seed) {
 }
 
 static uint32_t checksum(const uint16_t *v, size_t n) {
-    uint64_t a = 1, b = 0;
-    for (size_t i = 0; i < n; i++) b += a += v[i];
-    return (uint32_t)(b % 999983);
+    int32_t a = 1;
+    int64_t b = 0;
+    for (size_t i = 0; i < n; a %= 999983, b %= 999983) {
+        size_t stop = n - i > 32768 ? i + 32768 : n;
+        while (i < stop) b += a += v[i++];
+    }
+    return (uint32_t)b;
 }
 
 /* Writes at most cap figures for the run's log and returns their number. */

@@ -41,7 +41,10 @@ def main() -> int:
     out, as_json = options.pop("out"), options.pop("json")
     try:
         if out.exists() or not out.parent.is_dir():
-            raise _core.Error(f"{out}: --out must be a new file, in a folder that exists")
+            raise _core.Error(
+                f"{out}: --out must be a new file, in a folder that exists. "
+                "With the same --dir and another --out, a finished run goes on"
+            )
         found = tune(**options)
         if found.stop != "cancelled":  # so that the same command can go on
             save(found.model, out)

@@ -7,7 +7,7 @@
 #include <optional>
 #include <pleach/agent/detail/reasoning.hpp>
 #include <pleach/agent/model.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

@@ -7,9 +7,9 @@
 #include <optional>
 #include <pleach/agent/detail/retry.hpp>
 #include <pleach/agent/model.hpp>
-#include <pleach/critic/detail/log_lines.hpp>
-#include <pleach/exec/detail/http.hpp>
-#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/critic/logs/log_lines.hpp>
+#include <pleach/exec/processes/http.hpp>
+#include <pleach/exec/secrets/secrets.hpp>
 #include <string>
 #include <vector>
 

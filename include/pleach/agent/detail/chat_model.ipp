@@ -13,9 +13,9 @@
 #include <pleach/agent/detail/chat_errors.hpp>
 #include <pleach/agent/detail/retry.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/http.hpp>
-#include <pleach/exec/detail/secrets.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/exec/processes/http.hpp>
+#include <pleach/exec/secrets/secrets.hpp>
+#include <pleach/io/text/json.hpp>
 #include <set>
 #include <string>
 #include <utility>
@@ -196,7 +196,7 @@ class chat_client {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<model> chat_model(chat_model_options options) {
+PLEACH_DETAIL_INLINE result<model> chat_model(detail::chat_model_options options) {
   while (options.url.ends_with('/')) options.url.pop_back();
   if (!options.url.starts_with("http://") && !options.url.starts_with("https://"))
     return error{"url must begin with http:// or https://"};

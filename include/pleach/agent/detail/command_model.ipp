@@ -5,10 +5,10 @@
 #include <pleach/agent/command_model.hpp>
 #include <pleach/agent/detail/reasoning.hpp>
 #include <pleach/agent/detail/retry.hpp>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/exec/detail/secrets.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/exec/secrets/secrets.hpp>
 #include <set>
 #include <string>
 #include <utility>
@@ -88,9 +88,9 @@ inline attempt<reply> ask_command(const command_model_options& options, const en
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<model> command_model(command_model_options options) {
+PLEACH_DETAIL_INLINE result<model> command_model(detail::command_model_options options) {
   if (options.command.empty()) return error{"the command is empty"};
-  environment env;
+  detail::environment env;
   if (const std::string& name = options.key_variable; !name.empty()) {
     env[name] = detail::secrets::all().take(name);
     if (!env[name]) return error{"the key's environment variable is not set"};

@@ -5,12 +5,12 @@
 #include <cstddef>
 #include <filesystem>
 #include <limits>
-#include <pleach/agent/detail/changed_paths.hpp>
-#include <pleach/agent/diff.hpp>
+#include <pleach/agent/edits/changed_paths.hpp>
+#include <pleach/agent/edits/diff.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/io/text/file.hpp>
 #include <set>
 #include <string>
 #include <string_view>
@@ -68,8 +68,8 @@ inline result<std::string> run_diff(const source_files& before, const source_fil
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::string unified_diff(const source_files& before,
-                                              const source_files& after) {
+PLEACH_DETAIL_INLINE std::string detail::unified_diff(const source_files& before,
+                                                      const source_files& after) {
   std::string out;
   for (const std::string& path : detail::changed_paths(before, after)) {
     const auto diff = detail::run_diff(before, after, path);

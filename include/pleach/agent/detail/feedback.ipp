@@ -4,8 +4,8 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <pleach/agent/detail/compose.hpp>
 #include <pleach/agent/feedback.hpp>
+#include <pleach/agent/prompting/compose.hpp>
 #include <pleach/detail/hash.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <set>
@@ -60,11 +60,11 @@ inline std::set<std::uint64_t> shape_of(const source_files& files) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE bool feedback_policy::wants(const std::string& tool,
-                                                 const source_files& files) const {
+PLEACH_DETAIL_INLINE bool detail::feedback_policy::wants(const std::string& tool,
+                                                         const source_files& files) const {
   const std::set<std::uint64_t> shape = detail::shape_of(files);
   double sum = 0, weights = 0;
-  for (const measured_program& p : programs) {
+  for (const detail::measured_program& p : programs) {
     if (!p.worth.contains(tool)) continue;
     const std::set<std::uint64_t> other = detail::shape_of(p.files);
     const auto shared = static_cast<double>(std::count_if(
@@ -80,11 +80,11 @@ PLEACH_DETAIL_INLINE bool feedback_policy::wants(const std::string& tool,
   return weights == 0 || sum / weights >= min_worth;
 }
 
-PLEACH_DETAIL_INLINE result<std::string> guidance(const source_files& files,
-                                                  const std::vector<feedback_tool>& tools,
-                                                  const feedback_policy& policy,
-                                                  const model& planner,
-                                                  const prompt_texts& prompts) {
+PLEACH_DETAIL_INLINE result<std::string> detail::guidance(const source_files& files,
+                                                          const std::vector<feedback_tool>& tools,
+                                                          const detail::feedback_policy& policy,
+                                                          const model& planner,
+                                                          const detail::prompt_texts& prompts) {
   std::string reports;
   for (const feedback_tool& tool : tools) {
     if (!policy.wants(tool.name, files)) continue;

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 #include <optional>
-#include <pleach/agent/detail/compose.hpp>
-#include <pleach/agent/model_advisor.hpp>
+#include <pleach/agent/models/model_advisor.hpp>
+#include <pleach/agent/prompting/compose.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <string>
 #include <string_view>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE std::optional<explanation> model_advisor::diagnose(
+PLEACH_DETAIL_INLINE std::optional<explanation> detail::model_advisor::diagnose(
     const failure& f, const node& failed, const tree& /*unused*/) const {
   constexpr std::array<std::string_view, 6> classes{
       "implementation", "dependency", "resources", "unsupported", "wrong_target", "communication"};

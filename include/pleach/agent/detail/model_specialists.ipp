@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <mutex>
-#include <pleach/agent/detail/brief_text.hpp>
 #include <pleach/agent/model_specialists.hpp>
+#include <pleach/agent/prompting/brief_text.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/parallel.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/exec/processes/parallel.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -36,7 +36,7 @@ void describe(const auto& visit, specialists_memo& x) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::vector<domain> built_in_domains() {
+PLEACH_DETAIL_INLINE std::vector<detail::domain> detail::built_in_domains() {
   return {{.name = "kernel",
            .mandate = "the inner loops: memory access, tiling, vectorisation and fusion."},
           {.name = "framework",
@@ -109,12 +109,12 @@ PLEACH_DETAIL_INLINE std::vector<model_specialists::assignment> model_specialist
     const profile& p) const {
   std::vector<std::pair<double, assignment>> ranked;
   for (const bottleneck& b : p.empty() ? profile{{"the whole program", 1}} : p) {
-    const auto names_it = [&](const domain& d) {
+    const auto names_it = [&](const detail::domain& d) {
       return !d.bottlenecks.empty() && profile{b}.share_of(d.bottlenecks) > 0;
     };
     const bool named = std::any_of(options_.domains.begin(), options_.domains.end(), names_it);
     double weight = b.share;
-    for (const domain& d : options_.domains) {
+    for (const detail::domain& d : options_.domains) {
       if (named ? !names_it(d) : !d.bottlenecks.empty() && !p.empty()) continue;
       const auto after = std::find_if(ranked.begin(), ranked.end(),
                                       [&](const auto& r) { return r.first < weight; });
@@ -141,7 +141,7 @@ PLEACH_DETAIL_INLINE std::string model_specialists::context_of(const brief& b) c
 
 PLEACH_DETAIL_INLINE const node* model_specialists::twin_of(const action& a, const tree& t) {
   const auto found = std::find_if(t.begin(), t.end(), [&](const node& n) {
-    return n.action().payload == a.payload && !blames_machine(n.diagnosis.cause);
+    return n.action().payload == a.payload && !detail::blames_machine(n.diagnosis.cause);
   });
   return found == t.end() ? nullptr : &*found;
 }
@@ -150,10 +150,10 @@ PLEACH_DETAIL_INLINE proposals model_specialists::untried(const brief& b,
                                                           const source_files& files) const {
   proposals open;
   for (const proposal& p : made_) {
-    const auto is_it = [&](const refusal& r) { return r.action == p.action; };
+    const auto is_it = [&](const detail::refusal& r) { return r.action == p.action; };
     if (twin_of(p.action, b.tree) == nullptr &&
         std::none_of(b.refused.begin(), b.refused.end(), is_it) &&
-        apply_patch(files, p.action.payload["diff"].text(), sources_.may_create()))
+        detail::apply_patch(files, p.action.payload["diff"].text(), sources_.may_create()))
       open.push_back(p);
   }
   return open;
@@ -222,7 +222,7 @@ PLEACH_DETAIL_INLINE result<> model_specialists::attempt(const brief& b, const s
     }
     std::string fault = "the reply was " + std::string(name(said->status));
     const auto patched = said->status == reply_status::complete
-                             ? apply_patch(files, said->text, sources_.may_create())
+                             ? detail::apply_patch(files, said->text, sources_.may_create())
                              : error{};
     if (patched) {
       const action change =

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <pleach/agent/detail/changed_paths.hpp>
-#include <pleach/agent/patch.hpp>
+#include <pleach/agent/edits/changed_paths.hpp>
+#include <pleach/agent/edits/patch.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
 #include <span>
@@ -246,9 +246,8 @@ class patcher {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<source_files> apply_patch(const source_files& files,
-                                                      std::string_view text,
-                                                      const path_filter& may_create) {
+PLEACH_DETAIL_INLINE result<source_files> detail::apply_patch(
+    const source_files& files, std::string_view text, const detail::path_filter& may_create) {
   if (text.size() > 4U << 20U) return error{"it is larger than 4 MiB"};
   auto patched = detail::patcher(files, text, may_create).apply();
   if (patched && detail::changed_paths(files, *patched).empty()) return error{"it changes nothing"};

@@ -1,17 +1,17 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/agent/detail/model_json.hpp>
-#include <pleach/agent/read_model.hpp>
+#include <pleach/agent/models/model_json.hpp>
+#include <pleach/agent/models/read_model.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/folders.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/exec/folders/folders.hpp>
+#include <pleach/io/text/file.hpp>
+#include <pleach/io/text/json.hpp>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE result<model> read_model(const std::filesystem::path& file,
-                                              const host& around) {
+PLEACH_DETAIL_INLINE result<model> detail::read_model(const std::filesystem::path& file,
+                                                      const host& around) {
   const auto text = detail::read_text(file, 1);
   const auto document = text ? detail::parse_json(*text) : text.error();
   const auto placed = [&](const error& e) {

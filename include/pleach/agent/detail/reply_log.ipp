@@ -7,7 +7,7 @@
 #include <pleach/agent/detail/reasoning.hpp>
 #include <pleach/agent/reply_log.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/memory/detail/record_cache.hpp>
+#include <pleach/memory/storage/record_cache.hpp>
 #include <sstream>
 #include <string>
 #include <utility>

@@ -6,11 +6,11 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <pleach/agent/detail/editable_filter.hpp>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/editable_filter.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/folders.hpp>
+#include <pleach/exec/folders/folders.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -50,7 +50,7 @@ PLEACH_DETAIL_INLINE result<source_tree> source_tree::read(const std::filesystem
 PLEACH_DETAIL_INLINE action source_tree::change(std::string kind, std::string_view summary,
                                                 const source_files& before,
                                                 const source_files& after) {
-  const std::string diff = unified_diff(before, after);
+  const std::string diff = detail::unified_diff(before, after);
   return {.kind = std::move(kind),
           .key = fmt::format("{} #{}", detail::clip(summary, 100),
                              detail::hex_text(detail::hash_text(diff)).substr(0, 6)),
@@ -67,7 +67,7 @@ PLEACH_DETAIL_INLINE result<source_files> source_tree::files_of(const state& s) 
   result<source_files> files = original_;
   for (const action& a : s.actions()) {
     if (const value* diff = diff_of(a); diff != nullptr && files)
-      files = apply_patch(*files, diff->text(), may_create_);
+      files = detail::apply_patch(*files, diff->text(), may_create_);
   }
   return files;
 }

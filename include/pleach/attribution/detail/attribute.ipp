@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/attribution/attribute.hpp>
-#include <pleach/attribution/detail/cells.hpp>
 #include <pleach/attribution/detail/sampled_term.hpp>
+#include <pleach/attribution/intervals/cells.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
 #include <string>
@@ -28,8 +28,8 @@ class attribution_builder {
         out_{.players = game.players,
              .coalitions = data.all().size(),
              .units = data.mean_units(),
-             .banzhaf = std::vector<term>(n_),
-             .shapley = std::vector<term>(n_)} {
+             .banzhaf = std::vector<std::optional<estimate>>(n_),
+             .shapley = std::vector<std::optional<estimate>>(n_)} {
     for (std::size_t i = 0; i < n_; ++i) {
       for (std::size_t j = i + 1; j < n_; ++j)
         out_.pairs.push_back({.i = i, .j = j, .sigma = mobius_of(only(i) | only(j), tests(2))});
@@ -59,14 +59,14 @@ class attribution_builder {
       out_.banzhaf[i] = exact(b.value(i), only(i), nullptr);
       out_.shapley[i] = exact(s.value(i), only(i), &of_value);
     }
-    for (pair_terms& p : out_.pairs) {
+    for (attribution::pair_terms& p : out_.pairs) {
       p.banzhaf_interaction = exact(b.pair(p.i, p.j), only(p.i) | only(p.j), nullptr);
       p.shapley_interaction = exact(s.pair(p.i, p.j), only(p.i) | only(p.j), &of_pair);
     }
   }
 
   void add_estimated(const any_estimator& estimator) {
-    out_.method = attribution_method::estimated;
+    out_.method = attribution::method_type::estimated;
     estimator(data_, n_, [&](const sampled_term& t) {
       std::optional<spread> error = t.sampling;
       if (const auto noise = data_.noise([&](std::size_t k) { return t.weights[k]; });
@@ -108,7 +108,7 @@ class attribution_builder {
     const double count =
         options_.simultaneous ? static_cast<double>(wanted.size() * options_.games) : 1;
     for (const coalition members : wanted) {
-      if (const term m = mobius_of(members, count))
+      if (const std::optional<estimate> m = mobius_of(members, count))
         out_.mobius.push_back({.members = members, .coefficient = *m});
     }
     return std::move(out_);
@@ -145,7 +145,7 @@ class attribution_builder {
           "leaving a player out shows only what it adds to all the others, which is "
           "its value if no players interact: " +
           join(last_in, ", "));
-    if (out_.assumes == assumption::no_triples)
+    if (out_.assumes == attribution::assumption::no_triples)
       out_.warnings.emplace_back(
           "coalitions are missing, so the terms assume that no three players interact");
   }
@@ -158,7 +158,7 @@ class attribution_builder {
   }
 
   /// It needs only the coalition's own parts, so an incomplete table may still give it.
-  [[nodiscard]] term mobius_of(coalition members, double count) const {
+  [[nodiscard]] std::optional<estimate> mobius_of(coalition members, double count) const {
     double value = 0;
     for (coalition part = members;; part = (part - 1) & members) {
       const auto k = data_.find(part);

@@ -10,7 +10,8 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE const pair_terms& attribution::pair(std::size_t a, std::size_t b) const {
+PLEACH_DETAIL_INLINE const attribution::pair_terms& attribution::pair(std::size_t a,
+                                                                      std::size_t b) const {
   const std::size_t i = std::min(a, b);
   const std::size_t j = std::max(a, b);
   if (i == j || j >= players.size()) detail::raise("a pair is two different players of the game");

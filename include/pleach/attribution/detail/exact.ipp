@@ -25,9 +25,10 @@ PLEACH_DETAIL_INLINE result<indices> sigma(std::span<const double> table) {
   PLEACH_DETAIL_TRY(n);
   indices out(*n);
   for (std::size_t i = 0; i < *n; ++i) {
-    out.value(i) = table[only(i)] - table[0];
+    out.value(i) = table[detail::only(i)] - table[0];
     for (std::size_t j = 0; j < i; ++j)
-      out.pair(i, j) = (table[only(i) | only(j)] - table[only(j)]) - out.value(i);
+      out.pair(i, j) =
+          (table[detail::only(i) | detail::only(j)] - table[detail::only(j)]) - out.value(i);
   }
   return out;
 }

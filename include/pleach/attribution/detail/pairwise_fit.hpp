@@ -43,8 +43,9 @@ class pairwise_fit {
       const coalition players = terms_[static_cast<std::size_t>(t)];
       const double scale = size_of(players) == 1 ? 2 : 4;
       const Eigen::VectorXd w = scale * weights.col(t);
-      sampled_term found{
-          .players = players, .weights = {w.begin(), w.end()}, .assumes = assumption::no_triples};
+      sampled_term found{.players = players,
+                         .weights = {w.begin(), w.end()},
+                         .assumes = attribution::assumption::no_triples};
       // In a complete table, what the fit misses would be part of the game, and no error.
       const double if_complete = std::ldexp(scale * scale, -static_cast<int>(players_));
       if (freedom >= 1 || data_.repeats()) {

@@ -6,8 +6,8 @@
 #include <array>
 #include <cmath>
 #include <cstddef>
-#include <pleach/attribution/detail/svg.hpp>
-#include <pleach/attribution/plots.hpp>
+#include <pleach/attribution/display/plots.hpp>
+#include <pleach/attribution/display/svg.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <span>
 #include <string>
@@ -25,14 +25,15 @@ inline double label_room(std::span<const std::string> names) {
   return svg::letter_width * static_cast<double>(longest);
 }
 
-inline void include_term(axis& values, const term& t) {
+inline void include_term(axis& values, const std::optional<estimate>& t) {
   if (!t) return;
   values.include(t->low.value_or(t->value));
   values.include(t->high.value_or(t->value));
 }
 
 inline bool has_intervals(const attribution& a) {
-  return std::any_of(a.banzhaf.begin(), a.banzhaf.end(), [](const term& t) { return t && t->low; });
+  return std::any_of(a.banzhaf.begin(), a.banzhaf.end(),
+                     [](const std::optional<estimate>& t) { return t && t->low; });
 }
 
 inline std::string titled(std::string_view what, std::string_view group) {
@@ -50,12 +51,12 @@ inline std::string diverging(double x) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::string banzhaf_svg(const attribution& a, std::string_view group) {
+PLEACH_DETAIL_INLINE std::string detail::banzhaf_svg(const attribution& a, std::string_view group) {
   constexpr double top = 62, row = 28, span = 440;
   const double left = 28 + detail::label_room(a.players);
   const double bottom = top + row * static_cast<double>(a.players.size());
   detail::axis x;
-  for (const term& t : a.banzhaf) detail::include_term(x, t);
+  for (const std::optional<estimate>& t : a.banzhaf) detail::include_term(x, t);
   x.place(left, left + span);
 
   detail::svg plot(left + span + 100, bottom + 34, detail::titled("Banzhaf values", group),
@@ -69,7 +70,7 @@ PLEACH_DETAIL_INLINE std::string banzhaf_svg(const attribution& a, std::string_v
   const double scale = detail::largest_term(a);
   for (std::size_t i = 0; i < a.players.size(); ++i) {
     const double y = top + row * (static_cast<double>(i) + 0.5);
-    const term& t = a.banzhaf[i];
+    const std::optional<estimate>& t = a.banzhaf[i];
     plot.ending(left - 12, y, detail::label_of(a.players[i]));
     plot.ending(left + span + 84, y, t ? detail::scaled_text(t->value, scale, 3) : "undefined");
     if (!t) continue;
@@ -84,10 +85,10 @@ PLEACH_DETAIL_INLINE std::string banzhaf_svg(const attribution& a, std::string_v
   return plot.finish();
 }
 
-PLEACH_DETAIL_INLINE std::string pairs_svg(const attribution& a, std::string_view group) {
+PLEACH_DETAIL_INLINE std::string detail::pairs_svg(const attribution& a, std::string_view group) {
   double scale = 0;
-  for (const pair_terms& p : a.pairs) {
-    for (const term& t : {p.sigma, p.banzhaf_interaction})
+  for (const attribution::pair_terms& p : a.pairs) {
+    for (const std::optional<estimate>& t : {p.sigma, p.banzhaf_interaction})
       scale = std::max(scale, t ? std::abs(t->value) : 0);
   }
   if (scale < 1e-12 * detail::largest_term(a))
@@ -113,7 +114,8 @@ PLEACH_DETAIL_INLINE std::string pairs_svg(const attribution& a, std::string_vie
       const double x = left + wide * static_cast<double>(j);
       plot.box(x + 1, y + 1, wide - 2, high - 2, detail::svg::faint);
       if (i == j) continue;
-      const term& t = i > j ? a.pair(i, j).banzhaf_interaction : a.pair(i, j).sigma;
+      const std::optional<estimate>& t =
+          i > j ? a.pair(i, j).banzhaf_interaction : a.pair(i, j).sigma;
       if (t) plot.box(x + 1, y + 1, wide - 2, high - 2, detail::diverging(t->value / scale));
       plot.centred(
           x + wide / 2, y + high / 2,
@@ -125,8 +127,8 @@ PLEACH_DETAIL_INLINE std::string pairs_svg(const attribution& a, std::string_vie
   return plot.finish();
 }
 
-PLEACH_DETAIL_INLINE std::string groups_svg(std::span<const attribution> games,
-                                            std::span<const std::string> groups) {
+PLEACH_DETAIL_INLINE std::string detail::groups_svg(std::span<const attribution> games,
+                                                    std::span<const std::string> groups) {
   if (games.empty() || games.size() != groups.size()) detail::raise("each game needs a group");
   constexpr double top = 66, bottom = 366, left = 76;
   const std::vector<std::string>& players = games[0].players;
@@ -136,7 +138,7 @@ PLEACH_DETAIL_INLINE std::string groups_svg(std::span<const attribution> games,
   const double room = detail::label_room(groups);
   detail::axis y;
   for (const attribution& a : games) {
-    for (const term& t : a.banzhaf) detail::include_term(y, t);
+    for (const std::optional<estimate>& t : a.banzhaf) detail::include_term(y, t);
   }
   y.place(bottom, top);
 
@@ -160,10 +162,11 @@ PLEACH_DETAIL_INLINE std::string groups_svg(std::span<const attribution> games,
     const double aside = (static_cast<double>(i) - (n - 1) / 2) *
                          std::min(8.0, step / 2 / n);  // so that intervals do not hide each other
     for (std::size_t g = 0; g < games.size(); ++g) {
-      const term& t = games[g].banzhaf[i];
+      const std::optional<estimate>& t = games[g].banzhaf[i];
       if (!t) continue;
       const double x = centre(g) + aside;
-      if (const term before = g > 0 ? games[g - 1].banzhaf[i] : term{})
+      if (const std::optional<estimate> before =
+              g > 0 ? games[g - 1].banzhaf[i] : std::optional<estimate>{})
         plot.line(x - step, y(before->value), x, y(t->value), colour, 1.5);
       if (t->low && t->high) plot.line(x, y(*t->low), x, y(*t->high), colour);
       plot.marker(x, y(t->value), i, colour);

@@ -26,7 +26,7 @@ PLEACH_DETAIL_INLINE void regression::operator()(const detail::cells& data, std:
 }
 
 PLEACH_DETAIL_INLINE result<attribution> attribute(const observed_game& game,
-                                                   const attribution_options& options) {
+                                                   const detail::attribution_options& options) {
   return attribute(game, options, regression{});
 }
 

@@ -37,7 +37,7 @@ PLEACH_DETAIL_INLINE void sample_reuse::contrast(const detail::cells& data, std:
     known = known && g.count > 1;
     if (known) error.add({.variance = unseen * g.variance() / g.count, .freedom = g.count - 1});
   }
-  detail::sampled_term t{.players = only(i) | only(j),
+  detail::sampled_term t{.players = detail::only(i) | detail::only(j),
                          .weights = {},
                          .sampling = known ? std::optional(error.total()) : std::nullopt};
   for (const detail::cell& c : data.all())

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
-#include <pleach/attribution/detail/cells.hpp>
+#include <pleach/attribution/intervals/cells.hpp>
 #include <vector>
 
 namespace pleach::detail {
@@ -15,7 +15,7 @@ struct sampled_term {
   std::vector<double> weights{};     ///< Of the cells' means.
   std::optional<spread> sampling{};  ///< The error that comes of the coalitions that are missing.
   double shrink = 1;                 ///< A factor for the reported value, and not for its interval.
-  assumption assumes = assumption::uniform_sample;
+  attribution::assumption assumes = attribution::assumption::uniform_sample;
 
   [[nodiscard]] double value(const cells& data) const {
     // The weights sum to 0, so any offset may go, and taking one off keeps the digits.

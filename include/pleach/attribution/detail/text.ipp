@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <pleach/attribution/text.hpp>
+#include <pleach/attribution/display/text.hpp>
 #include <pleach/detail/csv.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <span>
@@ -18,8 +18,9 @@ namespace detail {
 
 PLEACH_DETAIL_INLINE double largest_term(const attribution& a) {
   double largest = 0;
-  for (const term& t : a.banzhaf) largest = std::max(largest, t ? std::abs(t->value) : 0);
-  for (const pair_terms& p : a.pairs)
+  for (const std::optional<estimate>& t : a.banzhaf)
+    largest = std::max(largest, t ? std::abs(t->value) : 0);
+  for (const attribution::pair_terms& p : a.pairs)
     largest = std::max(largest, p.banzhaf_interaction ? std::abs(p.banzhaf_interaction->value) : 0);
   return largest > 0 ? largest : 1;
 }
@@ -32,7 +33,7 @@ PLEACH_DETAIL_INLINE std::string scaled_text(double x, double scale, int digits)
   return fmt::format("{: .{}f}", vanishes ? 0.0 : x, std::max(decimals, 0));
 }
 
-PLEACH_DETAIL_INLINE std::string term_text(const term& t, double scale) {
+PLEACH_DETAIL_INLINE std::string term_text(const std::optional<estimate>& t, double scale) {
   if (!t) return " -";
   if (!t->low || !t->high) return scaled_text(t->value, scale, 4);
   const std::string above = scaled_text(*t->high - t->value, scale, 4);
@@ -47,64 +48,70 @@ PLEACH_DETAIL_INLINE std::string term_text(const term& t, double scale) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::string attribution_text(const attribution& a, std::size_t max_pairs) {
-  const auto cell = [scale = detail::largest_term(a)](const term& t) {
+PLEACH_DETAIL_INLINE std::string detail::attribution_text(const attribution& a,
+                                                          std::size_t max_pairs) {
+  const auto cell = [scale = detail::largest_term(a)](const std::optional<estimate>& t) {
     return detail::term_text(t, scale);
   };
   std::vector<std::vector<std::string>> rows{{"player", " banzhaf", " shapley"}};
   for (std::size_t i = 0; i < a.players.size(); ++i)
     rows.push_back({a.players[i], cell(a.banzhaf[i]), cell(a.shapley[i])});
 
-  std::vector<pair_terms> pairs = a.pairs;
+  std::vector<attribution::pair_terms> pairs = a.pairs;
   if (pairs.size() > max_pairs) {
-    const auto size = [](const pair_terms& p) {
+    const auto size = [](const attribution::pair_terms& p) {
       return p.banzhaf_interaction ? std::abs(p.banzhaf_interaction->value) : -1;
     };
-    std::sort(pairs.begin(), pairs.end(), [&](const pair_terms& x, const pair_terms& y) {
-      return std::tuple(size(y), x.i, x.j) < std::tuple(size(x), y.i, y.j);
-    });
+    std::sort(pairs.begin(), pairs.end(),
+              [&](const attribution::pair_terms& x, const attribution::pair_terms& y) {
+                return std::tuple(size(y), x.i, x.j) < std::tuple(size(x), y.i, y.j);
+              });
     pairs.resize(max_pairs);
   }
   if (!pairs.empty())
     rows.insert(rows.end(),
                 {{}, {"pair", " sigma", " banzhaf interaction", " shapley interaction"}});
-  for (const pair_terms& p : pairs) {
+  for (const attribution::pair_terms& p : pairs) {
     rows.push_back({a.players[p.i] + "+" + a.players[p.j], cell(p.sigma),
                     cell(p.banzhaf_interaction), cell(p.shapley_interaction)});
   }
   if (pairs.size() < a.pairs.size())
     rows.push_back({fmt::format("and {} smaller", a.pairs.size() - pairs.size())});
   if (!a.mobius.empty()) rows.insert(rows.end(), {{}, {"coalition", " Möbius coefficient"}});
-  for (const mobius_term& m : a.mobius)
-    rows.push_back({coalition_text(m.members, a.players), cell(m.coefficient)});
-  return fmt::format("{}, from {} coalitions with {:.3g} independent observation{} each{}\n{}",
-                     name(a.method), a.coalitions, a.units, a.units == 1 ? "" : "s",
-                     a.assumes == assumption::uniform_sample ? ", taken as a uniform sample"
-                     : a.assumes == assumption::no_triples   ? ", if no three players interact"
-                                                             : "",
-                     text_table(rows));
+  for (const attribution::mobius_term& m : a.mobius)
+    rows.push_back({detail::coalition_text(m.members, a.players), cell(m.coefficient)});
+  return fmt::format(
+      "{}, from {} coalitions with {:.3g} independent observation{} each{}\n{}", name(a.method),
+      a.coalitions, a.units, a.units == 1 ? "" : "s",
+      a.assumes == attribution::assumption::uniform_sample ? ", taken as a uniform sample"
+      : a.assumes == attribution::assumption::no_triples   ? ", if no three players interact"
+                                                           : "",
+      detail::text_table(rows));
 }
 
-PLEACH_DETAIL_INLINE std::string attribution_csv(std::span<const attribution> games,
-                                                 std::span<const std::string> groups) {
+PLEACH_DETAIL_INLINE std::string detail::attribution_csv(std::span<const attribution> games,
+                                                         std::span<const std::string> groups) {
   std::string out = "group,index,players,value,low,high\n";
   for (std::size_t g = 0; g < games.size(); ++g) {
     const attribution& a = games[g];
-    const auto row = [&](const char* index, coalition members, const term& t) {
+    const auto row = [&](const char* index, coalition members, const std::optional<estimate>& t) {
       const auto number = detail::csv_number;
       out +=
           fmt::format("{},{},{},{}\n", detail::csv_text(g < groups.size() ? groups[g] : ""), index,
-                      detail::csv_text(coalition_text(members, a.players)),
+                      detail::csv_text(detail::coalition_text(members, a.players)),
                       t ? number(t->value) + "," + number(t->low) + "," + number(t->high) : ",,");
     };
-    for (std::size_t i = 0; i < a.players.size(); ++i) row("banzhaf", only(i), a.banzhaf[i]);
-    for (std::size_t i = 0; i < a.players.size(); ++i) row("shapley", only(i), a.shapley[i]);
-    for (const pair_terms& p : a.pairs) row("sigma", only(p.i) | only(p.j), p.sigma);
-    for (const pair_terms& p : a.pairs)
-      row("banzhaf_interaction", only(p.i) | only(p.j), p.banzhaf_interaction);
-    for (const pair_terms& p : a.pairs)
-      row("shapley_interaction", only(p.i) | only(p.j), p.shapley_interaction);
-    for (const mobius_term& m : a.mobius) row("mobius", m.members, m.coefficient);
+    for (std::size_t i = 0; i < a.players.size(); ++i)
+      row("banzhaf", detail::only(i), a.banzhaf[i]);
+    for (std::size_t i = 0; i < a.players.size(); ++i)
+      row("shapley", detail::only(i), a.shapley[i]);
+    for (const attribution::pair_terms& p : a.pairs)
+      row("sigma", detail::only(p.i) | detail::only(p.j), p.sigma);
+    for (const attribution::pair_terms& p : a.pairs)
+      row("banzhaf_interaction", detail::only(p.i) | detail::only(p.j), p.banzhaf_interaction);
+    for (const attribution::pair_terms& p : a.pairs)
+      row("shapley_interaction", detail::only(p.i) | detail::only(p.j), p.shapley_interaction);
+    for (const attribution::mobius_term& m : a.mobius) row("mobius", m.members, m.coefficient);
   }
   return out;
 }

@@ -6,7 +6,7 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE double steady_seconds() noexcept {
+PLEACH_DETAIL_INLINE double detail::steady_seconds() noexcept {
   return std::chrono::duration<double>(std::chrono::steady_clock::now().time_since_epoch()).count();
 }
 

@@ -11,7 +11,7 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE std::string printable(std::string_view text) {
+PLEACH_DETAIL_INLINE std::string detail::printable(std::string_view text) {
   std::string out;
   for (std::size_t i = 0; i < text.size(); ++i) {
     const auto c = static_cast<unsigned char>(text[i]);
@@ -23,16 +23,16 @@ PLEACH_DETAIL_INLINE std::string printable(std::string_view text) {
   return out;
 }
 
-PLEACH_DETAIL_INLINE std::string shortened(std::string_view text, std::size_t limit) {
+PLEACH_DETAIL_INLINE std::string detail::shortened(std::string_view text, std::size_t limit) {
   return detail::clip(text, limit);
 }
 
-PLEACH_DETAIL_INLINE std::string text_table(std::vector<std::vector<std::string>> rows) {
+PLEACH_DETAIL_INLINE std::string detail::text_table(std::vector<std::vector<std::string>> rows) {
   std::vector<std::size_t> widths;
   for (auto& row : rows) {
     widths.resize(std::max(widths.size(), row.size()));
     for (std::size_t c = 0; c < row.size(); ++c) {
-      row[c] = printable(row[c]);
+      row[c] = detail::printable(row[c]);
       widths[c] = std::max(widths[c], detail::text_width(row[c]));
     }
   }

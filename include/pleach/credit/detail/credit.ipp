@@ -38,7 +38,7 @@ PLEACH_DETAIL_INLINE void leave_time_for_credit(campaign_options& campaign,
                                                 const credit_options& options) {
   if (!campaign.max_time_s) return;
   campaign.leave_s = [options, all_s = *campaign.max_time_s](const state& best,
-                                                             const work_costs& costs) {
+                                                             const detail::work_costs& costs) {
     const detail::credit_time wanted(best, options, costs);
     return std::min(wanted.whole_s, std::clamp(wanted.least_s, all_s / 4, all_s / 2));
   };

@@ -9,7 +9,7 @@
 #include <pleach/credit/credit_result.hpp>
 #include <pleach/credit/detail/credit_time.hpp>
 #include <pleach/credit/detail/subset_meter.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -68,8 +68,8 @@ class credit_builder {
       auto pairs = meter_.recall(rest, many_pairs_);
       if (pairs && as_fast(rest, *pairs, false)) pairs = meter_.qualify(rest, many_pairs_);
       PLEACH_DETAIL_TRY(pairs);
-      kept_change& c = out_.changes.emplace_back(
-          kept_change{.action = changes_.all()[i], .pays = !as_fast(rest, *pairs, true)});
+      credit::change& c = out_.changes.emplace_back(
+          credit::change{.action = changes_.all()[i], .pays = !as_fast(rest, *pairs, true)});
       if (!pairs->empty() && meter_.may_ship(rest))
         c.still_gives = speedup_of(*pairs, campaign_.goal == goal::min ? goal::max : goal::min);
     }
@@ -100,7 +100,7 @@ class credit_builder {
         PLEACH_DETAIL_TRY(pairs);
         worths = without_outliers(log_speedups(*pairs, campaign_.goal));
         for (double& w : worths) w += whole_gain;
-        if (pairs->empty() && out_.options.failed_subsets == failed_subset::no_gain)
+        if (pairs->empty() && out_.options.failed_subsets == credit_options::failed_subset::no_gain)
           worths.resize(out_.options.pairs);
       }
       PLEACH_DETAIL_TRY(sampler.tell(*members, std::move(worths)));

@@ -3,8 +3,8 @@
 #include <map>
 #include <pleach/credit/credit_options.hpp>
 #include <pleach/credit/detail/changes.hpp>
+#include <pleach/search/bench/bench.hpp>
 #include <pleach/search/campaign.hpp>
-#include <pleach/search/detail/bench/bench.hpp>
 #include <set>
 #include <vector>
 

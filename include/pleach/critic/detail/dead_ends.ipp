@@ -3,20 +3,20 @@
 #include <algorithm>
 #include <cstddef>
 #include <optional>
-#include <pleach/critic/dead_ends.hpp>
+#include <pleach/critic/detail/dead_ends.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <vector>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE std::optional<constraint> dead_ends::operator()(const diagnosis& why,
-                                                                     const node& failed,
-                                                                     const tree& t) const {
+PLEACH_DETAIL_INLINE std::optional<constraint> detail::dead_ends::operator()(const diagnosis& why,
+                                                                             const node& failed,
+                                                                             const tree& t) const {
   const action& a = failed.action();
   const bool is_tuned = t.current_state().has_parameters(a.key);
   const bool of_direction = why.cause == cause::resources || why.cause == cause::unsupported ||
                             why.cause == cause::wrong_target || why.cause == cause::communication;
-  if (blames_machine(why.cause) || (!of_direction && !is_tuned)) return std::nullopt;
+  if (detail::blames_machine(why.cause) || (!of_direction && !is_tuned)) return std::nullopt;
   constraint c{.key = a.key, .reason = why.finding, .scope = failed.parent, .provisional = true};
   if (!is_tuned) {
     c.equal = a.payload;
@@ -27,9 +27,10 @@ PLEACH_DETAIL_INLINE std::optional<constraint> dead_ends::operator()(const diagn
   return c;
 }
 
-PLEACH_DETAIL_INLINE bool dead_ends::draw_region(constraint& c, const configuration& crashed,
-                                                 const diagnosis& why, bool of_direction,
-                                                 const tree& t) const {
+PLEACH_DETAIL_INLINE bool detail::dead_ends::draw_region(constraint& c,
+                                                         const configuration& crashed,
+                                                         const diagnosis& why, bool of_direction,
+                                                         const tree& t) const {
   const state& now = t.current_state();
   std::vector<configuration> ran{now.settings(c.key), now.original().settings(c.key)};
   std::vector<configuration> alike;

@@ -1,12 +1,11 @@
 #pragma once
 
-#include <pleach/critic/failure_rules.hpp>
+#include <pleach/critic/detail/failure_rules.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <utility>
 #include <vector>
 
 namespace pleach {
-
 namespace detail {
 
 /// What a log says in so many words.
@@ -93,9 +92,9 @@ inline std::vector<failure_rule> rules_by_ending() {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::vector<failure_rule> default_failure_rules() {
-  std::vector<failure_rule> rules = detail::rules_by_message();
-  for (failure_rule& rule : detail::rules_by_ending()) rules.push_back(std::move(rule));
+PLEACH_DETAIL_INLINE std::vector<detail::failure_rule> detail::default_failure_rules() {
+  std::vector<detail::failure_rule> rules = detail::rules_by_message();
+  for (detail::failure_rule& rule : detail::rules_by_ending()) rules.push_back(std::move(rule));
   return rules;
 }
 

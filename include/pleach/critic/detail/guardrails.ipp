@@ -4,8 +4,8 @@
 #include <optional>
 #include <pleach/critic/guardrails.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
-#include <pleach/measure/detail/slow_runs.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
+#include <pleach/measure/statistics/slow_runs.hpp>
 #include <span>
 #include <string>
 #include <vector>
@@ -37,8 +37,9 @@ PLEACH_DETAIL_INLINE ruling evidence_guard::review(const trial_evidence& e) {
   return compare(e.baseline, e.candidate, !e.first.empty() || !e.confirmation.empty());
 }
 
-PLEACH_DETAIL_INLINE ruling evidence_guard::compare(const conditions& baseline,
-                                                    const conditions& candidate, bool has_run) {
+PLEACH_DETAIL_INLINE ruling evidence_guard::compare(const detail::conditions& baseline,
+                                                    const detail::conditions& candidate,
+                                                    bool has_run) {
   if (candidate.fingerprint != baseline.fingerprint)
     return ruling::reject("it changed protected files");
   if (!has_run) return ruling::approve();

@@ -94,7 +94,8 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_failures(const situation&
   bool alike = true;
   for (auto at = since.rbegin(); at != since.rend(); ++at) {
     const node& n = s.tree[*at];
-    if (n.speedup || blames_machine(n.diagnosis.cause) || n.diagnosis.cause == cause::superseded)
+    if (n.speedup || detail::blames_machine(n.diagnosis.cause) ||
+        n.diagnosis.cause == cause::superseded)
       break;
     if (!n.proposal.along.empty()) continue;  // it has several chances to fail
     const diagnosis& latest = s.tree[since.back()].diagnosis;
@@ -130,7 +131,7 @@ PLEACH_DETAIL_INLINE std::optional<request> health::on_stall(const situation& s)
 
 PLEACH_DETAIL_INLINE std::vector<request> machine_watch::inspect(const situation& s) const {
   if (!probe) return {};
-  const machine_readings now = probe();
+  const detail::machine_readings now = probe();
   std::string trouble;
   if (now.leftover_processes > max_leftovers)
     trouble =

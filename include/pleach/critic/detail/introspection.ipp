@@ -20,7 +20,7 @@ PLEACH_DETAIL_INLINE std::vector<request> introspection::inspect(const situation
     const node& n = s.tree[*at];
     const auto trials = s.tree.trials_of(n.action());
     if (trials.back() != n.id || (!s.exhausted && trials.size() >= max_trials)) continue;
-    const bool spoiled = blames_machine(n.diagnosis.cause);
+    const bool spoiled = detail::blames_machine(n.diagnosis.cause);
     if (!spoiled && keys.contains(n.action().key)) continue;
     if (auto why = spoiled ? "the machine failed during its trial" : what_changed(n, s)) {
       if (!spoiled && s.tree.current_state().has_parameters(n.action().key))

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
-#include <pleach/critic/detail/log_lines.hpp>
+#include <pleach/critic/logs/log_lines.hpp>
 #include <pleach/critic/root_cause.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <string>
@@ -15,9 +15,9 @@ namespace pleach {
 PLEACH_DETAIL_INLINE diagnosis root_cause::classify(const failure& f) const {
   const std::string text = f.message + "\n" + f.log;
   const std::string lowered = detail::lower(text);
-  for (const failure_rule& rule : rules) {
+  for (const detail::failure_rule& rule : rules) {
     // A target that blames the machine knows better than a log does.
-    if (f.machine_fault && !blames_machine(rule.cause)) continue;
+    if (f.machine_fault && !detail::blames_machine(rule.cause)) continue;
     if (const auto at = match(rule, f, lowered))
       return explain(rule.cause, rule.advice + ": ", line_at(text, *at));
   }
@@ -36,7 +36,7 @@ PLEACH_DETAIL_INLINE std::optional<explanation> root_cause::diagnose(const failu
   return found;
 }
 
-PLEACH_DETAIL_INLINE std::optional<std::size_t> root_cause::match(const failure_rule& rule,
+PLEACH_DETAIL_INLINE std::optional<std::size_t> root_cause::match(const detail::failure_rule& rule,
                                                                   const failure& f,
                                                                   std::string_view lowered) {
   // What a program said some time before it hung or was killed is seldom why. These causes would

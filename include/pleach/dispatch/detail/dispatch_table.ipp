@@ -3,27 +3,28 @@
 #include <algorithm>
 #include <cstddef>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/dispatch/detail/shape_rules.hpp>
-#include <pleach/dispatch/detail/unseen_rule.hpp>
 #include <pleach/dispatch/dispatch_table.hpp>
+#include <pleach/dispatch/rules/shape_rules.hpp>
+#include <pleach/dispatch/rules/unseen_rule.hpp>
 #include <vector>
 
 namespace pleach {
 
 PLEACH_DETAIL_INLINE const configuration& dispatch_table::at(const configuration& sizes) const {
-  const auto tuned = std::find_if(entries.begin(), entries.end(),
-                                  [&](const dispatch_entry& e) { return e.shape.sizes == sizes; });
+  const auto tuned =
+      std::find_if(entries.begin(), entries.end(),
+                   [&](const dispatch_table::entry& e) { return e.shape.sizes == sizes; });
   return kernels.at(tuned != entries.end() ? tuned->kernel : 0);
 }
 
 PLEACH_DETAIL_INLINE const configuration& dispatch_table::nearest(
     const configuration& sizes) const {
-  const bool is_tuned = std::any_of(entries.begin(), entries.end(), [&](const dispatch_entry& e) {
-    return e.shape.sizes == sizes;
-  });
+  const bool is_tuned =
+      std::any_of(entries.begin(), entries.end(),
+                  [&](const dispatch_table::entry& e) { return e.shape.sizes == sizes; });
   if (is_tuned || general.empty()) return at(sizes);
   std::vector<double> scores(general.size());
-  for (const dispatch_entry& e : entries) {
+  for (const dispatch_table::entry& e : entries) {
     const double likeness = detail::likeness(e.shape.sizes, sizes);
     for (std::size_t k = 0; k < scores.size(); ++k) scores[k] += likeness * e.votes.at(k);
   }

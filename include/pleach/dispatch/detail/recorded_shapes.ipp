@@ -6,8 +6,8 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/detail/rule_fit.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
-#include <pleach/dispatch/recorded_shapes.hpp>
+#include <pleach/dispatch/replay/recorded_shapes.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -45,8 +45,8 @@ inline result<shape_domain> recorded_domain(const recorded_space& recorded,
   const auto names = size_columns(recorded.rows()[0].configuration, sizes);
   PLEACH_DETAIL_TRY(names);
   std::vector<weighted_shape> of_rows;
-  std::vector<recorded_row> settings;
-  for (const recorded_row& row : recorded.rows()) {
+  std::vector<recorded_space::entry> settings;
+  for (const recorded_space::entry& row : recorded.rows()) {
     configuration& shape = of_rows.emplace_back().sizes;
     configuration& rest = settings.emplace_back().configuration;
     for (const std::string& name : *names) shape.set(name, row.configuration[name]);
@@ -79,9 +79,9 @@ inline std::optional<configuration> last_resort(const shape_planner& planner, st
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<shapes_replay> replay_shapes(const recorded_space& recorded,
-                                                         const std::vector<std::string>& sizes,
-                                                         const shapes_options& options) {
+PLEACH_DETAIL_INLINE result<detail::shapes_replay> detail::replay_shapes(
+    const recorded_space& recorded, const std::vector<std::string>& sizes,
+    const shapes_options& options) {
   if (options.max_kernels == 0) return error{"max_kernels must be at least 1"};
   auto made = detail::recorded_domain(recorded, sizes, options.prior);
   PLEACH_DETAIL_TRY(made);
@@ -93,7 +93,7 @@ PLEACH_DETAIL_INLINE result<shapes_replay> replay_shapes(const recorded_space& r
 
   const std::size_t budget =
       options.max_trials.value_or(shapes_options::trials_per_shape * domain.shapes.size());
-  shapes_replay run{.table = {.origin = origin::recorded, .metric = "time_ms"}};
+  detail::shapes_replay run{.table = {.origin = origin::recorded, .metric = "time_ms"}};
   while (run.rows.size() < budget && run.table.stop == stop_reason::trials) {
     if (auto next = planner.ask()) {
       run.rows.push_back(row_of(next->shape, domain.space.decode(next->point)));
@@ -107,8 +107,8 @@ PLEACH_DETAIL_INLINE result<shapes_replay> replay_shapes(const recorded_space& r
   for (const std::size_t k : grid.best_few(1)) detail::place_in(run.table, grid.kernel(k));
   const auto among = options.max_kernels ? grid.best_few(*options.max_kernels) : grid.all();
   for (std::size_t s = 0; s < domain.shapes.size(); ++s) {
-    dispatch_entry& entry = run.table.entries.emplace_back(
-        dispatch_entry{.shape = domain.shapes[s], .trials = planner.results().count(s)});
+    dispatch_table::entry& entry = run.table.entries.emplace_back(
+        dispatch_table::entry{.shape = domain.shapes[s], .trials = planner.results().count(s)});
     auto ranking = grid.ranking(s, among);
     if (ranking.empty()) ranking = grid.ranking(s, grid.all());
     const auto settings =

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <numeric>
 #include <pleach/dispatch/detail/shape_results.hpp>
-#include <pleach/space/detail/gaussian_process.hpp>
+#include <pleach/space/models/gaussian_process.hpp>
 #include <span>
 #include <vector>
 

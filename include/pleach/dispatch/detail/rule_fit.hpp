@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstddef>
 #include <pleach/dispatch/detail/kernel_grid.hpp>
-#include <pleach/dispatch/detail/unseen_rule.hpp>
-#include <pleach/space/detail/dense.hpp>
+#include <pleach/dispatch/rules/unseen_rule.hpp>
+#include <pleach/space/models/dense.hpp>
 #include <utility>
 #include <vector>
 
@@ -34,7 +34,7 @@ class rule_fit {
     for (const std::size_t k : general_for(std::vector<double>(best_.size(), 1))) {
       table.general.push_back(place_in(table, grid_.kernel(k)));
       const std::vector<double> votes = solved(speeds_of(k));
-      for (dispatch_entry& entry : table.entries) entry.votes.push_back(0);
+      for (dispatch_table::entry& entry : table.entries) entry.votes.push_back(0);
       for (std::size_t s = 0; s < votes.size(); ++s)  // rounded, so that exports hold them exactly
         table.entries[voters_[s]].votes.back() = std::round(1e5 * votes[s]) / 1e5;
     }

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstddef>
 #include <pleach/dispatch/shapes_options.hpp>
-#include <pleach/search/detail/bench/bench.hpp>
-#include <pleach/search/detail/cost_book.hpp>
+#include <pleach/search/bench/bench.hpp>
+#include <pleach/search/bench/cost_book.hpp>
 #include <vector>
 
 namespace pleach::detail {

@@ -9,7 +9,7 @@
 #include <optional>
 #include <pleach/detail/finite.hpp>
 #include <pleach/dispatch/detail/shape_layout.hpp>
-#include <pleach/space/detail/features.hpp>
+#include <pleach/space/models/features.hpp>
 #include <utility>
 #include <vector>
 

@@ -186,7 +186,7 @@ class shape_finals {
   void write_row(std::size_t shape, const std::vector<sample_pair>& pairs,
                  dispatch_table& table) const {
     const row& own = rows_[shape];
-    dispatch_entry& entry = table.entries[shape];
+    dispatch_table::entry& entry = table.entries[shape];
     entry.kernel = place_in(table, grid_.kernel(own.kernel));
     entry.fallback_figure = median_of(pairs, &sample_pair::reference);
     std::vector<std::string> notes{own.lost};

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <functional>
 #include <optional>
-#include <pleach/search/detail/race.hpp>
+#include <pleach/search/bench/race.hpp>
 #include <span>
 #include <vector>
 

@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <numeric>
 #include <pleach/detail/sort_by.hpp>
-#include <pleach/dispatch/detail/unseen_rule.hpp>
+#include <pleach/dispatch/rules/unseen_rule.hpp>
 #include <pleach/dispatch/weighted_shape.hpp>
-#include <pleach/space/detail/matern.hpp>
+#include <pleach/space/models/matern.hpp>
 #include <span>
 #include <vector>
 

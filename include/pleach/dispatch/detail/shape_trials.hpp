@@ -5,10 +5,10 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/dispatch/detail/shape_budget.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
 #include <pleach/dispatch/detail/shape_planner.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
-#include <pleach/search/detail/bench/bench.hpp>
+#include <pleach/search/bench/bench.hpp>
 #include <string>
 #include <unordered_map>
 #include <utility>

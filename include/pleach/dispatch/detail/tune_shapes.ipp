@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/detail/shape_finals.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
-#include <pleach/dispatch/detail/shape_rules.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
+#include <pleach/dispatch/rules/shape_rules.hpp>
 #include <pleach/dispatch/tune_shapes.hpp>
 #include <utility>
 #include <vector>

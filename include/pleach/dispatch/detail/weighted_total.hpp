@@ -3,7 +3,7 @@
 
 #include <cmath>
 #include <cstddef>
-#include <pleach/measure/detail/paired_statistics.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
 #include <span>
 #include <vector>
 

@@ -14,7 +14,7 @@
 #include <csignal>
 #include <filesystem>
 #include <pleach/core/result.hpp>
-#include <pleach/exec/detail/spawn.hpp>
+#include <pleach/exec/processes/spawn.hpp>
 #include <string>
 #include <vector>
 

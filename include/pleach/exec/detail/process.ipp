@@ -2,17 +2,17 @@
 
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/spawn.hpp>
-#include <pleach/exec/detail/supervisor.hpp>
 #include <pleach/exec/process.hpp>
+#include <pleach/exec/processes/spawn.hpp>
+#include <pleach/exec/processes/supervisor.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE process_result run_process(const std::vector<std::string>& argv,
-                                                const process_options& options) {
+PLEACH_DETAIL_INLINE detail::process_result run_process(const std::vector<std::string>& argv,
+                                                        const detail::process_options& options) {
   const detail::descriptor input =
       options.input.empty() ? detail::descriptor() : detail::memory_file(options.input);
   if (!input && !options.input.empty()) return {.failure = detail::cannot_start(argv, ENOMEM)};
@@ -23,7 +23,7 @@ PLEACH_DETAIL_INLINE process_result run_process(const std::vector<std::string>& 
   return watched->finish(watched->watch());
 }
 
-PLEACH_DETAIL_INLINE std::string without_secrets(std::string text) {
+PLEACH_DETAIL_INLINE std::string detail::without_secrets(std::string text) {
   return detail::secrets::all().redact(std::move(text));
 }
 

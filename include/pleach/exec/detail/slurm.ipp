@@ -6,12 +6,12 @@
 #include <functional>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/folders.hpp>
-#include <pleach/exec/detail/supervisor.hpp>
+#include <pleach/exec/folders/folders.hpp>
+#include <pleach/exec/processes/supervisor.hpp>
 #include <pleach/exec/slurm.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/detail/job_file.hpp>
-#include <pleach/search/detail/bench/baseline_probe.hpp>
+#include <pleach/memory/storage/document.hpp>
+#include <pleach/memory/storage/job_file.hpp>
+#include <pleach/search/bench/baseline_probe.hpp>
 #include <set>
 #include <string>
 #include <system_error>
@@ -27,7 +27,7 @@ inline constexpr document_format job_result_format{"pleach-slurm-result"};
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<slurm> slurm::open(const std::filesystem::path& folder,
-                                               slurm_options options) {
+                                               detail::slurm_options options) {
   if (options.worker.empty() || options.jobs == 0)
     return error{"Slurm needs a worker command, and room for at least one job"};
   std::error_code code;
@@ -119,7 +119,7 @@ PLEACH_DETAIL_INLINE void slurm::abandon() {
   if (!ids.empty() && queue_.cancel({ids.begin(), ids.end()})) spent_.merge(ids);
 }
 
-PLEACH_DETAIL_INLINE slurm::slurm(std::filesystem::path folder, slurm_options options)
+PLEACH_DETAIL_INLINE slurm::slurm(std::filesystem::path folder, detail::slurm_options options)
     : folder_(std::move(folder)),
       options_(std::move(options)),
       queue_(options_.env, options_.sbatch),

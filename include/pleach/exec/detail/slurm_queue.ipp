@@ -10,7 +10,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/exec/detail/slurm_queue.hpp>
-#include <pleach/exec/detail/spawn.hpp>
+#include <pleach/exec/processes/spawn.hpp>
 #include <sstream>
 #include <string>
 #include <string_view>

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <memory>
-#include <pleach/exec/detail/bounded_log.hpp>
+#include <pleach/exec/processes/bounded_log.hpp>
 #include <string>
 #include <string_view>
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/process_table.hpp>
+#include <pleach/exec/processes/process_table.hpp>
 #include <pleach/exec/system_probe.hpp>
 #include <string>
 #include <string_view>
@@ -41,9 +41,9 @@ PLEACH_DETAIL_INLINE std::string processor_name() {
   return detail::proc_field("cpuinfo", "model name");
 }
 
-PLEACH_DETAIL_INLINE machine_readings system_probe::operator()() {
-  if (read_at_ && steady_seconds() - *read_at_ < 5) return last_;
-  read_at_ = steady_seconds();
+PLEACH_DETAIL_INLINE detail::machine_readings system_probe::operator()() {
+  if (read_at_ && detail::steady_seconds() - *read_at_ < 5) return last_;
+  read_at_ = detail::steady_seconds();
   last_ = {};
   std::error_code code;
   if (const auto disk = std::filesystem::space(folder_, code); !code)

@@ -59,7 +59,7 @@ PLEACH_DETAIL_INLINE double layer_gate::compare(std::span<const float> actual,
   const auto fault = [&](const std::string& why) {
     if (r.reason.empty()) r.reason = what + ": " + why;
   };
-  const auto found = agreement_of(actual, reference);
+  const auto found = detail::agreement_of(actual, reference);
   if (!found) {
     fault(found.error().message);
     return -1;

@@ -136,7 +136,7 @@ PLEACH_DETAIL_INLINE gate_report numerical_gate::operator()(std::span<const doub
                                                             pleach::precision held_in) const {
   const std::vector<double> rounded = detail::with_overflowed_masks(actual, reference, held_in);
   if (!rounded.empty()) reference = rounded;
-  const auto found = agreement_of(actual, reference);
+  const auto found = detail::agreement_of(actual, reference);
   if (!found) return {.reason = found.error().message};
   const bool integers = held_in == precision::exact;
   const pleach::precision type = integers ? held_in : precision.value_or(held_in);

@@ -28,16 +28,17 @@ PLEACH_DETAIL_INLINE gate_report token_gate::operator()(const token_trace& actua
                     " on average, which is above " + detail::short_text(mean_logprob_error)};
 }
 
-PLEACH_DETAIL_INLINE std::optional<double> token_gate::logprob(const token_step& step,
+PLEACH_DETAIL_INLINE std::optional<double> token_gate::logprob(const detail::token_step& step,
                                                                const std::string& token) {
-  for (const token_choice& c : step.top) {
+  for (const detail::token_choice& c : step.top) {
     if (c.token == token) return c.logprob;
   }
   return std::nullopt;
 }
 
 PLEACH_DETAIL_INLINE std::optional<std::string> token_gate::mismatch(
-    const token_step& actual, const token_step& reference, detail::moments& errors) const {
+    const detail::token_step& actual, const detail::token_step& reference,
+    detail::moments& errors) const {
   const auto expected = logprob(reference, reference.token);
   const auto found = logprob(actual, reference.token);
   const bool same = actual.token == reference.token;

@@ -6,19 +6,19 @@
 #include <cstdint>
 #include <cstring>
 #include <optional>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/hip/detail/host_runtime.hpp>
 #include <pleach/hip/detail/host_source.hpp>
 #include <pleach/hip/host_device.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/io/text/file.hpp>
 #include <string>
 #include <utility>
 #include <vector>
 
 namespace pleach::hip {
 
-PLEACH_DETAIL_INLINE result<host_device> host_device::open(host_device_options options) {
+PLEACH_DETAIL_INLINE result<host_device> host_device::open(detail::host_device_options options) {
   auto folder = pleach::detail::scratch_folder::make();
   PLEACH_DETAIL_TRY(folder);
   host_device d(std::move(options), std::move(*folder));
@@ -36,7 +36,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> host_device::prepare(const kernel_so
   const auto [at, added] = programs_.try_emplace(source.hash());
   program& p = at->second;
   if (added) {
-    const compiled_kernel real = options_.compile ? options_.compile(source) : compiled_kernel{};
+    const detail::compiled_kernel real =
+        options_.compile ? options_.compile(source) : detail::compiled_kernel{};
     p = {.failure = real.failure,
          .needs = real.resources.value_or(
              resources{.wave_size = options_.wave_size, .architecture = options_.architecture})};
@@ -46,8 +47,9 @@ PLEACH_DETAIL_INLINE std::optional<failure> host_device::prepare(const kernel_so
   return p.failure;
 }
 
-PLEACH_DETAIL_INLINE launch_result host_device::run(const kernel_source& source, const geometry& g,
-                                                    std::vector<argument>& arguments) {
+PLEACH_DETAIL_INLINE detail::launch_result host_device::run(const kernel_source& source,
+                                                            const geometry& g,
+                                                            std::vector<argument>& arguments) {
   if (auto refused = prepare(source, g)) return {.failure = std::move(refused)};
   resources needs = programs_.at(source.hash()).needs;
   needs.lds_bytes += g.lds_bytes;

@@ -31,27 +31,28 @@ PLEACH_DETAIL_INLINE std::uint64_t kernel_source::hash() const {
   return h;
 }
 
-PLEACH_DETAIL_INLINE argument::argument(use how, std::span<const float> numbers, element as)
+PLEACH_DETAIL_INLINE argument::argument(use how, std::span<const float> numbers,
+                                        argument::element as)
     : role(how), type(as), bytes(numbers.size() * width(), '\0') {
   for (std::size_t i = 0; i < numbers.size(); ++i) {
     const float x = numbers[i];
-    const std::uint32_t bits = as == element::f32   ? std::bit_cast<std::uint32_t>(x)
-                               : as == element::f16 ? pleach::detail::to_f16(x)
-                               : as == element::bf16
+    const std::uint32_t bits = as == argument::element::f32   ? std::bit_cast<std::uint32_t>(x)
+                               : as == argument::element::f16 ? pleach::detail::to_f16(x)
+                               : as == argument::element::bf16
                                    ? pleach::detail::to_bf16(x)
                                    : static_cast<std::uint32_t>(static_cast<std::int32_t>(x));
     std::memcpy(&bytes[i * width()], &bits, width());
   }
 }
 
-PLEACH_DETAIL_INLINE argument argument::random(std::size_t count, random_source& source, element as,
-                                               use how) {
+PLEACH_DETAIL_INLINE argument argument::random(std::size_t count, random_source& source,
+                                               argument::element as, use how) {
   std::vector<float> numbers(count);
   for (float& x : numbers) x = static_cast<float>(source.normal());
   return {how, numbers, as};
 }
 
-PLEACH_DETAIL_INLINE argument argument::output(std::size_t count, element as) {
+PLEACH_DETAIL_INLINE argument argument::output(std::size_t count, argument::element as) {
   argument a(use::output, {}, as);
   a.bytes.assign(count * a.width(), '\xff');
   return a;
@@ -63,10 +64,11 @@ PLEACH_DETAIL_INLINE std::vector<float> argument::values() const {
     std::uint32_t bits = 0;
     std::memcpy(&bits, &bytes[i * width()], width());
     const auto half = static_cast<std::uint16_t>(bits);
-    numbers[i] = type == element::f32    ? std::bit_cast<float>(bits)
-                 : type == element::f16  ? pleach::detail::from_f16(half)
-                 : type == element::bf16 ? pleach::detail::from_bf16(half)
-                                         : static_cast<float>(static_cast<std::int32_t>(bits));
+    numbers[i] = type == argument::element::f32   ? std::bit_cast<float>(bits)
+                 : type == argument::element::f16 ? pleach::detail::from_f16(half)
+                 : type == argument::element::bf16
+                     ? pleach::detail::from_bf16(half)
+                     : static_cast<float>(static_cast<std::int32_t>(bits));
   }
   return numbers;
 }

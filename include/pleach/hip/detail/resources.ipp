@@ -12,7 +12,6 @@
 #include <string_view>
 
 namespace pleach::hip {
-
 namespace detail {
 
 /// What the waves of a compute unit share. On RDNA, the unit is a pair of them.

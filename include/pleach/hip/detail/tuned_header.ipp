@@ -2,7 +2,7 @@
 
 #include <pleach/detail/linkage.hpp>
 #include <pleach/hip/tuned_header.hpp>
-#include <pleach/memory/detail/dispatch_header.hpp>
+#include <pleach/memory/codecs/dispatch_header.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -27,11 +27,11 @@ inline dispatch_table table_of(const tuned_kernel& k) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE std::string tuned_header(const std::vector<tuned_kernel>& kernels,
+PLEACH_DETAIL_INLINE std::string tuned_header(const std::vector<detail::tuned_kernel>& kernels,
                                               std::string_view provenance) {
   std::vector<std::pair<std::string, dispatch_table>> tables;
   tables.reserve(kernels.size());
-  for (const tuned_kernel& k : kernels) tables.emplace_back(k.name, detail::table_of(k));
+  for (const detail::tuned_kernel& k : kernels) tables.emplace_back(k.name, detail::table_of(k));
   return pleach::detail::dispatch_header(tables, provenance);
 }
 

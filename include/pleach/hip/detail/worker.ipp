@@ -2,10 +2,10 @@
 
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
 #include <pleach/hip/worker.hpp>
-#include <pleach/memory/detail/codec.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/codecs/codec.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <span>
 #include <string>
 #include <utility>
@@ -40,11 +40,9 @@ inline result<json> read_packed(const std::filesystem::path& path) {
   return guarded([&] { return json::from_msgpack(*bytes); });
 }
 
-PLEACH_DETAIL_INLINE hip::launch_result launch_in_worker(const std::vector<std::string>& command,
-                                                         double timeout_s,
-                                                         const hip::kernel_source& source,
-                                                         const hip::geometry& g,
-                                                         std::vector<hip::argument>& arguments) {
+PLEACH_DETAIL_INLINE hip::detail::launch_result launch_in_worker(
+    const std::vector<std::string>& command, double timeout_s, const hip::kernel_source& source,
+    const hip::geometry& g, std::vector<hip::argument>& arguments) {
   const auto folder = scratch_folder::make();
   const result<> sent =
       !folder ? folder.error()
@@ -57,7 +55,7 @@ PLEACH_DETAIL_INLINE hip::launch_result launch_in_worker(const std::vector<std::
   if (auto failed = run_process(argv, {.timeout_s = timeout_s}).failure)
     return {.failure = std::move(failed)};
   const auto answer = read_packed(argv.back());
-  hip::launch_result out;
+  hip::detail::launch_result out;
   const result<> read = !answer ? answer.error() : guarded([&] {
     const field f(*answer);
     if (const auto failed = f.find("failure")) decode(*failed, out.failure);
@@ -65,9 +63,10 @@ PLEACH_DETAIL_INLINE hip::launch_result launch_in_worker(const std::vector<std::
     f.read("origin", out.origin);
     arguments = unpack(*f["arguments"]);
   });
-  return read ? out
-              : hip::launch_result{.failure = failure{.message = "the worker gave no result",
-                                                      .machine_fault = true}};
+  return read
+             ? out
+             : hip::detail::launch_result{.failure = failure{.message = "the worker gave no result",
+                                                             .machine_fault = true}};
 }
 
 PLEACH_DETAIL_INLINE result<> serve_launch_file(const std::filesystem::path& path,
@@ -78,7 +77,7 @@ PLEACH_DETAIL_INLINE result<> serve_launch_file(const std::filesystem::path& pat
     hip::kernel_source source{.name = asked->at(0), .text = asked->at(1), .headers = asked->at(2)};
     decode(field(asked->at(3)), source.defines);
     std::vector<hip::argument> arguments = unpack(asked->at(6));
-    const hip::launch_result r =
+    const hip::detail::launch_result r =
         launch(source, {asked->at(4), asked->at(5), asked->at(7)}, arguments);
     return json{{"failure", encode(r.failure)},
                 {"seconds", r.seconds},

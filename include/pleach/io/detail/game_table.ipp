@@ -9,9 +9,9 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/detail/player_columns.hpp>
-#include <pleach/io/detail/tables/summary_rows.hpp>
-#include <pleach/io/detail/tables/table.hpp>
-#include <pleach/io/game_table.hpp>
+#include <pleach/io/tables/game_table.hpp>
+#include <pleach/io/tables/summary_rows.hpp>
+#include <pleach/io/tables/table.hpp>
 #include <set>
 #include <string>
 #include <string_view>
@@ -190,7 +190,7 @@ inline bool has_partial_units(const observed_game& game) {
   std::set<std::pair<std::size_t, coalition>> seen;
   std::unordered_set<std::size_t> units;
   std::unordered_set<coalition> coalitions;
-  for (const observation& o : game.observations) {
+  for (const observed_game::observation& o : game.observations) {
     if (!o.unit) return false;
     seen.emplace(*o.unit, o.members);
     units.insert(*o.unit);
@@ -284,13 +284,14 @@ inline result<game_table> game_table_of(const table& t, const game_columns& name
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<game_table> read_game_table(const std::filesystem::path& path) {
-  return read_game_table_with(path, {});
+PLEACH_DETAIL_INLINE result<detail::game_table> detail::read_game_table(
+    const std::filesystem::path& path) {
+  return detail::read_game_table_with(path, {});
 }
 
-PLEACH_DETAIL_INLINE result<game_table> read_game_table_with(const std::filesystem::path& path,
-                                                             const game_columns& columns) {
-  if (columns.players.size() > max_players) return error{"a game has at most 64 players"};
+PLEACH_DETAIL_INLINE result<detail::game_table> detail::read_game_table_with(
+    const std::filesystem::path& path, const detail::game_columns& columns) {
+  if (columns.players.size() > detail::max_players) return error{"a game has at most 64 players"};
   std::vector<std::string> used = columns.players;
   if (used.empty()) used.emplace_back("coalition");
   used.push_back(columns.value);

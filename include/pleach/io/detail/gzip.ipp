@@ -9,8 +9,8 @@
 #include <istream>
 #include <memory>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/file.hpp>
 #include <pleach/io/gzip.hpp>
+#include <pleach/io/text/file.hpp>
 #include <streambuf>
 #include <string>
 #include <vector>

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <istream>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <set>
 #include <streambuf>
 

@@ -12,8 +12,8 @@
 #include <pleach/detail/half.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/npy.hpp>
+#include <pleach/io/arrays/npy.hpp>
+#include <pleach/io/text/file.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -87,8 +87,9 @@ inline precision item_precision(const npy_header& h) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE gate_report gate_arrays(const numerical_gate& gate, const npy_array& actual,
-                                             const npy_array& reference) {
+PLEACH_DETAIL_INLINE gate_report detail::gate_arrays(const numerical_gate& gate,
+                                                     const detail::npy_array& actual,
+                                                     const detail::npy_array& reference) {
   if (actual.shape != reference.shape)
     return {.reason = fmt::format("the shape is ({}), and the reference's ({})",
                                   fmt::join(actual.shape, ", "), fmt::join(reference.shape, ", "))};
@@ -100,7 +101,7 @@ PLEACH_DETAIL_INLINE gate_report gate_arrays(const numerical_gate& gate, const n
              : report;
 }
 
-PLEACH_DETAIL_INLINE result<npy_array> read_npy(std::istream& in) {
+PLEACH_DETAIL_INLINE result<detail::npy_array> detail::read_npy(std::istream& in) {
   const auto take = [&](std::size_t count) {
     std::string bytes(count, '\0');
     bytes.resize(static_cast<std::size_t>(
@@ -125,9 +126,9 @@ PLEACH_DETAIL_INLINE result<npy_array> read_npy(std::istream& in) {
     return error{fmt::format("it is cut short: its shape needs {} bytes, and it has {}",
                              count * h->item_bytes, data->size())};
 
-  npy_array out{.shape = h->shape,
-                .values = std::vector<double>(count),
-                .precision = detail::item_precision(*h)};
+  detail::npy_array out{.shape = h->shape,
+                        .values = std::vector<double>(count),
+                        .precision = detail::item_precision(*h)};
   if (h->kind != 'f' && h->item_bytes == 8) out.integers.resize(count);
   for (std::size_t i = 0; i < count; ++i) {
     std::size_t place = h->fortran ? 0 : i;

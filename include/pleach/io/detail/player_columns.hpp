@@ -3,7 +3,7 @@
 
 #include <cstddef>
 #include <pleach/attribution/game.hpp>
-#include <pleach/io/detail/tables/table.hpp>
+#include <pleach/io/tables/table.hpp>
 #include <string>
 #include <vector>
 

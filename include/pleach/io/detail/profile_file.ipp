@@ -3,10 +3,10 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/io/gzip.hpp>
 #include <pleach/io/profile_file.hpp>
-#include <pleach/io/read_profile.hpp>
+#include <pleach/io/profiles/read_profile.hpp>
 
 #ifdef PLEACH_SQLITE
-#include <pleach/io/detail/profiles/rocpd.hpp>
+#include <pleach/io/profiles/rocpd.hpp>
 #endif
 
 namespace pleach {
@@ -19,7 +19,7 @@ PLEACH_DETAIL_INLINE result<kernel_times> read_profile_file(const std::filesyste
     return times;
   }
 #endif
-  return read_file(path, read_profile);
+  return read_file(path, detail::read_profile);
 }
 
 }  // namespace pleach

@@ -6,17 +6,17 @@
 #include <cstddef>
 #include <istream>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/profiles/perf_report.hpp>
-#include <pleach/io/detail/profiles/table_pieces.hpp>
-#include <pleach/io/detail/profiles/trace_events.hpp>
-#include <pleach/io/read_profile.hpp>
+#include <pleach/io/profiles/perf_report.hpp>
+#include <pleach/io/profiles/read_profile.hpp>
+#include <pleach/io/profiles/table_pieces.hpp>
+#include <pleach/io/profiles/trace_events.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE result<kernel_times> read_profile(std::istream& in) {
+PLEACH_DETAIL_INLINE result<kernel_times> detail::read_profile(std::istream& in) {
   constexpr std::size_t max_report_mb = 256;
   std::string head;
   detail::read_more(in, head, detail::piece_bytes);

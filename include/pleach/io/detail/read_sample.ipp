@@ -5,9 +5,9 @@
 #include <map>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/results/result_rows.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <pleach/io/results/result_rows.hpp>
+#include <pleach/io/text/file.hpp>
 #include <set>
 #include <span>
 #include <string>
@@ -64,7 +64,7 @@ inline result<> add_parts(const result_row& row, const std::string& name,
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,
-                                                const sample_fields& wanted) {
+                                                const detail::sample_fields& wanted) {
   const auto table = detail::read_result_table(text, wanted.name);
   PLEACH_DETAIL_TRY(table);
   const auto rows = detail::select_rows(*table, wanted.row);
@@ -93,13 +93,13 @@ PLEACH_DETAIL_INLINE result<sample> read_sample(std::string_view text,
   return s;
 }
 
-PLEACH_DETAIL_INLINE result<listed_figures> list_figures(std::istream& in,
-                                                         const std::optional<std::string>& field) {
+PLEACH_DETAIL_INLINE result<detail::listed_figures> detail::list_figures(
+    std::istream& in, const std::optional<std::string>& field) {
   const auto text = detail::read_text(in, 64);
   PLEACH_DETAIL_TRY(text);
   const auto table = detail::read_result_table(*text, field.value_or(""));
   PLEACH_DETAIL_TRY(table);
-  listed_figures listed{
+  detail::listed_figures listed{
       .format = table->format, .field = field.value_or(table->figure), .warnings = table->warnings};
   if (listed.field.empty()) return listed;
   std::set<std::string> names;

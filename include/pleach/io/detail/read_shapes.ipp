@@ -6,11 +6,11 @@
 #include <istream>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
-#include <pleach/io/detail/profiles/table_pieces.hpp>
-#include <pleach/io/detail/profiles/traced_products.hpp>
-#include <pleach/io/detail/spaces/recorded_rows.hpp>
-#include <pleach/io/read_shapes.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
+#include <pleach/io/profiles/table_pieces.hpp>
+#include <pleach/io/profiles/traced_products.hpp>
+#include <pleach/io/spaces/recorded_rows.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
 #include <string>
 #include <unordered_map>
 #include <utility>
@@ -120,7 +120,7 @@ inline result<std::vector<weighted_shape>> shapes_in_table(std::string_view text
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<std::vector<weighted_shape>> read_shapes(
+PLEACH_DETAIL_INLINE result<std::vector<weighted_shape>> detail::read_shapes(
     std::istream& in, std::vector<std::string> sizes) {
   constexpr std::size_t max_table_mb = 64;
   const bool named = !sizes.empty();

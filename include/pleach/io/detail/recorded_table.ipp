@@ -2,18 +2,18 @@
 
 #include <istream>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/spaces/recorded_rows.hpp>
-#include <pleach/io/detail/spaces/tuner_results.hpp>
-#include <pleach/io/detail/tables/table.hpp>
 #include <pleach/io/recorded_table.hpp>
+#include <pleach/io/spaces/recorded_rows.hpp>
+#include <pleach/io/spaces/tuner_results.hpp>
+#include <pleach/io/tables/table.hpp>
 
 namespace pleach {
 
 PLEACH_DETAIL_INLINE result<recorded_space> read_recorded_space(std::istream& in) {
-  return read_recorded_space_without(in, {});
+  return detail::read_recorded_space_without(in, {});
 }
 
-PLEACH_DETAIL_INLINE result<recorded_space> read_recorded_space_without(
+PLEACH_DETAIL_INLINE result<recorded_space> detail::read_recorded_space_without(
     std::istream& in, const std::vector<std::string>& columns) {
   const auto text = detail::read_text(in, detail::table::max_file_mb);
   PLEACH_DETAIL_TRY(text);

@@ -3,9 +3,9 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/measure/compare.hpp>
 #include <pleach/measure/detail/carry_over.hpp>
-#include <pleach/measure/detail/limits.hpp>
-#include <pleach/measure/detail/slow_runs.hpp>
-#include <pleach/measure/detail/take_sample.hpp>
+#include <pleach/measure/sampling/take_sample.hpp>
+#include <pleach/measure/statistics/limits.hpp>
+#include <pleach/measure/statistics/slow_runs.hpp>
 #include <utility>
 
 namespace pleach::detail {

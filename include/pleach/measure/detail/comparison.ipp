@@ -3,7 +3,7 @@
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
 #include <pleach/measure/comparison.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
 #include <span>
 #include <string>
 

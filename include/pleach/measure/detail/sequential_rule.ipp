@@ -4,8 +4,8 @@
 #include <cmath>
 #include <cstddef>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/measure/sequential_rule.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
 #include <span>
 #include <vector>
 

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <optional>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/measure/detail/slow_runs.hpp>
+#include <pleach/measure/statistics/slow_runs.hpp>
 
 namespace pleach::detail {
 

@@ -4,7 +4,7 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <pleach/dispatch/detail/shape_rules.hpp>
+#include <pleach/dispatch/rules/shape_rules.hpp>
 #include <pleach/io/settings_header.hpp>
 
 namespace pleach::detail {

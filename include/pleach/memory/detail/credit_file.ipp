@@ -4,14 +4,14 @@
 #include <cstddef>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/memory/credit_file.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/storage/document.hpp>
 
 namespace pleach {
 namespace detail {
 
-void describe(const auto& visit, pair_terms& x) {
+void describe(const auto& visit, attribution::pair_terms& x) {
   visit("i", x.i);
   visit("j", x.j);
   visit("sigma", x.sigma);
@@ -19,7 +19,7 @@ void describe(const auto& visit, pair_terms& x) {
   visit("shapley_interaction", x.shapley_interaction);
 }
 
-void describe(const auto& visit, kept_change& x) {
+void describe(const auto& visit, credit::change& x) {
   visit("action", x.action);
   visit("still_gives", x.still_gives);
   visit("pays", x.pays);
@@ -53,7 +53,7 @@ PLEACH_DETAIL_INLINE result<credit> read_credit(const std::filesystem::path& run
   PLEACH_DETAIL_TRY(stored);
   const attribution& game = stored->game;
   const std::size_t n = stored->changes.size();
-  const auto outside = [n](const pair_terms& p) { return p.i >= p.j || p.j >= n; };
+  const auto outside = [n](const attribution::pair_terms& p) { return p.i >= p.j || p.j >= n; };
   if (n > max_players || game.players.size() != n || game.banzhaf.size() != n ||
       std::any_of(game.pairs.begin(), game.pairs.end(), outside))
     return error{"its terms do not match its changes"}.at(path.string());

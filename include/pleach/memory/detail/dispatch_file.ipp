@@ -10,13 +10,13 @@
 #include <pleach/core/text.hpp>
 #include <pleach/detail/csv.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
-#include <pleach/io/detail/json_lines.hpp>
-#include <pleach/memory/detail/dispatch_header.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
+#include <pleach/io/text/json_lines.hpp>
+#include <pleach/memory/codecs/dispatch_header.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/memory/dispatch_file.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/document.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -25,7 +25,7 @@
 namespace pleach {
 namespace detail {
 
-void describe(const auto& visit, dispatch_entry& x) {
+void describe(const auto& visit, dispatch_table::entry& x) {
   visit("sizes", x.shape.sizes);
   visit("weight", x.shape.weight);
   visit("kernel", x.kernel);
@@ -108,7 +108,7 @@ inline dispatch_table as_exported(dispatch_table table) {
   if (!table.allows) return table;
   table.general.clear();
   table.unseen_fraction.reset();
-  for (dispatch_entry& e : table.entries) e.votes.clear();
+  for (dispatch_table::entry& e : table.entries) e.votes.clear();
   return table;
 }
 
@@ -146,7 +146,7 @@ PLEACH_DETAIL_INLINE std::string dispatch_csv(const dispatch_table& table) {
   out += join(own, ",") + "\n";
   const std::string source =
       fmt::format("{},{},", name(table.origin), csv_text(printable(table.provenance)));
-  for (const dispatch_entry& e : table.entries) {
+  for (const dispatch_table::entry& e : table.entries) {
     const estimate gain = e.speedup.value_or(estimate{.value = 1});
     out += fmt::format("{}{}{},{},{},{},{},{}{},{}\n", cells(sizes, e.shape.sizes),
                        cells(table.kernels[0], table.kernels[e.kernel]), e.kernel, e.shape.weight,
@@ -169,7 +169,7 @@ inline result<> check_table(const dispatch_table& table) {
   if (std::any_of(table.general.begin(), table.general.end(), is_missing))
     return error{"'general' names a kernel that is not there"};
   std::vector<weighted_shape> shapes;
-  for (const dispatch_entry& e : table.entries) {
+  for (const dispatch_table::entry& e : table.entries) {
     const std::string place = "the shape " + quote(e.shape.sizes.text());
     if (is_missing(e.kernel)) return error{"its kernel is not there"}.at(place);
     if (e.votes.size() != table.general.size())
@@ -204,11 +204,11 @@ PLEACH_DETAIL_INLINE result<> write_dispatch(const std::filesystem::path& run_di
   const std::string provenance = fmt::format(
       "A dispatch table by pleach, from {} figures. {}\n{}{}", pleach::name(table.origin),
       table.checked ? "Each choice passed its check." : "Correctness was not checked.",
-      is_abrupt(table.stop) ? "The search was cut short.\n"
-      : table.speedup       ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n"
-                            : "",
+      detail::is_abrupt(table.stop) ? "The search was cut short.\n"
+      : table.speedup               ? "Over the fallback: " + speedup_text(*table.speedup) + ".\n"
+                                    : "",
       detail::standing_text(table.confirmed, table.notes) + table.provenance);
-  output_folder out(run_dir);
+  detail::output_folder out(run_dir);
   PLEACH_DETAIL_TRY(out.write("dispatch.json", detail::dispatch_json(table)));
   PLEACH_DETAIL_TRY(out.write("dispatch.csv", detail::dispatch_csv(table)));
   return out.write(

@@ -9,10 +9,10 @@
 #include <mutex>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/json_lines.hpp>
-#include <pleach/memory/detail/durable.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/io/text/json_lines.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/memory/journal.hpp>
+#include <pleach/memory/storage/durable.hpp>
 #include <string>
 #include <string_view>
 #include <system_error>
@@ -94,7 +94,7 @@ inline result<journal_contents> scan_journal(const std::filesystem::path& path,
 struct journal::shared {
   std::filesystem::path path;
   detail::append_file file;
-  journal_options options;
+  detail::journal_options options;
   std::string context;
   detail::run_store runs;
   std::mutex writing;  ///< Workers store their runs from their own threads.
@@ -148,7 +148,7 @@ PLEACH_DETAIL_INLINE result<> journal::set_context(std::string_view json_text) {
 
 PLEACH_DETAIL_INLINE result<journal> journal::open_file(const std::filesystem::path& path,
                                                         const reader& visit,
-                                                        journal_options options) {
+                                                        detail::journal_options options) {
   std::error_code code;
   if (path.has_parent_path()) std::filesystem::create_directories(path.parent_path(), code);
   auto file = detail::append_file::open(path);
@@ -173,7 +173,7 @@ PLEACH_DETAIL_INLINE result<journal> journal::open_file(const std::filesystem::p
   return log;
 }
 
-PLEACH_DETAIL_INLINE event_sink journal::sink() const {
+PLEACH_DETAIL_INLINE detail::event_sink journal::sink() const {
   return [own = shared_](const event& e) -> result<> {
     // Proposing and choosing act on nothing, and the next result's sync covers them.
     const bool light = std::holds_alternative<events::proposed>(e.body) ||

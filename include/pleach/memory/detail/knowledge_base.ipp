@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/memory/knowledge_base.hpp>
+#include <pleach/memory/storage/document.hpp>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -67,7 +67,7 @@ PLEACH_DETAIL_INLINE result<knowledge> knowledge_base::recall(const knowledge_ke
   if (code) return error{code.message()}.at(folder_.string());
   std::sort(paths.begin(), paths.end());
 
-  std::vector<knowledge_entry> entries;
+  std::vector<detail::knowledge_entry> entries;
   std::vector<std::string> warnings;
   for (const auto& path : paths) {
     if (auto entry = detail::read_entry(path)) {
@@ -76,7 +76,7 @@ PLEACH_DETAIL_INLINE result<knowledge> knowledge_base::recall(const knowledge_ke
       warnings.push_back(entry.error().message);
     }
   }
-  knowledge known = pleach::recall(std::move(entries), key, only);
+  knowledge known = pleach::detail::recall(std::move(entries), key, only);
   known.warnings = std::move(warnings);
   return known;
 }
@@ -85,7 +85,7 @@ PLEACH_DETAIL_INLINE result<> knowledge_base::remember(
     const campaign_base& search, const knowledge_key& key,
     const std::vector<std::string>& lessons) const {
   if (search.tree().finished().empty()) return {};
-  knowledge_entry entry = distil(search, key);
+  detail::knowledge_entry entry = detail::distil(search, key);
   entry.lessons.insert(entry.lessons.end(), lessons.begin(), lessons.end());
   // A campaign is known by what a resume does not change.
   const node& first = search.tree()[search.tree().finished().front()];
@@ -95,7 +95,7 @@ PLEACH_DETAIL_INLINE result<> knowledge_base::remember(
 }
 
 PLEACH_DETAIL_INLINE result<> knowledge_base::store(const std::string& name,
-                                                    const knowledge_entry& entry) const {
+                                                    const detail::knowledge_entry& entry) const {
   if (name.empty() || name.find('/') != std::string::npos)
     return error{detail::quote(name) + " is not a file name"};
   std::error_code ignored;  // the write below reports it

@@ -2,14 +2,14 @@
 
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
+#include <pleach/memory/storage/document.hpp>
 #include <pleach/memory/tradeoff_file.hpp>
 
 namespace pleach {
 namespace detail {
 
-void describe(const auto& visit, tradeoff_point& x) {
+void describe(const auto& visit, tradeoff::point& x) {
   visit("state", x.state);
   visit("speedup", x.speedup);
   visit("used", x.used);

@@ -5,13 +5,13 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/referee/compare_versions.hpp>
 #include <pleach/referee/detail/findings.hpp>
 #include <pleach/referee/detail/version_list.hpp>
+#include <pleach/search/bench/bench.hpp>
 #include <pleach/search/campaign.hpp>
-#include <pleach/search/detail/bench/bench.hpp>
-#include <pleach/spec/detail/spec_bench.hpp>
+#include <pleach/spec/runs/spec_bench.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -74,9 +74,9 @@ class version_judge {
 
  private:
   static const char* fate_of(const change_verdict& j) {
-    return j.verdict == verdict_kind::slower  ? "is slower"
-           : j.verdict == verdict_kind::wrong ? "is wrong"
-                                                : "fails";
+    return j.verdict == change_verdict::kind::slower  ? "is slower"
+           : j.verdict == change_verdict::kind::wrong ? "is wrong"
+                                                      : "fails";
   }
 
   void say(const std::string& line) const {
@@ -95,15 +95,15 @@ class version_judge {
       const auto done = bench_.run(work);
       PLEACH_DETAIL_TRY(done);
       if (const auto refused = bench_.objection(work, *done)) {
-        j.verdict = done->failure ? verdict_kind::failed : verdict_kind::wrong;
+        j.verdict = done->failure ? change_verdict::kind::failed : change_verdict::kind::wrong;
         j.reason = refused->finding;
         if (done->failure) j.log = short_log(done->failure->log);
         return {};
       }
       if (done->pairs.empty()) continue;
-      state_speed(j,
-                  rule_.verdict_on(done->pairs, work.plan).value_or(verdict_kind::inconclusive),
-                  done->pairs, work.plan.goal);
+      state_speed(
+          j, rule_.verdict_on(done->pairs, work.plan).value_or(change_verdict::kind::inconclusive),
+          done->pairs, work.plan.goal);
     }
     return {};
   }
@@ -117,8 +117,8 @@ class version_judge {
 };
 
 inline result<change_verdict> judge_versions(spec& source, const std::string& base,
-                                        const std::string& candidate, bool with_commits,
-                                        const fs::path& scratch, const fs::path& run_dir) {
+                                             const std::string& candidate, bool with_commits,
+                                             const fs::path& scratch, const fs::path& run_dir) {
   version_list versions(source, scratch, run_dir);
   PLEACH_DETAIL_TRY(versions.set_base(base));
   const auto whole = versions.candidate(candidate);
@@ -147,9 +147,9 @@ inline result<change_verdict> judge_versions(spec& source, const std::string& ba
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<change_verdict> compare_versions(spec source, const std::string& base,
-                                                        const std::string& candidate,
-                                                        const versions_options& options) try {
+PLEACH_DETAIL_INLINE result<change_verdict> compare_versions(
+    spec source, const std::string& base, const std::string& candidate,
+    const detail::versions_options& options) try {
   PLEACH_DETAIL_TRY(detail::check_refereeable(source));
   const auto scratch = detail::scratch_folder::make();
   PLEACH_DETAIL_TRY(scratch);
@@ -158,13 +158,13 @@ PLEACH_DETAIL_INLINE result<change_verdict> compare_versions(spec source, const 
   if (std::filesystem::exists(run_dir / "journal.jsonl"))
     return error{"it holds a campaign; give the comparison a folder of its own"}.at(
         options.dir.string());
-  output_folder out(run_dir, source.say);
+  detail::output_folder out(run_dir, source.say);
   for (const char* name : {"verdict.json", "verdict.md"}) out.remove(name);
   auto found =
       detail::judge_versions(source, base, candidate, options.commits, scratch->path(), run_dir);
   PLEACH_DETAIL_TRY(found);
   PLEACH_DETAIL_TRY(out.write("verdict.json", json_text(*found) + "\n"));
-  PLEACH_DETAIL_TRY(out.write("verdict.md", verdict_markdown(*found)));
+  PLEACH_DETAIL_TRY(out.write("verdict.md", detail::verdict_markdown(*found)));
   return found;
 } catch (const std::filesystem::filesystem_error& problem) {
   return error{problem.what()};

@@ -14,9 +14,9 @@
 #include <pleach/referee/detail/findings.hpp>
 #include <pleach/referee/detail/frozen_baseline.hpp>
 #include <pleach/search/campaign.hpp>
-#include <pleach/spec/detail/export.hpp>
-#include <pleach/spec/detail/spec_bench.hpp>
-#include <pleach/spec/detail/spec_context.hpp>
+#include <pleach/spec/runs/export.hpp>
+#include <pleach/spec/runs/spec_bench.hpp>
+#include <pleach/spec/runs/spec_context.hpp>
 #include <string>
 #include <utility>
 

@@ -19,8 +19,8 @@ inline std::string change_in_speed(double speedup) {
 }
 
 /// Fills in a verdict on speed, and the figures behind it.
-inline void state_speed(change_verdict& j, verdict_kind verdict, std::span<const sample_pair> all,
-                        goal aim) {
+inline void state_speed(change_verdict& j, change_verdict::kind verdict,
+                        std::span<const sample_pair> all, goal aim) {
   const std::vector<sample_pair> pairs = steadiest(all, aim);
   const estimate e = speedup_of(pairs, aim);
   j.verdict = verdict;
@@ -31,9 +31,9 @@ inline void state_speed(change_verdict& j, verdict_kind verdict, std::span<const
       figure_after(*j.base_figure, e.value, aim, median_of(pairs, &sample_pair::candidate));
   const std::string range = "between " + change_in_speed(e.low.value_or(e.value)) + " and " +
                             change_in_speed(e.high.value_or(e.value));
-  if (verdict == verdict_kind::same) {
+  if (verdict == change_verdict::kind::same) {
     j.reason = "no difference that matters: it is " + range;
-  } else if (verdict == verdict_kind::inconclusive) {
+  } else if (verdict == change_verdict::kind::inconclusive) {
     j.reason = "it is likely " + range + ", but under this noise that is too unsure for a verdict";
   } else {
     j.reason = "it is " + change_in_speed(e.value);
@@ -53,7 +53,7 @@ inline std::string short_log(std::string_view log) {
 inline void name_left_out(change_verdict& j, std::vector<std::string> paths) {
   j.left_out = std::move(paths);
   if (j.left_out.empty()) return;
-  if (j.verdict == verdict_kind::same) j.verdict = verdict_kind::inconclusive;
+  if (j.verdict == change_verdict::kind::same) j.verdict = change_verdict::kind::inconclusive;
   j.reason += "; left out, as not editable: " + clip(join(j.left_out, ", "), 400);
 }
 
@@ -65,7 +65,7 @@ inline change_verdict blank_judgement(const spec& source, std::string change) {
 
 /// For a change that leaves nothing to measure.
 inline void state_no_change(change_verdict& j) {
-  j.verdict = verdict_kind::same;
+  j.verdict = change_verdict::kind::same;
   j.speedup = estimate{.value = 1};
   j.reason = "it changes no editable file";
 }

@@ -3,10 +3,10 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/agent/detail/editable_filter.hpp>
+#include <pleach/agent/edits/editable_filter.hpp>
 #include <pleach/referee/detail/version.hpp>
-#include <pleach/spec/detail/command_reader.hpp>
-#include <pleach/spec/detail/input_files.hpp>
+#include <pleach/spec/readers/command_reader.hpp>
+#include <pleach/spec/runs/input_files.hpp>
 #include <string>
 #include <vector>
 

@@ -7,8 +7,8 @@
 #include <filesystem>
 #include <map>
 #include <optional>
-#include <pleach/agent/detail/changed_paths.hpp>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/changed_paths.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/referee/detail/version.hpp>
 #include <pleach/spec/spec.hpp>
 #include <string>

@@ -4,12 +4,12 @@
 
 #include <filesystem>
 #include <optional>
-#include <pleach/agent/detail/brief_text.hpp>
+#include <pleach/agent/prompting/brief_text.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/referee/detail/driven_run.hpp>
 #include <pleach/referee/detail/offer.hpp>
-#include <pleach/referee/trials.hpp>
-#include <pleach/spec/detail/briefing.hpp>
+#include <pleach/referee/driven/trials.hpp>
+#include <pleach/spec/runs/briefing.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -71,18 +71,18 @@ inline result<> state_trial(const driven_run& run, const node& n, change_verdict
   j.reason = n.diagnosis.finding;
 
   if (n.status == node_status::crashed && last.failure) {
-    j.verdict = verdict_kind::failed;
+    j.verdict = change_verdict::kind::failed;
     j.log = short_log(last.failure->log);
   } else if (n.status == node_status::crashed || why == cause::inaccurate ||
              why == cause::over_limit || why == cause::vetoed) {
-    j.verdict = verdict_kind::wrong;
+    j.verdict = change_verdict::kind::wrong;
   } else {
     const campaign_options& options = run.frozen().options;
     comparison_plan plan = options.measurement.plan(job_kind::compare, options.goal);
     plan.max_pairs = last.pairs.size();
-    verdict_kind found = two_sided_rule(options).verdict_on(last.pairs, plan).value();
-    if (found == verdict_kind::faster) found = verdict_kind::inconclusive;
-    state_speed(j, n.status == node_status::kept ? verdict_kind::faster : found, last.pairs,
+    change_verdict::kind found = two_sided_rule(options).verdict_on(last.pairs, plan).value();
+    if (found == change_verdict::kind::faster) found = change_verdict::kind::inconclusive;
+    state_speed(j, n.status == node_status::kept ? change_verdict::kind::faster : found, last.pairs,
                 options.goal);
     if (!n.diagnosis.finding.empty() && why != cause::unconfirmed)
       j.reason += "; " + n.diagnosis.finding;
@@ -96,7 +96,7 @@ class next_trial {
 
   /// `just_kept` was left unfinished, most likely by this very command.
   result<change_verdict> judge(const spec& live, const fs::path& run_dir,
-                          std::optional<node_id> just_kept) && {
+                               std::optional<node_id> just_kept) && {
     std::optional<patch_file> patch;
     if (!change_.patch.empty()) {
       auto read = patch_file::read(change_.patch);
@@ -183,8 +183,8 @@ class next_trial {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<std::string> next_brief(const spec& source,
-                                                    const std::filesystem::path& run_dir) try {
+PLEACH_DETAIL_INLINE result<std::string> detail::next_brief(
+    const spec& source, const std::filesystem::path& run_dir) try {
   PLEACH_DETAIL_TRY(detail::check_refereeable(source));
   const std::filesystem::path dir = detail::full_path(run_dir);
   // Another agent's trial may take minutes, and a brief need not wait for it.
@@ -202,9 +202,9 @@ PLEACH_DETAIL_INLINE result<std::string> next_brief(const spec& source,
   return error{problem.what()};
 }
 
-PLEACH_DETAIL_INLINE result<change_verdict> try_change(const spec& source,
-                                                  const std::filesystem::path& run_dir,
-                                                  const offered_change& change) try {
+PLEACH_DETAIL_INLINE result<change_verdict> detail::try_change(
+    const spec& source, const std::filesystem::path& run_dir,
+    const detail::offered_change& change) try {
   PLEACH_DETAIL_TRY(detail::check_refereeable(source));
   const std::filesystem::path dir = detail::full_path(run_dir);
   const auto turn = detail::take_turn(source, dir);
@@ -218,8 +218,8 @@ PLEACH_DETAIL_INLINE result<change_verdict> try_change(const spec& source,
   return error{problem.what()};
 }
 
-PLEACH_DETAIL_INLINE result<credit> credit_changes(const spec& source,
-                                                   const std::filesystem::path& run_dir) try {
+PLEACH_DETAIL_INLINE result<credit> detail::credit_changes(
+    const spec& source, const std::filesystem::path& run_dir) try {
   PLEACH_DETAIL_TRY(detail::check_refereeable(source));
   const std::filesystem::path dir = detail::full_path(run_dir);
   if (!exists(detail::frozen_folder(dir)))

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/detail/tuned.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
 #include <pleach/measure/sequential_rule.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
 #include <pleach/referee/verdict.hpp>
 #include <pleach/search/options.hpp>
 #include <span>
@@ -21,7 +21,7 @@ namespace pleach::detail {
 /// a crowded machine most runs are held up, by any amount, and the few that are not are alike.
 inline std::vector<sample_pair> steadiest(std::span<const sample_pair> pairs, goal aim) {
   constexpr std::size_t block = 16, least_blocks = 12;
-  const std::vector<sample_pair> all(pairs.begin(), pairs.end());
+  std::vector<sample_pair> all(pairs.begin(), pairs.end());
   if (pairs.size() < block * least_blocks || tail_of(pairs, aim).is_convincing()) return all;
   const auto better = [&](double a, double b) {
     return aim == goal::min ? std::min(a, b) : std::max(a, b);
@@ -56,8 +56,8 @@ class two_sided_rule {
   }
 
   /// None while more pairs are due.
-  [[nodiscard]] std::optional<verdict_kind> verdict_on(std::span<const sample_pair> pairs,
-                                                         const comparison_plan& plan) const {
+  [[nodiscard]] std::optional<change_verdict::kind> verdict_on(std::span<const sample_pair> pairs,
+                                                               const comparison_plan& plan) const {
     const std::size_t n = pairs.size();
     double spent_s = 0;
     for (const sample_pair& p : pairs) spent_s += p.reference_wall_s + p.candidate_wall_s;
@@ -76,20 +76,20 @@ class two_sided_rule {
       const bool too_few =
           !last && n < least_pairs_ && static_cast<double>(n) * at.centre < tuned::pairs_per_gain;
       if (at.centre > 0 && too_few) return {};
-      return at.centre > 0 ? verdict_kind::faster : verdict_kind::slower;
+      return at.centre > 0 ? change_verdict::kind::faster : change_verdict::kind::slower;
     }
     const double margin = std::exp(std::max(least, tuned::least_shift));
     if (const estimate e = as_speedup(at); e.above(1 / margin) && e.below(margin))
-      return verdict_kind::same;
-    return last ? std::optional(verdict_kind::inconclusive) : std::nullopt;
+      return change_verdict::kind::same;
+    return last ? std::optional(change_verdict::kind::inconclusive) : std::nullopt;
   }
 
   verdict operator()(std::span<const sample_pair> pairs, const comparison_plan& plan) const {
     if (plan.fixed) return sequential_rule{}(pairs, plan);
     const auto found = verdict_on(pairs, plan);
     if (!found) return verdict::undecided;
-    if (found == verdict_kind::inconclusive) return verdict::inconclusive;
-    return found == verdict_kind::faster ? verdict::better : verdict::not_better;
+    if (found == change_verdict::kind::inconclusive) return verdict::inconclusive;
+    return found == change_verdict::kind::faster ? verdict::better : verdict::not_better;
   }
 
  private:

@@ -4,7 +4,7 @@
 
 #include <pleach/core/text.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <pleach/referee/verdict.hpp>
 #include <string>
 #include <string_view>
@@ -67,7 +67,7 @@ inline json judgement_json(const change_verdict& j) {
 PLEACH_DETAIL_INLINE std::string verdict_text(const change_verdict& j) {
   std::string out;
   const auto row = [&](std::string_view label, std::string_view text) {
-    out += fmt::format("{:<9} {}\n", printable(label), printable(text));
+    out += fmt::format("{:<9} {}\n", detail::printable(label), detail::printable(text));
   };
   row("verdict", name(j.verdict));
   if (j.speedup) row("speed-up", speedup_text(*j.speedup));
@@ -82,10 +82,10 @@ PLEACH_DETAIL_INLINE std::string verdict_text(const change_verdict& j) {
   for (const change_verdict& c : j.commits)
     rows.push_back(
         {c.change, std::string(name(c.verdict)), c.speedup ? speedup_text(*c.speedup) : c.reason});
-  return rows.empty() ? out : out + "\n" + text_table(rows);
+  return rows.empty() ? out : out + "\n" + detail::text_table(rows);
 }
 
-PLEACH_DETAIL_INLINE std::string verdict_markdown(const change_verdict& j) {
+PLEACH_DETAIL_INLINE std::string detail::verdict_markdown(const change_verdict& j) {
   using detail::code_span;
   std::string out = fmt::format("### pleach: {}{}{}\n\n- Change: {}\n- Reason: {}\n",
                                 name(j.verdict), j.speedup ? ", " : "", detail::speedup_cell(j),
@@ -102,7 +102,7 @@ PLEACH_DETAIL_INLINE std::string verdict_markdown(const change_verdict& j) {
 
 PLEACH_DETAIL_INLINE std::string json_text(const change_verdict& j) {
   detail::json out = detail::judgement_json(j);
-  out["markdown"] = verdict_markdown(j);
+  out["markdown"] = detail::verdict_markdown(j);
   return detail::dump(out);
 }
 

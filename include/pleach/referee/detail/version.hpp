@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/exec/detail/folders.hpp>
-#include <pleach/exec/detail/git.hpp>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/exec/folders/folders.hpp>
+#include <pleach/exec/processes/git.hpp>
+#include <pleach/io/text/file.hpp>
 #include <set>
 #include <string>
 #include <vector>

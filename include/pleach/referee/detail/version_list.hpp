@@ -3,9 +3,9 @@
 
 #include <filesystem>
 #include <optional>
-#include <pleach/agent/detail/editable_filter.hpp>
+#include <pleach/agent/edits/editable_filter.hpp>
 #include <pleach/referee/detail/version.hpp>
-#include <pleach/spec/detail/input_files.hpp>
+#include <pleach/spec/runs/input_files.hpp>
 #include <string>
 #include <vector>
 

@@ -9,7 +9,7 @@
 #include <pleach/report/detail/trial_text.hpp>
 #include <pleach/report/detail/view.hpp>
 #include <pleach/report/terminal.hpp>
-#include <pleach/search/detail/summarise.hpp>
+#include <pleach/search/history/summarise.hpp>
 #include <string>
 #include <vector>
 

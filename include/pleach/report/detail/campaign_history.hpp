@@ -3,9 +3,9 @@
 
 #include <cmath>
 #include <cstddef>
-#include <pleach/memory/detail/event_codec.hpp>
+#include <pleach/memory/codecs/event_codec.hpp>
 #include <pleach/report/detail/view.hpp>
-#include <pleach/search/detail/bookkeeper.hpp>
+#include <pleach/search/history/bookkeeper.hpp>
 #include <string>
 #include <variant>
 #include <vector>

@@ -109,7 +109,7 @@ inline json tradeoff_data(const summary& s, const std::filesystem::path& dir,
   if (!stored) warnings.push_back("No trade-off is shown: " + stored.error().message);
   if (!stored || stored->points.empty()) return {};
   json out{{"against", stored->against}, {"origin", name(stored->origin)}};
-  for (const tradeoff_point& p : stored->points) {
+  for (const tradeoff::point& p : stored->points) {
     out["points"].push_back({{"changes", clip(join(changes_of(p.state), "; "), 2000)},
                              {"speedup", rounded(p.speedup)},
                              {"used", p.used},

@@ -16,7 +16,7 @@ namespace pleach {
 namespace detail {
 
 /// A term in logarithms, as the factor that it stands for.
-inline std::string factor_of(const term& t) {
+inline std::string factor_of(const std::optional<estimate>& t) {
   if (!t) return "-";
   const auto raised = [](std::optional<double> x) {
     return x ? std::optional(std::exp(std::min(*x, 20.0))) : x;
@@ -30,8 +30,8 @@ inline std::string pairs_text(const credit& c) {
   if (c.game.pairs.empty()) return "";
   std::vector<std::pair<double, std::vector<std::string>>> found;
   bool known = false;
-  for (const pair_terms& p : c.game.pairs) {
-    const term& t = p.banzhaf_interaction;
+  for (const attribution::pair_terms& p : c.game.pairs) {
+    const std::optional<estimate>& t = p.banzhaf_interaction;
     known = known || (t && t->low);
     if (!t || !(t->above(0) || t->below(0)) || std::abs(t->value) <= c.options.tolerance) continue;
     found.push_back({-std::abs(t->value),
@@ -58,7 +58,7 @@ PLEACH_DETAIL_INLINE std::string credit_text(const credit& c) {
       {"change", "worth, over all subsets", "in the best state"}};
   std::vector<std::string> dropped;
   for (std::size_t i = 0; i < c.changes.size(); ++i) {
-    const kept_change& k = c.changes[i];
+    const credit::change& k = c.changes[i];
     rows.push_back({c.game.players[i], detail::factor_of(c.game.banzhaf[i]),
                     k.still_gives ? speedup_text(*k.still_gives) : "it cannot be left out",
                     k.pays ? "" : "no longer pays"});
@@ -66,15 +66,16 @@ PLEACH_DETAIL_INLINE std::string credit_text(const credit& c) {
   }
   std::string out =
       fmt::format("Credit ({}; {}, from {} subsets)\n{}{}", name(c.origin), name(c.game.method),
-                  c.subsets, text_table(rows), detail::pairs_text(c));
+                  c.subsets, detail::text_table(rows), detail::pairs_text(c));
   if (c.failed_subsets > 0) {
     out += fmt::format(
         "Subsets that failed, or broke a constraint or a limit: {}. They {}.\n", c.failed_subsets,
-        c.options.failed_subsets == failed_subset::no_gain ? "count as no gain" : "are left out");
+        c.options.failed_subsets == credit_options::failed_subset::no_gain ? "count as no gain"
+                                                                           : "are left out");
   }
   if (!c.smallest_speedup) return out + "No smaller subset was found that is as fast.\n";
   return out + fmt::format("As fast, at {}, without: {}\n", speedup_text(*c.smallest_speedup),
-                           printable(detail::join(dropped, ", ")));
+                           detail::printable(detail::join(dropped, ", ")));
 }
 
 }  // namespace pleach

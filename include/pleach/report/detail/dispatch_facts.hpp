@@ -18,7 +18,7 @@ inline std::vector<std::pair<std::string, std::string>> dispatch_facts(const dis
   std::set<std::size_t> used;
   std::size_t trials = 0;
   std::size_t changed = 0;
-  for (const dispatch_entry& e : t.entries) {
+  for (const dispatch_table::entry& e : t.entries) {
     trials += e.trials;
     if (e.kernel == 0) continue;
     used.insert(e.kernel);

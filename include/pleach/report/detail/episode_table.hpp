@@ -8,7 +8,7 @@
 #include <cstddef>
 #include <optional>
 #include <pleach/detail/csv.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <vector>
 

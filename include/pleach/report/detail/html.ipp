@@ -2,8 +2,8 @@
 
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/memory/detail/durable.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/durable.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/report/detail/campaign_view.hpp>
 #include <pleach/report/detail/dispatch_view.hpp>
 #include <pleach/report/detail/page.hpp>
@@ -64,7 +64,7 @@ inline result<> check_destination(const std::filesystem::path& path,
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<std::filesystem::path> write_report(
-    const std::filesystem::path& run_dir, report_files to) {
+    const std::filesystem::path& run_dir, detail::report_files to) {
   if (to.html.empty()) to.html = run_dir / "report.html";
   for (const std::filesystem::path& path : {to.html, to.csv, to.dot})
     PLEACH_DETAIL_TRY(detail::check_destination(path, run_dir));
@@ -76,7 +76,7 @@ PLEACH_DETAIL_INLINE result<std::filesystem::path> write_report(
   if (!to.dot.empty() && first.dot.empty())
     return error{"only a campaign has a tree, and this is a " + std::string(first.kind)}.at(
         run_dir.string());
-  output_folder out(run_dir);
+  detail::output_folder out(run_dir);
   const auto write = [&](const std::filesystem::path& path, std::string_view text) {
     return out.write(
         path == run_dir / "report.html" ? "report.html" : std::filesystem::absolute(path), text);

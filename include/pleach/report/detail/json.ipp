@@ -2,8 +2,8 @@
 
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/attribution_json.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/attribution_json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <pleach/memory/dispatch_file.hpp>
 #include <pleach/report/json.hpp>
 #include <string>
@@ -42,7 +42,7 @@ PLEACH_DETAIL_INLINE std::string json_text(const credit& c) {
   using detail::to_json;
   detail::json out{{"players", c.game.players}};
   out.update(to_json(c.game));
-  for (const kept_change& k : c.changes) {
+  for (const credit::change& k : c.changes) {
     const bool sets_a_parameter =
         !k.action.payload.empty() && source_tree::diff_of(k.action) == nullptr;
     out["changes"].push_back(
@@ -65,7 +65,7 @@ PLEACH_DETAIL_INLINE std::string json_text(const dispatch_table& table) {
 
 PLEACH_DETAIL_INLINE std::string json_text(const tradeoff& t) {
   detail::json points = detail::json::array();
-  for (const tradeoff_point& p : t.points) {
+  for (const tradeoff::point& p : t.points) {
     points.push_back({{"parameters", detail::to_json(p.state.settings())},
                       {"speedup", detail::to_json(p.speedup)},
                       {"used", p.used},

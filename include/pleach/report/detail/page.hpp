@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include <pleach/attribution/detail/svg.hpp>
+#include <pleach/attribution/display/svg.hpp>
 #include <pleach/report/detail/view.hpp>
 #include <string>
 #include <string_view>

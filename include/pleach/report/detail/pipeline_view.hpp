@@ -19,7 +19,7 @@ inline answer pipeline_answer(const pipeline_record& r) {
   configuration settings;
   origin source = origin::measured;
   std::size_t passed = 0;
-  for (const stage_record& s : r.stages) {
+  for (const pipeline_record::stage_record& s : r.stages) {
     if (!s.evidence || !s.evidence->pass) continue;
     const stage_evidence& e = *s.evidence;
     ++passed;
@@ -30,7 +30,7 @@ inline answer pipeline_answer(const pipeline_record& r) {
   }
   if (passed > 0) out.origin = name(source);
 
-  const stage_record* next = r.next();
+  const pipeline_record::stage_record* next = r.next();
   const std::string count = fmt::format("{} of {} stages passed", passed, r.stages.size());
   if (next != nullptr && next->evidence) {
     out.headline = "Stopped at the gate of " + next->name;
@@ -62,7 +62,7 @@ inline result<view> pipeline_view(const std::filesystem::path& dir) {
   view out{.kind = "pipeline", .answer = pipeline_answer(*record)};
   out.csv = "stage,status,figure,value,origin,symptom\n";
   allowance texts;
-  for (stage_record& s : record->stages) {
+  for (pipeline_record::stage_record& s : record->stages) {
     const std::string head = csv_text(s.name) + "," + status_of(s);
     if (!s.evidence || s.evidence->figures.empty())
       out.csv += fmt::format("{},,,,{}\n", head, s.evidence ? csv_text(s.evidence->symptom) : "");
@@ -72,7 +72,7 @@ inline result<view> pipeline_view(const std::filesystem::path& dir) {
       out.csv += fmt::format("{},{},{},{},{}\n", head, csv_text(figure), exact_text(x),
                              name(s.evidence->origin), csv_text(s.evidence->symptom));
   }
-  for (pipeline_issue& issue : record->issues) {
+  for (pipeline_record::issue& issue : record->issues) {
     issue.files.clear();
     issue.symptom = texts.excerpt(issue.symptom);
     issue.fix = texts.excerpt(issue.fix);

@@ -8,8 +8,8 @@
 #include <cstddef>
 #include <filesystem>
 #include <optional>
-#include <pleach/io/detail/json_lines.hpp>
-#include <pleach/memory/detail/codec.hpp>
+#include <pleach/io/text/json_lines.hpp>
+#include <pleach/memory/codecs/codec.hpp>
 #include <pleach/report/detail/episode_table.hpp>
 #include <pleach/report/detail/view.hpp>
 #include <sstream>

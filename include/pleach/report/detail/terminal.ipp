@@ -78,12 +78,12 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
     out = fmt::format("speed-up  {}, {}{}\n", speedup_text(s.speedup), name(s.origin),
                       s.speedup.low ? "" : ", from the kept gains and not measured afresh");
     if (s.baseline_figure && s.best_figure) {
-      out += fmt::format("{:<9} {:.4g} -> {:.4g}\n", printable(s.metric), *s.baseline_figure,
-                         *s.best_figure);
+      out += fmt::format("{:<9} {:.4g} -> {:.4g}\n", detail::printable(s.metric),
+                         *s.baseline_figure, *s.best_figure);
     }
     for (const auto& [other, x] : s.metrics)
-      out += fmt::format("{:<9} {:.4g}\n", printable(other), x);
-    out += "best      " + printable(detail::join(parts, ", ")) + "\n";
+      out += fmt::format("{:<9} {:.4g}\n", detail::printable(other), x);
+    out += "best      " + detail::printable(detail::join(parts, ", ")) + "\n";
     out += fmt::format(
         "confirmed {}{}\n", s.confirmed ? "yes" : "no",
         s.checks > 0 ? "; it passed " + detail::counted(s.checks, "check") + " at the end" : "");
@@ -100,25 +100,27 @@ PLEACH_DETAIL_INLINE std::string summary_text(const summary& s) {
     out += fmt::format("note      the baseline itself failed in {:.0f}% of its runs\n",
                        100 * s.failure_rate);
   for (const auto& [place, why] : s.set_aside)
-    out += "note      " + printable(detail::set_aside_text(place, why)) + "\n";
-  for (const std::string& note : s.notes) out += "note      " + printable(note) + "\n";
+    out += "note      " + detail::printable(detail::set_aside_text(place, why)) + "\n";
+  for (const std::string& note : s.notes) out += "note      " + detail::printable(note) + "\n";
   if (s.best && !s.checked) out += "note      correctness was not checked\n";
   return out;
 }
 
-PLEACH_DETAIL_INLINE std::string front_text(const tree& t, std::span<const metric_limit> limits) {
-  const std::vector<front_point> points = pareto_front(t, limits);
+PLEACH_DETAIL_INLINE std::string detail::front_text(const tree& t,
+                                                    std::span<const detail::metric_limit> limits) {
+  const std::vector<detail::front_point> points = pareto_front(t, limits);
   if (points.size() < 2) return {};
   std::vector<std::vector<std::string>> rows{{"speed-up"}};
-  for (const metric_limit& l : limits) rows[0].push_back(l.name);
-  for (const front_point& p : points) {
+  for (const detail::metric_limit& l : limits) rows[0].push_back(l.name);
+  for (const detail::front_point& p : points) {
     std::vector<std::string>& row = rows.emplace_back(1, detail::factor_text(p.speedup));
-    for (const metric_limit& l : limits) row.push_back(fmt::format("{:.4g}", p.metrics.at(l.name)));
+    for (const detail::metric_limit& l : limits)
+      row.push_back(fmt::format("{:.4g}", p.metrics.at(l.name)));
     const std::vector<std::string> changes = detail::changes_of(t.state_of(p.node));
     row.push_back((changes.empty() ? "the baseline" : detail::join(changes, ", ")) +
                   (p.within_limits ? "" : "  [beyond a limit]"));
   }
-  return "Trade-offs, from the search's own samples\n" + text_table(rows);
+  return "Trade-offs, from the search's own samples\n" + detail::text_table(rows);
 }
 
 }  // namespace pleach

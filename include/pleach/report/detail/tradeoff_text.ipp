@@ -17,7 +17,7 @@ PLEACH_DETAIL_INLINE std::string tradeoff_text(const tradeoff& t) {
   const bool is_metric = !t.points.empty() && t.points[0].metrics.contains(t.against);
   std::vector<std::vector<std::string>> rows{
       {is_metric ? t.against : "tolerance used", "speed-up", "", "state"}};
-  for (const tradeoff_point& p : t.points) {
+  for (const tradeoff::point& p : t.points) {
     const auto own = p.metrics.find(t.against);
     const std::string changes = detail::join(detail::changes_of(p.state), "; ");
     rows.push_back({own != p.metrics.end() ? fmt::format("{:.6g}", own->second)
@@ -28,8 +28,8 @@ PLEACH_DETAIL_INLINE std::string tradeoff_text(const tradeoff& t) {
                                  : "",
                     changes.empty() ? "baseline" : detail::clip(changes, longest_state)});
   }
-  return fmt::format("Speed against {} ({})\n{}", printable(t.against), name(t.origin),
-                     text_table(rows));
+  return fmt::format("Speed against {} ({})\n{}", detail::printable(t.against), name(t.origin),
+                     detail::text_table(rows));
 }
 
 }  // namespace pleach

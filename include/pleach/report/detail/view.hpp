@@ -3,8 +3,8 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <pleach/exec/detail/bounded_log.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/exec/processes/bounded_log.hpp>
+#include <pleach/io/text/json.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

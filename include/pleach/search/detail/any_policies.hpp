@@ -62,14 +62,12 @@ class policies_of final : public any_policies {
                 "action_estimate&, const tree&)");
 
  public:
-  policies_of(const Critic& policy, Heuristic heuristic, Rule rule, Traversal pick, Priors priors)
-      : critic_({}, policy),
+  policies_of(Critic policy, Heuristic heuristic, Rule rule, Traversal pick, Priors priors)
+      : critic_({}, noted(std::move(policy))),
         heuristic_(std::move(heuristic)),
         rule_(std::move(rule)),
         pick_(std::move(pick)),
-        priors_(std::move(priors)) {
-    add_hooks(policy, hooks);
-  }
+        priors_(std::move(priors)) {}
 
   [[nodiscard]] std::optional<std::string> refuse(const proposal& offer,
                                                   const tree& t) const override {
@@ -106,6 +104,11 @@ class policies_of final : public any_policies {
   [[nodiscard]] bool has_own_rule() const override { return !std::same_as<Rule, sequential_rule>; }
 
  private:
+  Critic noted(Critic policy) {
+    add_hooks(policy, hooks);
+    return policy;
+  }
+
   critic<evidence_guard, Critic> critic_;
   Heuristic heuristic_;
   Rule rule_;

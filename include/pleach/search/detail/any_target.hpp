@@ -49,10 +49,12 @@ struct full_target final : any_target {
   static_assert((builds<Target> || !PLEACH_DETAIL_NAMED(build)) &&
                     (rebuilds<Target> || !PLEACH_DETAIL_NAMED(build_clean)),
                 "a target's build and build_clean must be public: optional<failure>(const state&)");
-  static_assert(checks<Target> || checks_in_time<Target> || !PLEACH_DETAIL_NAMED(check),
-                "a target's check must take a const state&, return a bool or a gate_report, and be public");
+  static_assert(
+      checks<Target> || checks_in_time<Target> || !PLEACH_DETAIL_NAMED(check),
+      "a target's check must take a const state&, return a bool or a gate_report, and be public");
   static_assert(checks_held_out<Target> || !PLEACH_DETAIL_NAMED(check_held_out),
-                "a target's check_held_out must take a const state&, return a bool or a gate_report, and be public");
+                "a target's check_held_out must take a const state&, return a bool or a "
+                "gate_report, and be public");
   static_assert(profiles<Target> || !PLEACH_DETAIL_NAMED(profile),
                 "a target's profile must be public: profile(const state&)");
   static_assert(fingerprints<Target> || !PLEACH_DETAIL_NAMED(fingerprint),
@@ -84,8 +86,8 @@ struct full_target final : any_target {
       if (clean && given(&target_hooks::build_clean)) return inner.build_clean(s);
     }
     if constexpr (builds<Target>) {
- if (given(&target_hooks::build)) return inner.build(s);
-}
+      if (given(&target_hooks::build)) return inner.build(s);
+    }
     return std::nullopt;
   }
   [[nodiscard]] check_result check([[maybe_unused]] const state& s,
@@ -99,8 +101,8 @@ struct full_target final : any_target {
   }
   [[nodiscard]] check_result check_held_out([[maybe_unused]] const state& s) const override {
     if constexpr (checks_held_out<Target>) {
- if (given(&target_hooks::check_held_out)) return inner.check_held_out(s);
-}
+      if (given(&target_hooks::check_held_out)) return inner.check_held_out(s);
+    }
     return {};
   }
   [[nodiscard]] check_result check_run([[maybe_unused]] const state& s,
@@ -112,14 +114,14 @@ struct full_target final : any_target {
   }
   result<pleach::profile> profile([[maybe_unused]] const state& s) const override {
     if constexpr (profiles<Target>) {
- if (given(&target_hooks::profile)) return inner.profile(s);
-}
+      if (given(&target_hooks::profile)) return inner.profile(s);
+    }
     return pleach::profile{};
   }
   [[nodiscard]] std::string fingerprint([[maybe_unused]] const state& s) const override {
     if constexpr (fingerprints<Target>) {
- if (given(&target_hooks::fingerprint)) return inner.fingerprint(s);
-}
+      if (given(&target_hooks::fingerprint)) return inner.fingerprint(s);
+    }
     return {};
   }
   void start_afresh() const override {
@@ -132,7 +134,8 @@ struct full_target final : any_target {
   [[nodiscard]] std::vector<std::string> hooks() const {
     std::vector<std::string> found{"measure"};
     for (const auto& [name, is_there] :
-         {std::pair<const char*, bool>{"check", (checks<Target> || checks_in_time<Target>) && given(&target_hooks::check)},
+         {std::pair<const char*, bool>{
+              "check", (checks<Target> || checks_in_time<Target>) && given(&target_hooks::check)},
           {"check_held_out", checks_held_out<Target> && given(&target_hooks::check_held_out)},
           {"profile", profiles<Target> && given(&target_hooks::profile)},
           {"build", builds<Target> && given(&target_hooks::build)},

@@ -25,7 +25,7 @@ PLEACH_DETAIL_INLINE result<> campaign_base::replay(const event& stored) {
   return engine_->replay(stored);
 }
 
-PLEACH_DETAIL_INLINE void campaign_base::record_to(event_sink sink,
+PLEACH_DETAIL_INLINE void campaign_base::record_to(detail::event_sink sink,
                                                    std::shared_ptr<detail::run_store> runs) {
   engine_->record_to(std::move(sink), std::move(runs));
 }
@@ -42,7 +42,7 @@ PLEACH_DETAIL_INLINE const pleach::tree& campaign_base::tree() const noexcept {
   return engine_->tree();
 }
 
-PLEACH_DETAIL_INLINE const pleach::experience& campaign_base::experience() const noexcept {
+PLEACH_DETAIL_INLINE const pleach::detail::experience& campaign_base::experience() const noexcept {
   return engine_->experience();
 }
 
@@ -59,7 +59,12 @@ PLEACH_DETAIL_INLINE pleach::summary campaign_base::summary() const { return eng
 PLEACH_DETAIL_INLINE campaign_base::campaign_base(
     team&& specialists, campaign_options&& options,
     std::shared_ptr<const detail::any_policies> policies)
-    : policy_hooks_(policies->hooks), engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
+    : policy_hooks_(policies->hooks),
+      engine_(std::in_place, std::move(specialists), std::move(options), std::move(policies)) {}
+
+PLEACH_DETAIL_INLINE result<summary> campaign_base::run(const target_hooks& target) {
+  return run<const target_hooks&>(target);
+}
 
 PLEACH_DETAIL_INLINE result<pleach::summary> campaign_base::run_here(
     const detail::any_target& target) {

@@ -5,14 +5,14 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <pleach/search/bench/run_store.hpp>
+#include <pleach/search/bench/terms.hpp>
 #include <pleach/search/detail/agenda.hpp>
-#include <pleach/search/detail/bench/run_store.hpp>
-#include <pleach/search/detail/bench/terms.hpp>
-#include <pleach/search/detail/bookkeeper.hpp>
-#include <pleach/search/detail/judge.hpp>
-#include <pleach/search/detail/orchestrator.hpp>
-#include <pleach/search/detail/summarise.hpp>
 #include <pleach/search/executor.hpp>
+#include <pleach/search/history/bookkeeper.hpp>
+#include <pleach/search/history/judge.hpp>
+#include <pleach/search/history/orchestrator.hpp>
+#include <pleach/search/history/summarise.hpp>
 #include <pleach/search/perform.hpp>
 #include <string>
 #include <utility>
@@ -117,7 +117,9 @@ class engine {
   void add(specialist member) { team_.members.push_back(std::move(member)); }
 
   [[nodiscard]] const pleach::tree& tree() const noexcept { return book_.tree; }
-  [[nodiscard]] const pleach::experience& experience() const noexcept { return book_.experience; }
+  [[nodiscard]] const pleach::detail::experience& experience() const noexcept {
+    return book_.experience;
+  }
   [[nodiscard]] const team& specialists() const noexcept { return team_; }
   [[nodiscard]] const campaign_options& options() const noexcept { return options_; }
   [[nodiscard]] pleach::summary summary() const { return summarise(book_, awaits_recheck_); }

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 #include <optional>
-#include <pleach/measure/detail/run_model.hpp>
+#include <pleach/measure/statistics/run_model.hpp>
 #include <pleach/search/detail/job_facts.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/tree/tree.hpp>

@@ -7,8 +7,8 @@
 #include <cmath>
 #include <optional>
 #include <pleach/detail/sort_by.hpp>
-#include <pleach/search/detail/orchestrator.hpp>
 #include <pleach/search/detail/standings.hpp>
+#include <pleach/search/history/orchestrator.hpp>
 #include <vector>
 
 namespace pleach::detail {

@@ -30,7 +30,7 @@ PLEACH_DETAIL_INLINE double nearness(const knowledge_key& a, const knowledge_key
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE proposals knowledge::propose(const brief& b) const {
-  for (const std::vector<recipe_step>& recipe : recipes) {
+  for (const std::vector<detail::recipe_step>& recipe : recipes) {
     if (!recipe.empty() && recipe[0].origin && b.origin && recipe[0].origin != b.origin) continue;
     int doubt = 0;
     for (auto step = recipe.begin(); step != recipe.end() && doubt < 3; ++step) {
@@ -38,7 +38,7 @@ PLEACH_DETAIL_INLINE proposals knowledge::propose(const brief& b) const {
       offer.action.kind = recipe_kind;
       const auto trials = b.tree.trials_of(offer.action);
       const std::uint64_t hash = b.state.reduced(offer.action).hash();
-      const auto is_it = [&](const refusal& r) { return r.action.hash() == hash; };
+      const auto is_it = [&](const detail::refusal& r) { return r.action.hash() == hash; };
       if (trials.empty() && std::none_of(b.refused.begin(), b.refused.end(), is_it)) return {offer};
       if (!trials.empty()) doubt += doubt_from(b.tree[trials.front()]);
     }
@@ -48,8 +48,8 @@ PLEACH_DETAIL_INLINE proposals knowledge::propose(const brief& b) const {
 
 PLEACH_DETAIL_INLINE std::vector<std::string> knowledge::shortfalls(const tree& t) const {
   std::set<std::string> lines;
-  for (const std::vector<recipe_step>& recipe : recipes) {
-    for (const recipe_step& step : recipe) {
+  for (const std::vector<detail::recipe_step>& recipe : recipes) {
+    for (const detail::recipe_step& step : recipe) {
       const auto trials = t.trials_of(step.proposal.action);
       if (trials.empty() || t[trials.front()].status == node_status::running) continue;
       const node& n = t[trials.front()];
@@ -120,45 +120,47 @@ inline knowledge recall_one_origin(std::vector<knowledge_entry> entries, const k
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE knowledge recall(std::vector<knowledge_entry> entries,
-                                      const knowledge_key& key, std::optional<origin> only) {
+PLEACH_DETAIL_INLINE knowledge detail::recall(std::vector<detail::knowledge_entry> entries,
+                                              const knowledge_key& key,
+                                              std::optional<origin> only) {
   std::optional<knowledge> all;
   for (const origin each : {origin::measured, origin::recorded, origin::modelled}) {
-    std::vector<knowledge_entry> own;
-    for (knowledge_entry& e : entries) {
+    std::vector<detail::knowledge_entry> own;
+    for (detail::knowledge_entry& e : entries) {
       if (e.origin == each) own.push_back(std::move(e));
     }
     if (own.empty() || each != only.value_or(each)) continue;
     knowledge known = detail::recall_one_origin(std::move(own), key);
     if (!all) all = {.failures = std::move(known.failures), .lessons = std::move(known.lessons)};
-    for (prior& p : known.priors) {
+    for (detail::prior& p : known.priors) {
       p.origin = each;
       all->priors.push_back(std::move(p));
     }
-    for (std::vector<recipe_step>& recipe : known.recipes) {
-      for (recipe_step& step : recipe) step.origin = each;
+    for (std::vector<detail::recipe_step>& recipe : known.recipes) {
+      for (detail::recipe_step& step : recipe) step.origin = each;
       all->recipes.push_back(std::move(recipe));
     }
   }
   return all.value_or(knowledge{});
 }
 
-PLEACH_DETAIL_INLINE knowledge_entry distil(const campaign_base& search, knowledge_key key) {
+PLEACH_DETAIL_INLINE detail::knowledge_entry detail::distil(const campaign_base& search,
+                                                            knowledge_key key) {
   constexpr std::size_t max_failures = 100;
   const tree& t = search.tree();
   const auto outcome = search.summary();
-  knowledge_entry entry{
+  detail::knowledge_entry entry{
       .key = std::move(key), .origin = outcome.origin, .speedup = outcome.speedup.value};
 
-  std::map<std::string, recipe_step> steps;  // a key's last action stands for all its keeps
+  std::map<std::string, detail::recipe_step> steps;  // a key's last action stands for all its keeps
   for (node_id id = t.best(); id != tree::root; id = t[id].parent) {
-    recipe_step& step =
-        steps.try_emplace(t[id].action().key, recipe_step{.proposal = t[id].proposal})
+    detail::recipe_step& step =
+        steps.try_emplace(t[id].action().key, detail::recipe_step{.proposal = t[id].proposal})
             .first->second;
     step.speedup *= t[id].speedup.value_or(estimate{.value = 1}).value;
     step.proposal.along.clear();  // each is a step of its own
     for (const action& a : t[id].proposal.along)
-      steps.try_emplace(a.key, recipe_step{.proposal = {.action = a}});
+      steps.try_emplace(a.key, detail::recipe_step{.proposal = {.action = a}});
   }
   const state best = t.state_of(t.best());
   for (const action& a : best.actions()) {
@@ -171,10 +173,11 @@ PLEACH_DETAIL_INLINE knowledge_entry distil(const campaign_base& search, knowled
   for (const node_id id : t.finished()) {
     const node& n = t[id];
     if (n.action().kind != knowledge::recipe_kind) kinds.insert(n.action().kind);
-    if (n.status != node_status::crashed || blames_machine(n.diagnosis.cause)) continue;
-    const auto same = std::find_if(
-        entry.failures.begin(), entry.failures.end(),
-        [&](const known_failure& f) { return f.diagnosis.signature == n.diagnosis.signature; });
+    if (n.status != node_status::crashed || detail::blames_machine(n.diagnosis.cause)) continue;
+    const auto same = std::find_if(entry.failures.begin(), entry.failures.end(),
+                                   [&](const detail::known_failure& f) {
+                                     return f.diagnosis.signature == n.diagnosis.signature;
+                                   });
     if (same != entry.failures.end()) {
       ++same->count;
     } else if (entry.failures.size() < max_failures) {

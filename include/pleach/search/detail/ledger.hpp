@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <map>
 #include <optional>
-#include <pleach/measure/detail/limits.hpp>
-#include <pleach/measure/detail/paired_statistics.hpp>
-#include <pleach/search/detail/cost_book.hpp>
+#include <pleach/measure/statistics/limits.hpp>
+#include <pleach/measure/statistics/paired_statistics.hpp>
+#include <pleach/search/bench/cost_book.hpp>
 #include <pleach/search/detail/evidence.hpp>
 #include <pleach/search/detail/failure_traces.hpp>
 #include <pleach/search/detail/frontier.hpp>
@@ -67,8 +67,8 @@ struct ledger {
   std::optional<events::started> start;
   pleach::tree tree;
   detail::frontier frontier;
-  pleach::experience experience;
-  pleach::vitals vitals;
+  pleach::detail::experience experience;
+  pleach::detail::vitals vitals;
   detail::evidence evidence;
   detail::reliability reliability;
   part_book parts;

@@ -8,7 +8,8 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE comparison_plan measurement_options::plan(job_kind kind, goal aim) const {
+PLEACH_DETAIL_INLINE comparison_plan detail::measurement_options::plan(job_kind kind,
+                                                                       goal aim) const {
   comparison_plan p{.goal = aim,
                     .warmup = warmup,
                     .min_pairs = min_pairs,
@@ -27,7 +28,7 @@ PLEACH_DETAIL_INLINE comparison_plan measurement_options::plan(job_kind kind, go
   return p;
 }
 
-PLEACH_DETAIL_INLINE result<> measurement_options::validate() const {
+PLEACH_DETAIL_INLINE result<> detail::measurement_options::validate() const {
   if (final_pairs < 2 || final_pairs % 2 != 0) {
     return error{"final_pairs is " + std::to_string(final_pairs) +
                  ", but must be even and at least 2"};
@@ -49,7 +50,7 @@ PLEACH_DETAIL_INLINE result<> campaign_options::validate() const {
   if (plateau == 0U) return bad("plateau", 0, "at least 1");
   if (max_attempts == 0) return bad("max_attempts", 0, "at least 1");
   if (!host.now || !host.sleep) return error{"host.now and host.sleep must not be empty"};
-  for (const prior& p : priors) {
+  for (const detail::prior& p : priors) {
     const std::string of = " of the prior for " + detail::quote(p.kind);
     if (!detail::is_positive(p.cost)) return bad("cost" + of, p.cost, "positive");
     if (!detail::is_positive(p.weight)) return bad("weight" + of, p.weight, "positive");
@@ -57,7 +58,7 @@ PLEACH_DETAIL_INLINE result<> campaign_options::validate() const {
       if (!(part >= 0 && part <= 1)) return bad("a gain or risk" + of, part, "from 0 to 1");
     }
   }
-  for (const metric_limit& l : limits) {
+  for (const detail::metric_limit& l : limits) {
     const std::string of = "the limit on " + detail::quote(l.name);
     if (!l.min && !l.max) return error{of + " needs a min or a max"};
     for (const std::optional<double>& bound : {l.min, l.max}) {

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <deque>
 #include <optional>
-#include <pleach/measure/detail/slow_runs.hpp>
+#include <pleach/measure/statistics/slow_runs.hpp>
 #include <pleach/search/detail/part_times.hpp>
 #include <pleach/search/event.hpp>
 #include <pleach/tree/tree.hpp>

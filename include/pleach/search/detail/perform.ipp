@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/search/detail/bench/baseline_probe.hpp>
-#include <pleach/search/detail/bench/worker.hpp>
+#include <pleach/search/bench/baseline_probe.hpp>
+#include <pleach/search/bench/worker.hpp>
 #include <pleach/search/perform.hpp>
 
 namespace pleach::detail {

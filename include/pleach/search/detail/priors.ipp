@@ -11,7 +11,7 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE prior default_prior(std::string_view kind) {
+PLEACH_DETAIL_INLINE detail::prior detail::default_prior(std::string_view kind) {
   struct risks {
     std::string_view kind;
     double accuracy, crash;
@@ -22,7 +22,7 @@ PLEACH_DETAIL_INLINE prior default_prior(std::string_view kind) {
                                         {"kernel", 0.15, 0.2},
                                         {"precision", 0.30, 0.1},
                                         {"vendor_kernel", 0.15, 0.5}}};
-  prior p{.kind = std::string(kind)};
+  detail::prior p{.kind = std::string(kind)};
   for (const risks& r : known) {
     if (r.kind != kind) continue;
     p.accuracy_risk = r.accuracy;
@@ -31,10 +31,10 @@ PLEACH_DETAIL_INLINE prior default_prior(std::string_view kind) {
   return p;
 }
 
-PLEACH_DETAIL_INLINE void experience::learn(const node& n) {
-  if (blames_machine(n.diagnosis.cause) || n.diagnosis.cause == cause::superseded) return;
+PLEACH_DETAIL_INLINE void detail::experience::learn(const node& n) {
+  if (detail::blames_machine(n.diagnosis.cause) || n.diagnosis.cause == cause::superseded) return;
   const std::string& kind = n.action().kind;
-  record& r = kinds_.try_emplace(kind, record{.belief = default_prior(kind)}).first->second;
+  record& r = kinds_.try_emplace(kind, record{.belief = detail::default_prior(kind)}).first->second;
   r.trials += 1;
   trials_ += 1;
   if (n.cost_s > 0) {
@@ -53,21 +53,21 @@ PLEACH_DETAIL_INLINE void experience::learn(const node& n) {
   }
 }
 
-PLEACH_DETAIL_INLINE void experience::learn_gain(const node& n) {
+PLEACH_DETAIL_INLINE void detail::experience::learn_gain(const node& n) {
   const std::string& kind = n.action().kind;
   const double saved = n.status == node_status::kept ? 1 - 1 / n.speedup->value : 0;
-  record& r = kinds_.try_emplace(kind, record{.belief = default_prior(kind)}).first->second;
+  record& r = kinds_.try_emplace(kind, record{.belief = detail::default_prior(kind)}).first->second;
   r.gains.add(std::clamp(saved / std::max(n.share, least_share), 0.0, 1.0));
 }
 
-PLEACH_DETAIL_INLINE score_terms experience::expect(const proposal& offer, double share,
-                                                    double urgency) const {
+PLEACH_DETAIL_INLINE score_terms detail::experience::expect(const proposal& offer, double share,
+                                                            double urgency) const {
   record r = find(offer.action.kind);
   if (offer.claimed_speedup) {
     r.belief.gain = std::max(0.0, 1 - 1 / *offer.claimed_speedup);
     r.gains.of_prior = 1;  // a claim is news, so it has not faded
   }
-  prior p = refined(r);
+  detail::prior p = refined(r);
   if (offer.expected_gain) p.gain = std::min(*offer.expected_gain, 1.0);
   return {.estimate = {.gain = std::max(share, least_share) * p.gain,
                        .cost = p.cost,
@@ -78,13 +78,14 @@ PLEACH_DETAIL_INLINE score_terms experience::expect(const proposal& offer, doubl
                       .category_trials = static_cast<std::size_t>(r.trials)}};
 }
 
-PLEACH_DETAIL_INLINE experience::record experience::find(const std::string& kind) const {
+PLEACH_DETAIL_INLINE detail::experience::record detail::experience::find(
+    const std::string& kind) const {
   const auto found = kinds_.find(kind);
-  return found != kinds_.end() ? found->second : record{.belief = default_prior(kind)};
+  return found != kinds_.end() ? found->second : record{.belief = detail::default_prior(kind)};
 }
 
-PLEACH_DETAIL_INLINE prior experience::refined(const record& r) {
-  prior p = r.belief;
+PLEACH_DETAIL_INLINE detail::prior detail::experience::refined(const record& r) {
+  detail::prior p = r.belief;
   const auto blend = [&](double before, double sum, double count) {
     return (p.weight * before + sum) / (p.weight + count);
   };

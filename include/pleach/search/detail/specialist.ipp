@@ -21,7 +21,7 @@ PLEACH_DETAIL_INLINE bool team::allows(const state& s) const {
                      [&](const specialist& m) { return m.allows(s); });
 }
 
-PLEACH_DETAIL_INLINE void team::refine(const brief& b, std::span<belief> beliefs) {
+PLEACH_DETAIL_INLINE void team::refine(const brief& b, std::span<detail::belief> beliefs) {
   for (specialist& member : members) member.refine(b, beliefs);
 }
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <pleach/search/bench/race.hpp>
 #include <pleach/search/detail/ledger.hpp>
-#include <pleach/search/detail/race.hpp>
 #include <pleach/search/options.hpp>
 #include <pleach/search/specialist.hpp>
 #include <vector>

@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
-#include <pleach/search/detail/bench/verdicts.hpp>
+#include <pleach/search/bench/verdicts.hpp>
 #include <pleach/search/detail/ledger.hpp>
 #include <pleach/search/options.hpp>
 

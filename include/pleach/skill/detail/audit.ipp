@@ -8,8 +8,8 @@
 #include <filesystem>
 #include <functional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/memory/detail/document.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/memory/storage/document.hpp>
 #include <pleach/skill/audit.hpp>
 #include <string>
 #include <utility>
@@ -80,7 +80,7 @@ PLEACH_DETAIL_INLINE result<int> audit_folder(
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE stage audit_stage(audit_options options) {
+PLEACH_DETAIL_INLINE stage audit_stage(detail::audit_options options) {
   return {
       .name = "independent audit",
       .run = [held = std::move(options)](const stage_input& in) { return detail::audit(in, held); },

@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/skill/debug_skill.hpp>
+#include <pleach/skill/detail/debug_skill.hpp>
 #include <string>
 #include <string_view>
 #include <utility>
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE bool debug_skill::matches(std::string_view symptom) const {
+PLEACH_DETAIL_INLINE bool detail::debug_skill::matches(std::string_view symptom) const {
   return std::any_of(symptoms.begin(), symptoms.end(), [&](const std::string& p) {
     return detail::matches(p, symptom.substr(0, symptom.find('\n')));
   });

@@ -5,12 +5,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/exec/detail/command_json.hpp>
-#include <pleach/exec/detail/masked_json.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/spaces/space_json.hpp>
+#include <pleach/exec/commands/command_json.hpp>
+#include <pleach/exec/secrets/masked_json.hpp>
+#include <pleach/io/spaces/space_json.hpp>
+#include <pleach/io/text/file.hpp>
 #include <pleach/measure/sample.hpp>
-#include <pleach/spec/detail/input_files.hpp>
+#include <pleach/spec/runs/input_files.hpp>
 #include <string>
 #include <string_view>
 #include <utility>

@@ -7,12 +7,12 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
 #include <pleach/exec/process.hpp>
+#include <pleach/io/arrays/npy.hpp>
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/npy.hpp>
 #include <pleach/measure/compare.hpp>
 #include <pleach/search/host.hpp>
 #include <pleach/skill/detail/device.hpp>

@@ -5,7 +5,7 @@
 #include <pleach/detail/hash.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/detail/text.hpp>
-#include <pleach/exec/detail/folders.hpp>
+#include <pleach/exec/folders/folders.hpp>
 #include <pleach/skill/digest.hpp>
 #include <string>
 
@@ -15,7 +15,7 @@ PLEACH_DETAIL_INLINE std::string digest_of_path(const std::filesystem::path& pat
   return detail::hex_text(detail::hash_contents(path, {}));
 }
 
-PLEACH_DETAIL_INLINE std::string digest_of(const source_files& files) {
+PLEACH_DETAIL_INLINE std::string detail::digest_of(const source_files& files) {
   std::uint64_t sum = 0;
   for (const auto& [path, text] : files)
     sum += detail::combine(detail::hash_text(path), detail::hash_text(text));

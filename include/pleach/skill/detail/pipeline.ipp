@@ -7,12 +7,12 @@
 #include <cstdint>
 #include <exception>
 #include <filesystem>
-#include <pleach/agent/detail/compose.hpp>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
+#include <pleach/agent/prompting/compose.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/confine_all.hpp>
-#include <pleach/exec/detail/sandbox.hpp>
-#include <pleach/memory/detail/durable.hpp>
+#include <pleach/exec/sandbox/confine_all.hpp>
+#include <pleach/exec/sandbox/sandbox.hpp>
+#include <pleach/memory/storage/durable.hpp>
 #include <pleach/skill/pipeline.hpp>
 #include <string>
 #include <system_error>
@@ -44,7 +44,7 @@ class pipeline_runner {
       if (i == stages_.size() || i > options_.last_stage.value_or(i) || options_.host.cancelled())
         break;
       options_.say(fmt::format("stage {}: {}", i, stages_[i].name));
-      stage_record& r = record_.stages[i];
+      pipeline_record::stage_record& r = record_.stages[i];
       stage_evidence found;
       r.seconds = seconds_of([&] { found = run_stage(i, files_); });
       if (options_.host.cancelled()) break;
@@ -102,7 +102,9 @@ class pipeline_runner {
   }
 
   result<> set_up_sandbox() {
-    const auto is_models_fix = [](const pipeline_issue& i) { return i.fixed_by == by_specialist; };
+    const auto is_models_fix = [](const pipeline_record::issue& i) {
+      return i.fixed_by == by_specialist;
+    };
     const auto is_models_skill = [](const debug_skill& s) {
       return s.name.starts_with(skill_of_specialist);
     };
@@ -126,7 +128,7 @@ class pipeline_runner {
     std::size_t first = stages_.size();
     std::uint64_t hash = 0;
     for (std::size_t i = 0; i < stages_.size(); ++i) {
-      stage_record& r = record_.stages[i];
+      pipeline_record::stage_record& r = record_.stages[i];
       hash = hash_text(stages_[i].name + "\n" + stages_[i].depends_on +
                            (stages_[i].reads_workspace ? listing(files_) : ""),
                        hash);
@@ -158,14 +160,15 @@ class pipeline_runner {
     return e;
   }
 
-  pipeline_issue* open_issue(const std::string& stage_name) {
-    const auto found = std::find_if(
-        record_.issues.begin(), record_.issues.end(),
-        [&](const pipeline_issue& i) { return i.stage == stage_name && i.fixed_by.empty(); });
+  pipeline_record::issue* open_issue(const std::string& stage_name) {
+    const auto found = std::find_if(record_.issues.begin(), record_.issues.end(),
+                                    [&](const pipeline_record::issue& i) {
+                                      return i.stage == stage_name && i.fixed_by.empty();
+                                    });
     return found == record_.issues.end() ? nullptr : &*found;
   }
 
-  result<> close(pipeline_issue& issue, const std::string& by, bool teaches) {
+  result<> close(pipeline_record::issue& issue, const std::string& by, bool teaches) {
     issue.fix = unified_diff(std::exchange(issue.files, {}), files_);
     issue.fixed_by = issue.fix.empty() ? "a change outside the workspace" : by;
     options_.say("    mended by " + issue.fixed_by);
@@ -181,13 +184,14 @@ class pipeline_runner {
   }
 
   result<> learn_from_person(const std::string& stage_name) {
-    pipeline_issue* issue = open_issue(stage_name);
+    pipeline_record::issue* issue = open_issue(stage_name);
     return issue != nullptr ? close(*issue, "a person", true) : result<>();
   }
 
   /// A change is kept if the gate then passes, or shows a symptom that only other skills know.
-  result<bool> attempt(std::size_t i, pipeline_issue& issue, const result<source_files>& changed,
-                       const std::string& by, const debug_skill* skill) {
+  result<bool> attempt(std::size_t i, pipeline_record::issue& issue,
+                       const result<source_files>& changed, const std::string& by,
+                       const debug_skill* skill) {
     const stage_evidence e =
         changed ? run_stage(i, *changed) : stage_evidence{.symptom = changed.error().message};
     const auto knows = [&](const debug_skill& s) { return s.matches(e.symptom); };
@@ -212,7 +216,7 @@ class pipeline_runner {
                                 .fixed_by = {},
                                 .fix = {},
                                 .files = files_});
-    pipeline_issue& issue = *open_issue(stages_[i].name);
+    pipeline_record::issue& issue = *open_issue(stages_[i].name);
     issue.tried.clear();
     std::string known;
     for (const debug_skill& skill : options_.skills) {

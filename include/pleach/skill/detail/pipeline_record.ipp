@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/memory/storage/document.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/skill/pipeline_record.hpp>
 #include <string>
 #include <string_view>
@@ -15,16 +15,16 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE const stage_record* pipeline_record::next() const {
-  const auto found = std::find_if(stages.begin(), stages.end(), [](const stage_record& s) {
-    return !s.evidence || !s.evidence->pass;
-  });
+PLEACH_DETAIL_INLINE const pipeline_record::stage_record* pipeline_record::next() const {
+  const auto found = std::find_if(
+      stages.begin(), stages.end(),
+      [](const pipeline_record::stage_record& s) { return !s.evidence || !s.evidence->pass; });
   return found == stages.end() ? nullptr : &*found;
 }
 
 PLEACH_DETAIL_INLINE std::vector<std::string> pipeline_record::lessons() const {
   std::vector<std::string> lines;
-  for (const pipeline_issue& i : issues) {
+  for (const pipeline_record::issue& i : issues) {
     if (!i.fixed_by.empty())
       lines.push_back(fmt::format("in {}, \"{}\" was mended by {}", i.stage,
                                   detail::split(i.symptom, '\n')[0], i.fixed_by));
@@ -36,7 +36,7 @@ namespace detail {
 
 inline constexpr document_format pipeline_format{"pleach-pipeline"};
 
-PLEACH_DETAIL_INLINE const char* status_of(const stage_record& s) {
+PLEACH_DETAIL_INLINE const char* status_of(const pipeline_record::stage_record& s) {
   return !s.evidence                    ? "open"
          : !s.evidence->pass            ? "FAILED"
          : s.evidence->warnings.empty() ? "passed"
@@ -55,7 +55,7 @@ PLEACH_DETAIL_INLINE result<> write_pipeline_files(
     const std::filesystem::path& dir, const pipeline_record& r,
     const std::function<void(const std::string&)>& say) {
   std::string plan = "# Plan\n", issues = "# Issues\n", performance = "# Performance\n";
-  for (const stage_record& s : r.stages) {
+  for (const pipeline_record::stage_record& s : r.stages) {
     plan += fmt::format("\n- [{}] {}: {}\n", s.evidence && s.evidence->pass ? "x" : " ",
                         printable(s.name), status_of(s));
     if (!s.evidence) continue;
@@ -66,7 +66,7 @@ PLEACH_DETAIL_INLINE result<> write_pipeline_files(
       figures += fmt::format("{} = {:.6g}\n", name, x);
     performance += "\n## " + printable(s.name) + "\n" + verbatim(figures);
   }
-  for (const pipeline_issue& i : r.issues) {
+  for (const pipeline_record::issue& i : r.issues) {
     issues += fmt::format("\n## {}: {}\n", printable(i.stage),
                           i.fixed_by.empty() ? "open" : "mended by " + printable(i.fixed_by)) +
               verbatim(i.symptom);
@@ -85,7 +85,8 @@ PLEACH_DETAIL_INLINE result<> write_pipeline_files(
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<pipeline_record> read_pipeline(const std::filesystem::path& dir) {
+PLEACH_DETAIL_INLINE result<pipeline_record> detail::read_pipeline(
+    const std::filesystem::path& dir) {
   return detail::read_document<pipeline_record>(dir / "pipeline.json", detail::pipeline_format);
 }
 
@@ -93,17 +94,17 @@ PLEACH_DETAIL_INLINE std::string pipeline_text(const pipeline_record& r) {
   std::string out;
   const auto add = [&](std::string_view mark, std::string_view text) {
     for (const std::string_view line : detail::split(detail::trim(text), '\n'))
-      out += fmt::format("    {}{}\n", mark, printable(line));
+      out += fmt::format("    {}{}\n", mark, detail::printable(line));
   };
   for (std::size_t i = 0; i < r.stages.size(); ++i) {
-    const stage_record& s = r.stages[i];
-    out += fmt::format("{} {}: {}\n", i, printable(s.name), detail::status_of(s));
+    const pipeline_record::stage_record& s = r.stages[i];
+    out += fmt::format("{} {}: {}\n", i, detail::printable(s.name), detail::status_of(s));
     if (!s.evidence) continue;
     for (const std::string& line : s.evidence->notes) add("", line);
     for (const std::string& line : s.evidence->warnings) add("warning: ", line);
     if (!s.evidence->pass) add("", s.evidence->symptom);
   }
-  for (const std::string& line : r.lessons()) out += printable(line) + "\n";
+  for (const std::string& line : r.lessons()) out += detail::printable(line) + "\n";
   return out;
 }
 

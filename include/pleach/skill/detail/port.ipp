@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/skill/detail/device_contest.hpp>
 #include <pleach/skill/detail/port_file.hpp>
+#include <pleach/skill/devices/device_contest.hpp>
 #include <pleach/skill/port.hpp>
 #include <stdexcept>
 #include <string>

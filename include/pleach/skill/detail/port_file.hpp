@@ -6,7 +6,7 @@
 #include <filesystem>
 #include <pleach/agent/source_tree.hpp>
 #include <pleach/skill/detail/device.hpp>
-#include <pleach/skill/skill_files.hpp>
+#include <pleach/skill/detail/skill_files.hpp>
 #include <string>
 #include <utility>
 #include <vector>

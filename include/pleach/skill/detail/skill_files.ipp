@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/memory/detail/durable.hpp>
-#include <pleach/skill/skill_files.hpp>
+#include <pleach/io/text/json.hpp>
+#include <pleach/memory/storage/durable.hpp>
+#include <pleach/skill/detail/skill_files.hpp>
 #include <set>
 #include <string>
 #include <string_view>
@@ -33,13 +33,13 @@ PLEACH_DETAIL_INLINE std::string skill_markdown(const debug_skill& s) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<debug_skill> parse_skill(std::string text) {
+PLEACH_DETAIL_INLINE result<detail::debug_skill> detail::parse_skill(std::string text) {
   std::erase(text, '\r');
   const std::vector<std::string_view> lines = detail::split(detail::trim(text), '\n');
   const auto end = std::find(lines.begin() + 1, lines.end(), "---");
   if (lines[0] != "---" || end == lines.end())
     return error{"it must begin with front matter between two lines '---'"};
-  debug_skill s;
+  detail::debug_skill s;
   for (auto line = lines.begin(); line != end; ++line) {
     const auto colon = std::min(line->find(':'), line->size());
     std::string said(detail::trim(line->substr(std::min(colon + 1, line->size()))));
@@ -71,7 +71,7 @@ PLEACH_DETAIL_INLINE result<debug_skill> parse_skill(std::string text) {
   return s;
 }
 
-PLEACH_DETAIL_INLINE result<std::vector<debug_skill>> read_skills(
+PLEACH_DETAIL_INLINE result<std::vector<detail::debug_skill>> detail::read_skills(
     const std::filesystem::path& folder) {
   std::set<std::filesystem::path> paths;
   std::error_code code;
@@ -80,20 +80,20 @@ PLEACH_DETAIL_INLINE result<std::vector<debug_skill>> read_skills(
     if (std::error_code ignored; exists(at->path() / "SKILL.md", ignored))
       paths.insert(at->path() / "SKILL.md");
   }
-  std::vector<debug_skill> skills;
+  std::vector<detail::debug_skill> skills;
   for (const auto& path : paths) {
     const auto text = detail::read_text(path, 4);
-    auto skill = text ? parse_skill(*text) : text.error();
+    auto skill = text ? detail::parse_skill(*text) : text.error();
     if (!skill) return skill.error().at(path.string());
     skills.push_back(std::move(*skill));
   }
   return skills;
 }
 
-PLEACH_DETAIL_INLINE result<> write_skill(const std::filesystem::path& folder,
-                                          const debug_skill& skill) {
+PLEACH_DETAIL_INLINE result<> detail::write_skill(const std::filesystem::path& folder,
+                                                  const detail::debug_skill& skill) {
   const std::string text = detail::skill_markdown(skill);
-  PLEACH_DETAIL_TRY(parse_skill(text));
+  PLEACH_DETAIL_TRY(detail::parse_skill(text));
   std::error_code ignored;  // the write reports it
   std::filesystem::create_directories(folder / skill.name, ignored);
   return detail::replace_file(folder / skill.name / "SKILL.md", text);

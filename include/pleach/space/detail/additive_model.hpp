@@ -5,8 +5,8 @@
 #include <cmath>
 #include <cstddef>
 #include <pleach/core/random.hpp>
-#include <pleach/space/detail/dense.hpp>
 #include <pleach/space/detail/effect_map.hpp>
+#include <pleach/space/models/dense.hpp>
 #include <span>
 #include <utility>
 #include <vector>

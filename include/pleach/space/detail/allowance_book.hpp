@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <map>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/space/models/points.hpp>
 #include <pleach/tree/tree.hpp>
 #include <span>
 #include <string>

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <optional>
 #include <pleach/search/specialist.hpp>
-#include <pleach/space/detail/budget_model.hpp>
+#include <pleach/space/models/budget_model.hpp>
 #include <string>
 #include <unordered_map>
 #include <vector>

@@ -7,8 +7,8 @@
 #include <numeric>
 #include <optional>
 #include <pleach/detail/statistics.hpp>
-#include <pleach/space/detail/features.hpp>
-#include <pleach/space/detail/gaussian_process.hpp>
+#include <pleach/space/models/features.hpp>
+#include <pleach/space/models/gaussian_process.hpp>
 #include <pleach/space/surrogate.hpp>
 #include <span>
 #include <utility>
@@ -67,7 +67,7 @@ class gaussian_model {
   gaussian_model() = default;
 
   /// `listed` are the points that `improvement_of_listed` is about.
-  gaussian_model(const space& s, std::vector<hint> hints, std::span<const point> listed,
+  gaussian_model(const space& s, std::vector<hint_function> hints, std::span<const point> listed,
                  const point_sampler& valid)
       : features_(s, valid), hints_(std::move(hints)), watched_(rows(s, listed)) {}
 
@@ -77,7 +77,7 @@ class gaussian_model {
     for (std::size_t i = 0; !hints_.empty() && i < x.rows(); ++i) {
       const configuration c = s.decode(points[i]);
       std::size_t j = features_.size();
-      for (const hint& h : hints_)
+      for (const hint_function& h : hints_)
         x(i, j++) = static_cast<float>(warp(std::clamp(h(c).value_or(0.5), 0.0, 1.0)));
     }
     return x;
@@ -334,7 +334,7 @@ class gaussian_model {
   }
 
   feature_map features_;
-  std::vector<hint> hints_;
+  std::vector<hint_function> hints_;
   matrix<float> watched_;
   gaussian_process process_;
   std::vector<noted> noted_;  ///< The process's inputs. The first `to_fit_` choose its kernel.

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <optional>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/space/models/points.hpp>
 #include <set>
 #include <vector>
 

@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 #include <pleach/core/estimate.hpp>
-#include <pleach/space/detail/budget_model.hpp>
 #include <pleach/space/detail/sobol_indices.hpp>
+#include <pleach/space/models/budget_model.hpp>
 #include <pleach/space/surrogate.hpp>
 #include <span>
 #include <unordered_map>
@@ -19,7 +19,7 @@ class point_search {
  public:
   using filter = std::function<bool(const configuration&)>;
 
-  point_search(pleach::space s, std::vector<hint> hints, surrogate own)
+  point_search(pleach::space s, std::vector<hint_function> hints, surrogate own)
       : space_(std::move(s)), own_(std::move(own)) {
     space_.validate().value();
     if (auto all = list_points(space_)) {
@@ -109,7 +109,7 @@ class point_search {
     return std::lerp(hope_.value_or(slope), slope, slopes_weight);
   }
 
-  [[nodiscard]] std::vector<pleach::importance> importance() const {
+  [[nodiscard]] std::vector<pleach::detail::importance> importance() const {
     constexpr std::size_t wanted = 512;
     random_source random(0);
     std::vector<point> around;

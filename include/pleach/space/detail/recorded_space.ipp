@@ -15,7 +15,6 @@
 #include <vector>
 
 namespace pleach {
-
 namespace detail {
 
 /// Some tuners write every value as text. The hash is the same for "17" and 17, or "True" and true.
@@ -48,7 +47,7 @@ class value_test {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE recorded_space::recorded_space(std::vector<recorded_row> rows,
+PLEACH_DETAIL_INLINE recorded_space::recorded_space(std::vector<entry> rows,
                                                     std::vector<std::string> warnings)
     : rows_(std::move(rows)), warnings_(std::move(warnings)) {
   for (std::size_t i = 0; i < rows_.size(); ++i) {
@@ -68,7 +67,7 @@ PLEACH_DETAIL_INLINE pleach::space recorded_space::space() const {
   for (const setting& first : rows_.empty() ? configuration{} : rows_[0].configuration) {
     std::vector<value> values;
     std::unordered_set<std::uint64_t> seen;
-    for (const recorded_row& row : rows_) {
+    for (const entry& row : rows_) {
       const value& v = row.configuration[first.name];
       if (seen.insert(v.hash()).second) values.push_back(v);
     }
@@ -81,7 +80,8 @@ PLEACH_DETAIL_INLINE pleach::space recorded_space::space() const {
   return pleach::space(std::move(parameters)).restrict_to(std::move(only));
 }
 
-PLEACH_DETAIL_INLINE result<hint> recorded_space::hint_for(const pleach::space& other) const {
+PLEACH_DETAIL_INLINE result<detail::hint_function> recorded_space::hint_for(
+    const pleach::space& other) const {
   std::vector<std::pair<std::string, std::string>> shared;  // the name here, and there
   std::vector<detail::value_test> takes;
   for (const setting& mine : rows_.empty() ? configuration{} : rows_[0].configuration) {
@@ -92,13 +92,13 @@ PLEACH_DETAIL_INLINE result<hint> recorded_space::hint_for(const pleach::space& 
     }
   }
   if (shared.empty()) return error{"it has no parameter in common with the space to be searched"};
-  const auto misfit = [&](const recorded_row& row) {
+  const auto misfit = [&](const entry& row) {
     std::size_t i = 0;
     while (i < shared.size() && takes[i](row.configuration[shared[i].first])) ++i;
     return i;
   };
   if (std::none_of(rows_.begin(), rows_.end(),
-                   [&](const recorded_row& row) { return misfit(row) == shared.size(); })) {
+                   [&](const entry& row) { return misfit(row) == shared.size(); })) {
     const std::string& name = shared[misfit(rows_[0])].first;
     return error{"none of its rows is in the space to be searched; the first has " + name + "=" +
                  detail::clip(rows_[0].configuration[name].text(), 80)};
@@ -111,19 +111,20 @@ PLEACH_DETAIL_INLINE result<hint> recorded_space::hint_for(const pleach::space& 
     return hash;
   };
   auto fractions = std::make_shared<std::unordered_map<std::uint64_t, double>>();
-  for (const recorded_row& row : rows_) {
+  for (const entry& row : rows_) {
     double& fraction = (*fractions)[key(row.configuration, true)];
     if (row.time_ms) fraction = std::max(fraction, best_ms_.value_or(0) / *row.time_ms);
   }
-  return hint([key, fractions](const configuration& c) -> std::optional<double> {
+  return detail::hint_function([key, fractions](const configuration& c) -> std::optional<double> {
     const auto found = fractions->find(key(c, false));
     return found == fractions->end() ? std::nullopt : std::optional(found->second);
   });
 }
 
-PLEACH_DETAIL_INLINE replay_run replay(const recorded_space& table, space_search search,
-                                       std::size_t budget, std::uint64_t seed) {
-  replay_run run;
+PLEACH_DETAIL_INLINE detail::replay_run detail::replay(const recorded_space& table,
+                                                       space_search search, std::size_t budget,
+                                                       std::uint64_t seed) {
+  detail::replay_run run;
   while (run.rows.size() < budget) {
     const auto next = search.ask(seed);
     const auto row = next ? table.row_of(*next) : std::nullopt;

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <pleach/space/detail/gaussian_model.hpp>
-#include <pleach/space/importance.hpp>
+#include <pleach/space/detail/importance.hpp>
 #include <span>
 #include <vector>
 

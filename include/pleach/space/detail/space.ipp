@@ -5,8 +5,8 @@
 #include <memory>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/space/detail/expression.hpp>
-#include <pleach/space/detail/expression_check.hpp>
+#include <pleach/space/expressions/expression.hpp>
+#include <pleach/space/expressions/expression_check.hpp>
 #include <pleach/space/space.hpp>
 #include <string>
 #include <string_view>

@@ -11,7 +11,8 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE space_search::space_search(pleach::space s, std::vector<hint> hints,
+PLEACH_DETAIL_INLINE space_search::space_search(pleach::space s,
+                                                std::vector<detail::hint_function> hints,
                                                 surrogate guide)
     : search_(std::in_place, std::move(s), std::move(hints), std::move(guide)) {}
 
@@ -38,7 +39,7 @@ PLEACH_DETAIL_INLINE std::optional<double> space_search::expected_gain() const {
   return search_->expected_gain();
 }
 
-PLEACH_DETAIL_INLINE std::vector<pleach::importance> space_search::importance() const {
+PLEACH_DETAIL_INLINE std::vector<pleach::detail::importance> space_search::importance() const {
   return search_->importance();
 }
 

@@ -317,7 +317,7 @@ PLEACH_DETAIL_INLINE bool tuner::allows(const state& s) const { return tuner_->a
 
 PLEACH_DETAIL_INLINE result<proposals> tuner::propose(const brief& b) { return tuner_->propose(b); }
 
-PLEACH_DETAIL_INLINE void tuner::refine(const brief& b, std::span<belief> beliefs) {
+PLEACH_DETAIL_INLINE void tuner::refine(const brief& b, std::span<detail::belief> beliefs) {
   tuner_->refine(b, beliefs);
 }
 

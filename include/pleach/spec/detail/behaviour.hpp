@@ -6,8 +6,8 @@
 #include <cstddef>
 #include <limits>
 #include <optional>
-#include <pleach/io/detail/results/completion_tokens.hpp>
-#include <pleach/memory/detail/codec.hpp>
+#include <pleach/io/results/completion_tokens.hpp>
+#include <pleach/memory/codecs/codec.hpp>
 #include <pleach/spec/detail/benchmark.hpp>
 #include <pleach/spec/detail/printed_outputs.hpp>
 #include <pleach/spec/detail/step_runner.hpp>

@@ -3,9 +3,9 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <pleach/io/detail/results/failure_signs.hpp>
 #include <pleach/io/profile_file.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <pleach/io/results/failure_signs.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/spec/detail/step_runner.hpp>
 #include <string>
@@ -80,7 +80,8 @@ sample with_parts(const step_runner& steps, Run run) {
   if (!times) return {.failure = failure{.message = times.error().at("measure: parts").message}};
   // A profiler that gives only shares leaves the scale to the figure.
   double whole = 0;
-  for (const kernel_time& k : times->kernels) whole += static_cast<double>(k.total_ns.value_or(0));
+  for (const kernel_times::kernel& k : times->kernels)
+    whole += static_cast<double>(k.total_ns.value_or(0));
   for (const bottleneck& b : times->profile(most_parts))
     taken.parts[b.name] = b.share * (whole > 0         ? whole
                                      : steps.is_rate() ? 1 / taken.figure

@@ -10,18 +10,18 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <pleach/agent/detail/write_changes.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
-#include <pleach/exec/detail/build_area.hpp>
-#include <pleach/exec/detail/process_table.hpp>
-#include <pleach/io/detail/results/documents.hpp>
+#include <pleach/exec/folders/build_area.hpp>
+#include <pleach/exec/processes/process_table.hpp>
 #include <pleach/io/profile_file.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/spec/command_target.hpp>
+#include <pleach/io/results/documents.hpp>
+#include <pleach/memory/storage/document.hpp>
 #include <pleach/spec/detail/behaviour.hpp>
-#include <pleach/spec/detail/input_files.hpp>
+#include <pleach/spec/detail/command_target.hpp>
 #include <pleach/spec/detail/timed_outputs.hpp>
+#include <pleach/spec/runs/input_files.hpp>
 #include <set>
 #include <sstream>
 #include <string>
@@ -76,7 +76,7 @@ inline std::optional<pleach::profile> named_times(const detail::step_report& sai
 
 }  // namespace detail
 
-struct command_target::shared {
+struct detail::command_target::shared {
   shared(spec s, std::filesystem::path dir, const std::optional<std::filesystem::path>& lasting)
       : source(std::move(s)),
         run_dir(std::move(dir)),
@@ -85,7 +85,7 @@ struct command_target::shared {
         steps{.source = source,
               .routine = detail::routine_lines(lasting.value_or(run_dir) / "routine.json")} {
     if (const auto& asked = source.commands.sandbox) {
-      sandbox_options options = *asked;
+      detail::sandbox_options options = *asked;
       options.read.insert(options.read.end(), {source.folder, source.sources});
       steps.sandbox.emplace(std::move(options), std::vector{source.folder, source.sources},
                             run_dir);
@@ -93,7 +93,7 @@ struct command_target::shared {
     if (source.commands.measures())
       private_sources = detail::private_files(source.sources, run_dir);
     if (source.commands.edits) fixed_scripts = detail::named_scripts(source);
-    const path_filter is_editable = detail::editable_filter(
+    const detail::path_filter is_editable = detail::editable_filter(
         source.sources, source.commands.editable, source.commands.protected_paths);
     std::erase_if(fixed_scripts, is_editable);
     if (!lasting) return;
@@ -145,14 +145,14 @@ struct command_target::shared {
   std::map<std::filesystem::path, source_files> written;
 };
 
-PLEACH_DETAIL_INLINE result<command_target> command_target::open(
+PLEACH_DETAIL_INLINE result<detail::command_target> detail::command_target::open(
     spec source, const std::filesystem::path& run_dir,
     const std::optional<std::filesystem::path>& lasting_dir) {
   std::error_code code;
   std::filesystem::create_directories(run_dir, code);
   const auto absolute = std::filesystem::canonical(run_dir, code);
   if (code) return error{code.message()}.at(run_dir.string());
-  command_target t;
+  detail::command_target t;
   t.shared_ = std::make_shared<shared>(std::move(source), absolute, lasting_dir);
   PLEACH_DETAIL_TRY(t.check_copy());
   detail::end_marked_processes(t.shared_->mark + "/");
@@ -163,22 +163,23 @@ PLEACH_DETAIL_INLINE result<command_target> command_target::open(
   return t;
 }
 
-PLEACH_DETAIL_INLINE const std::filesystem::path& command_target::run_dir() const noexcept {
+PLEACH_DETAIL_INLINE const std::filesystem::path& detail::command_target::run_dir() const noexcept {
   return shared_->run_dir;
 }
 
-PLEACH_DETAIL_INLINE std::vector<command_target> command_target::slots() const {
-  std::vector<command_target> all(commands().slots.size(), *this);
+PLEACH_DETAIL_INLINE std::vector<detail::command_target> detail::command_target::slots() const {
+  std::vector<detail::command_target> all(commands().slots.size(), *this);
   for (std::size_t i = 0; i < all.size(); ++i) all[i].slot_ = i;
   return all;
 }
 
-PLEACH_DETAIL_INLINE std::string command_target::owner(const std::filesystem::path& run_dir) {
+PLEACH_DETAIL_INLINE std::string detail::command_target::owner(
+    const std::filesystem::path& run_dir) {
   return detail::hex_text(detail::hash_text(detail::full_path(run_dir).string()));
 }
 
-PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const state& s,
-                                                                       bool clean) const {
+PLEACH_DETAIL_INLINE std::optional<failure> detail::command_target::build_with(const state& s,
+                                                                               bool clean) const {
   // A subset of the best state's changes can break a constraint that spans groups.
   if (source().groups.size() > 1) {
     if (const auto valid = source().space.complete(s.settings()); !valid)
@@ -208,10 +209,10 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::build_with(const sta
 
 /// A build that leaves every state with the same program is refused, since the search would time
 /// that against itself.
-PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_build(
+PLEACH_DETAIL_INLINE std::optional<failure> detail::command_target::run_build(
     const state& s, const std::filesystem::path& folder, bool fresh) const {
   const detail::step_runner steps = runner(s);
-  process_options how = steps.options();
+  detail::process_options how = steps.options();
   how.timeout_s = commands().build_timeout_s.value_or(how.timeout_s);
   how.spare_daemons = true;  // such as a compiler cache's server
   const std::uint64_t before = detail::hash_times(folder);
@@ -242,26 +243,26 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_build(
   return std::nullopt;
 }
 
-PLEACH_DETAIL_INLINE std::string command_target::inspect(
+PLEACH_DETAIL_INLINE std::string detail::command_target::inspect(
     const state& s, const detail::command_template& command) const {
   static_cast<void>(build(s));
   const detail::step_runner steps = runner(s);
-  const process_result ran = steps.run("tool", command, steps.options());
+  const detail::process_result ran = steps.run("tool", command, steps.options());
   const std::string said = detail::decode_text(ran.out + ran.err);
   return said.empty() && ran.failure ? ran.failure->message : said;
 }
 
-PLEACH_DETAIL_INLINE result<> command_target::check_starts(
+PLEACH_DETAIL_INLINE result<> detail::command_target::check_starts(
     const state& s, const detail::command_template& command) const {
   static_cast<void>(build(s));
   const detail::step_runner steps = runner(s);
-  const process_result ran = steps.run("its command", command, steps.options());
+  const detail::process_result ran = steps.run("its command", command, steps.options());
   const std::string said = detail::decode_text(ran.out + ran.err);
   if (!ran.failure || !detail::never_started(*ran.failure, said)) return {};
   return error{ran.failure->message + detail::last_line(said)};
 }
 
-PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline by) const {
+PLEACH_DETAIL_INLINE check_result detail::command_target::check(const state& s, deadline by) const {
   check_result found;
   if (commands().check.empty() && !commands().compares())
     return commands().edits ? check_by_timed_run(s) : found;
@@ -278,7 +279,7 @@ PLEACH_DETAIL_INLINE check_result command_target::check(const state& s, deadline
 }
 
 /// For changed code that nothing else checks.
-PLEACH_DETAIL_INLINE check_result command_target::check_by_timed_run(const state& s) const {
+PLEACH_DETAIL_INLINE check_result detail::command_target::check_by_timed_run(const state& s) const {
   if (const sample taken = measure(s, 0); taken.failure) return *taken.failure;
   if (s.hash() != 0) {
     const check_result found = check_run(s, s.original(), 0);
@@ -292,23 +293,24 @@ PLEACH_DETAIL_INLINE check_result command_target::check_by_timed_run(const state
                          "'check', 'outputs', 'tokens' or 'accuracy'"};
 }
 
-PLEACH_DETAIL_INLINE check_result command_target::check_run(const state& s, const state& beside,
-                                                            std::uint64_t seed) const {
+PLEACH_DETAIL_INLINE check_result detail::command_target::check_run(const state& s,
+                                                                    const state& beside,
+                                                                    std::uint64_t seed) const {
   if (!commands().edits) return {};
   return shared_->timed.check(s.hash(), beside.hash(), seed, run_of(s.original()));
 }
 
-PLEACH_DETAIL_INLINE result<std::vector<std::string>> command_target::held_fields(
+PLEACH_DETAIL_INLINE result<std::vector<std::string>> detail::command_target::held_fields(
     const state& baseline) const {
   return shared_->timed.held(run_of(baseline));
 }
 
-PLEACH_DETAIL_INLINE bool command_target::output_follows_seed() const {
+PLEACH_DETAIL_INLINE bool detail::command_target::output_follows_seed() const {
   return shared_->timed.follows_seed();
 }
 
-PLEACH_DETAIL_INLINE std::function<std::optional<failure>(std::uint64_t)> command_target::run_of(
-    state baseline) const {
+PLEACH_DETAIL_INLINE std::function<std::optional<failure>(std::uint64_t)>
+detail::command_target::run_of(state baseline) const {
   return [this, baseline = std::move(baseline)](std::uint64_t seed) -> std::optional<failure> {
     std::optional<failure> failed = build(baseline);
     if (!failed) failed = measure(baseline, seed).failure;
@@ -317,7 +319,7 @@ PLEACH_DETAIL_INLINE std::function<std::optional<failure>(std::uint64_t)> comman
   };
 }
 
-PLEACH_DETAIL_INLINE check_result command_target::check_held_out(const state& s) const {
+PLEACH_DETAIL_INLINE check_result detail::command_target::check_held_out(const state& s) const {
   const std::optional<detail::accuracy_spec>& asked = commands().accuracy;
   if (!asked || asked->held_out.command.empty()) return {};
   const auto read = [&](const state& of, double& score) {
@@ -338,12 +340,12 @@ PLEACH_DETAIL_INLINE check_result command_target::check_held_out(const state& s)
   return gate(score, shared_->held_out_references[shared_->shape_of(s)]);
 }
 
-PLEACH_DETAIL_INLINE void command_target::start_afresh() const {
+PLEACH_DETAIL_INLINE void detail::command_target::start_afresh() const {
   shared_->steps.workers[slot_].stop();
 }
 
-PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_t seed,
-                                                    deadline by) const {
+PLEACH_DETAIL_INLINE sample detail::command_target::measure(const state& s, std::uint64_t seed,
+                                                            deadline by) const {
   const std::optional<detail::accuracy_spec>& scored = commands().accuracy;
   const bool scores = scored && scored->source.command.empty();
   if (auto failed = scores ? fetch_reference(s.original()) : std::nullopt)
@@ -364,7 +366,7 @@ PLEACH_DETAIL_INLINE sample command_target::measure(const state& s, std::uint64_
   return taken;
 }
 
-PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state& s) const {
+PLEACH_DETAIL_INLINE result<pleach::profile> detail::command_target::profile(const state& s) const {
   if (commands().profile.command.empty()) return pleach::profile{};
   const detail::step_runner steps = runner(s);
   detail::step_report said;
@@ -373,13 +375,14 @@ PLEACH_DETAIL_INLINE result<pleach::profile> command_target::profile(const state
     return error{failed->message + detail::last_line(failed->log)};
   if (auto named = detail::named_times(said)) return std::move(*named);
   std::istringstream printed(std::move(said.ran.out));
-  const auto times = said.file ? read_profile_file(said.file->path()) : read_profile(printed);
+  const auto times =
+      said.file ? read_profile_file(said.file->path()) : detail::read_profile(printed);
   if (!times) return times.error().at("profile");
   for (const std::string& warning : times->warnings) shared_->warn_once("profile: " + warning);
   return times->profile();
 }
 
-PLEACH_DETAIL_INLINE std::string command_target::fingerprint(const state& s) const {
+PLEACH_DETAIL_INLINE std::string detail::command_target::fingerprint(const state& s) const {
   const std::filesystem::path copy = shared_->builds.folder(shared_->build_of(s));
   for (const std::string& script : shared_->fixed_scripts) {
     if (detail::hash_contents(copy / script, {}) !=
@@ -391,15 +394,17 @@ PLEACH_DETAIL_INLINE std::string command_target::fingerprint(const state& s) con
                                           commands().copies() ? protected_hash(copy) : 0));
 }
 
-PLEACH_DETAIL_INLINE const spec& command_target::source() const noexcept { return shared_->source; }
+PLEACH_DETAIL_INLINE const spec& detail::command_target::source() const noexcept {
+  return shared_->source;
+}
 
-PLEACH_DETAIL_INLINE result<> command_target::check_copy() const {
+PLEACH_DETAIL_INLINE result<> detail::command_target::check_copy() const {
   return commands().copies() ? detail::check_copyable(source().sources, shared_->run_dir)
                              : result<>();
 }
 
-PLEACH_DETAIL_INLINE detail::step_runner command_target::runner(const state& s,
-                                                                std::uint64_t seed) const {
+PLEACH_DETAIL_INLINE detail::step_runner detail::command_target::runner(const state& s,
+                                                                        std::uint64_t seed) const {
   const auto cancelled = [this] {
     return source().options.host.cancelled() || (interrupt_ != nullptr && *interrupt_);
   };
@@ -407,7 +412,7 @@ PLEACH_DETAIL_INLINE detail::step_runner command_target::runner(const state& s,
           slot_,          seed, {.cancelled = cancelled, .owner = shared_->mark}};
 }
 
-PLEACH_DETAIL_INLINE std::uint64_t command_target::protected_hash(
+PLEACH_DETAIL_INLINE std::uint64_t detail::command_target::protected_hash(
     const std::filesystem::path& root) const {
   std::uint64_t hash = 0;
   for (const std::string& path : commands().protected_paths)
@@ -415,9 +420,8 @@ PLEACH_DETAIL_INLINE std::uint64_t command_target::protected_hash(
   return hash;
 }
 
-PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
-                                                            const std::filesystem::path& folder,
-                                                            bool fresh) const {
+PLEACH_DETAIL_INLINE result<> detail::command_target::write_sources(
+    const state& s, const std::filesystem::path& folder, bool fresh) const {
   if (const action* version = s.find(detail::overlay::key); version && !source().overlays.empty()) {
     const detail::overlay& files =
         source().overlays.at(version->payload["place"].as<std::size_t>());
@@ -433,12 +437,13 @@ PLEACH_DETAIL_INLINE result<> command_target::write_sources(const state& s,
   return detail::write_changes(folder, std::exchange(written, *files), *files);
 }
 
-PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
+PLEACH_DETAIL_INLINE std::optional<failure> detail::command_target::run_checks(
     const state& s, const detail::step_runner& steps, deadline by, check_result& found) const {
   std::optional<gate_report>& gate = found.gate;
   gate = {.pass = true};
   if (!commands().check.empty()) {
-    const process_result ran = steps.run("check", commands().check, steps.options(by.seconds));
+    const detail::process_result ran =
+        steps.run("check", commands().check, steps.options(by.seconds));
     found.cut_off = was_cut_off(ran, by, commands());
     if (found.cut_off) return std::nullopt;
     const std::optional<failure>& failed = ran.failure;
@@ -460,7 +465,7 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::run_checks(
   return std::nullopt;
 }
 
-PLEACH_DETAIL_INLINE std::optional<failure> command_target::fetch_reference(
+PLEACH_DETAIL_INLINE std::optional<failure> detail::command_target::fetch_reference(
     const state& baseline) const {
   const std::scoped_lock lock(shared_->reference_mutex);
   if (shared_->references.contains(shared_->shape_of(baseline)) || !commands().compares())
@@ -474,8 +479,8 @@ PLEACH_DETAIL_INLINE std::optional<failure> command_target::fetch_reference(
   return std::nullopt;
 }
 
-PLEACH_DETAIL_INLINE void command_target::keep_reference(const state& s,
-                                                         detail::behaviour seen) const {
+PLEACH_DETAIL_INLINE void detail::command_target::keep_reference(const state& s,
+                                                                 detail::behaviour seen) const {
   // If this write fails, the next process runs the baseline again.
   if (!shared_->reference_file.empty() && shared_->shape_of(s) == 0)
     static_cast<void>(

@@ -10,12 +10,12 @@
 #include <optional>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/measure/detail/take_sample.hpp>
-#include <pleach/search/detail/orchestrator.hpp>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/measure/sampling/take_sample.hpp>
+#include <pleach/search/history/orchestrator.hpp>
+#include <pleach/space/models/points.hpp>
+#include <pleach/spec/detail/dry_run.hpp>
 #include <pleach/spec/detail/open_ways.hpp>
-#include <pleach/spec/dry_run.hpp>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -103,8 +103,9 @@ inline std::optional<failure> try_baseline(const spec& source, const command_tar
   r.metrics = others.get();
   const auto found = target.profile(baseline);
   if (!found) return failure{.message = found.error().message};
-  for (const parameter_group& g : source.groups)
-    r.shares[g.name] = found->share_of(g.options.bottlenecks);
+  for (const parameter_group& g : source.groups) {
+    if (!found->empty()) r.shares[g.name] = found->share_of(g.options.bottlenecks);
+  }
   for (std::string& line : unmatched_bottlenecks(source, *found))
     r.warnings.push_back(std::move(line));
   return std::nullopt;
@@ -129,12 +130,12 @@ inline result<> find_open_ways(const spec& source, const command_target& target,
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
-                                                    const std::filesystem::path& run_dir) {
+PLEACH_DETAIL_INLINE result<detail::dry_run_report> detail::dry_run(
+    const spec& source, const std::filesystem::path& run_dir) {
   const auto scratch = detail::scratch_folder::make();
   PLEACH_DETAIL_TRY(scratch);
   std::error_code ignored;
-  const auto target = command_target::open(
+  const auto target = detail::command_target::open(
       source, std::filesystem::exists(run_dir, ignored) ? run_dir : scratch->path(),
       scratch->path());
   PLEACH_DETAIL_TRY(target);
@@ -144,7 +145,7 @@ PLEACH_DETAIL_INLINE result<dry_run_report> dry_run(const spec& source,
   if (by_shape)
     start->baseline.push_back({.key = detail::shape_key, .payload = source.shapes[0].sizes});
 
-  dry_run_report r{.warnings = source.warnings};
+  detail::dry_run_report r{.warnings = source.warnings};
   if (const auto points =
           source.commands.edits
               ? std::nullopt

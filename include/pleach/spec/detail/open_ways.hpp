@@ -3,10 +3,10 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/agent/detail/write_changes.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
-#include <pleach/spec/detail/input_files.hpp>
-#include <pleach/spec/detail/spec_bench.hpp>
+#include <pleach/agent/edits/write_changes.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
+#include <pleach/spec/runs/input_files.hpp>
+#include <pleach/spec/runs/spec_bench.hpp>
 #include <string>
 #include <vector>
 

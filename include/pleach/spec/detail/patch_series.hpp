@@ -67,8 +67,8 @@ class patch_series {
         text += fmt::format("Speed-up: {} over the state before it{}\n", speedup_text(*n.speedup),
                             n.proposal.along.empty() ? "" : ", together with other changes");
     }
-    for (const kept_change& c :
-         earned_ != nullptr ? earned_->changes : std::vector<kept_change>{}) {
+    for (const credit::change& c :
+         earned_ != nullptr ? earned_->changes : std::vector<credit::change>{}) {
       if (c.action == a && c.still_gives)
         text +=
             fmt::format("Credit: {} over the series without it\n", speedup_text(*c.still_gives));

@@ -4,18 +4,18 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <pleach/io/detail/spec_keys.hpp>
 #include <pleach/detail/linkage.hpp>
 #include <pleach/dispatch/shapes_options.hpp>
-#include <pleach/exec/detail/masked_json.hpp>
-#include <pleach/io/detail/spaces/space_json.hpp>
-#include <pleach/io/detail/spaces/t1_as_spec.hpp>
-#include <pleach/io/detail/tables/table.hpp>
-#include <pleach/space/detail/expression_check.hpp>
-#include <pleach/space/detail/points.hpp>
-#include <pleach/spec/detail/agent_reader.hpp>
+#include <pleach/exec/secrets/masked_json.hpp>
+#include <pleach/io/keys/spec_keys.hpp>
+#include <pleach/io/spaces/space_json.hpp>
+#include <pleach/io/spaces/t1_as_spec.hpp>
+#include <pleach/io/tables/table.hpp>
+#include <pleach/space/expressions/expression_check.hpp>
+#include <pleach/space/models/points.hpp>
 #include <pleach/spec/detail/shapes_reader.hpp>
 #include <pleach/spec/read_spec.hpp>
+#include <pleach/spec/readers/agent_reader.hpp>
 #include <set>
 #include <string>
 #include <string_view>
@@ -356,8 +356,8 @@ inline result<> include_t1(json& document, const std::filesystem::path& folder) 
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<spec> parse_spec(std::string_view text,
-                                             const std::filesystem::path& folder) {
+PLEACH_DETAIL_INLINE result<spec> detail::parse_spec(std::string_view text,
+                                                     const std::filesystem::path& folder) {
   auto document = detail::parse_json(text);
   const auto fit_to_show = [](const error& e) {
     return error{detail::secrets::all().fit_to_show(e.message)};
@@ -373,7 +373,7 @@ PLEACH_DETAIL_INLINE result<spec> parse_spec(std::string_view text,
   return read;
 }
 
-PLEACH_DETAIL_INLINE result<spec> parse_search(std::string_view text) {
+PLEACH_DETAIL_INLINE result<spec> detail::parse_search(std::string_view text) {
   const auto document = detail::parse_json(text);
   PLEACH_DETAIL_TRY(document);
   return detail::guarded(
@@ -382,7 +382,7 @@ PLEACH_DETAIL_INLINE result<spec> parse_search(std::string_view text) {
 
 PLEACH_DETAIL_INLINE result<spec> read_spec(const std::filesystem::path& path) {
   const auto text = detail::read_text(path, 4);
-  auto parsed = text ? parse_spec(*text, path.parent_path()) : result<spec>(text.error());
+  auto parsed = text ? detail::parse_spec(*text, path.parent_path()) : result<spec>(text.error());
   if (!parsed) return parsed.error().at(path.string());
   parsed->file = detail::full_path(path);
   return parsed;

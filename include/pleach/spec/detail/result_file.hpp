@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <fstream>
-#include <pleach/io/detail/file.hpp>
+#include <pleach/io/text/file.hpp>
 #include <string>
 #include <system_error>
 #include <utility>

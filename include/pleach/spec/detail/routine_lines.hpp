@@ -4,9 +4,9 @@
 #include <cstdint>
 #include <filesystem>
 #include <mutex>
-#include <pleach/critic/detail/log_lines.hpp>
-#include <pleach/exec/detail/supervisor.hpp>
-#include <pleach/memory/detail/document.hpp>
+#include <pleach/critic/logs/log_lines.hpp>
+#include <pleach/exec/processes/supervisor.hpp>
+#include <pleach/memory/storage/document.hpp>
 #include <set>
 #include <string>
 #include <string_view>

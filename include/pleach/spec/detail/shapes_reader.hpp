@@ -4,12 +4,12 @@
 #include <algorithm>
 #include <filesystem>
 #include <optional>
-#include <pleach/io/detail/spec_keys.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
-#include <pleach/io/detail/spaces/space_json.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
 #include <pleach/io/gzip.hpp>
-#include <pleach/io/read_shapes.hpp>
-#include <pleach/space/detail/points.hpp>
+#include <pleach/io/keys/spec_keys.hpp>
+#include <pleach/io/spaces/space_json.hpp>
+#include <pleach/io/tables/read_shapes.hpp>
+#include <pleach/space/models/points.hpp>
 #include <pleach/spec/spec.hpp>
 #include <string>
 #include <vector>

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <array>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/json.hpp>
 #include <set>
 #include <string>
 #include <vector>

@@ -2,10 +2,10 @@
 
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/folders.hpp>
-#include <pleach/exec/detail/masked_json.hpp>
-#include <pleach/memory/detail/document.hpp>
-#include <pleach/spec/spec_on_slurm.hpp>
+#include <pleach/exec/folders/folders.hpp>
+#include <pleach/exec/secrets/masked_json.hpp>
+#include <pleach/memory/storage/document.hpp>
+#include <pleach/spec/detail/spec_on_slurm.hpp>
 #include <string>
 #include <system_error>
 #include <utility>
@@ -77,19 +77,19 @@ PLEACH_DETAIL_INLINE result<slurm> open_slurm(const spec& source,
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<> work_on_spec(const std::filesystem::path& spec_file,
-                                           const std::filesystem::path& job_file,
-                                           const host& around) {
+PLEACH_DETAIL_INLINE result<> detail::work_on_spec(const std::filesystem::path& spec_file,
+                                                   const std::filesystem::path& job_file,
+                                                   const host& around) {
   const auto frozen =
       detail::read_document<detail::frozen_spec>(spec_file, detail::frozen_spec_format);
   PLEACH_DETAIL_TRY(frozen);
   const auto text = detail::with_secrets(frozen->text);
   PLEACH_DETAIL_TRY(text);
-  auto source = parse_spec(*text, frozen->folder);
+  auto source = detail::parse_spec(*text, frozen->folder);
   PLEACH_DETAIL_TRY(source);
   source->options.host = around;
   const std::filesystem::path folder = detail::full_path(spec_file).parent_path();
-  const auto target = command_target::open(
+  const auto target = detail::command_target::open(
       std::move(*source), folder.parent_path(),
       folder / "nodes" / (detail::slurm_node() + "-" + spec_file.stem().string()));
   PLEACH_DETAIL_TRY(target);

@@ -5,14 +5,14 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
-#include <pleach/agent/detail/model_spec.hpp>
 #include <pleach/agent/model_specialists.hpp>
+#include <pleach/agent/models/model_spec.hpp>
 #include <pleach/critic/default_critic.hpp>
-#include <pleach/exec/detail/command_template.hpp>
+#include <pleach/exec/commands/command_template.hpp>
 #include <pleach/gate/accuracy_gate.hpp>
 #include <pleach/gate/token_gate.hpp>
-#include <pleach/io/detail/spaces/spelling.hpp>
 #include <pleach/io/read_sample.hpp>
+#include <pleach/io/spaces/spelling.hpp>
 #include <pleach/space/tuner.hpp>
 #include <string>
 #include <utility>

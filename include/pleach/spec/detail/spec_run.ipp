@@ -7,11 +7,11 @@
 #include <memory>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/git.hpp>
-#include <pleach/spec/detail/export.hpp>
-#include <pleach/spec/detail/spec_agents.hpp>
-#include <pleach/spec/detail/spec_bench.hpp>
-#include <pleach/spec/detail/spec_context.hpp>
+#include <pleach/exec/processes/git.hpp>
+#include <pleach/spec/runs/export.hpp>
+#include <pleach/spec/runs/spec_agents.hpp>
+#include <pleach/spec/runs/spec_bench.hpp>
+#include <pleach/spec/runs/spec_context.hpp>
 #include <pleach/spec/spec_run.hpp>
 #include <string>
 #include <utility>
@@ -27,7 +27,7 @@ struct spec_run::lasting {
 
 PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
     spec source, const std::filesystem::path& run_dir,
-    const std::optional<std::filesystem::path>& knowledge_dir, journal_options storing) {
+    const std::optional<std::filesystem::path>& knowledge_dir, detail::journal_options storing) {
   if (!source.shapes.empty()) return error{"a spec with 'shapes' is for tune_shapes"};
   if (source.knowledge.hardware.empty()) source.knowledge.hardware = processor_name();
   const auto known =
@@ -41,7 +41,7 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   if (source.commands.edits && !source.agents)
     return error{"'source' needs a 'model' to change it; for changes of your own, see pleach try"};
   const auto coder = std::make_shared<model>();  // connected once the folder is ours
-  model_advisor advisor;
+  detail::model_advisor advisor;
   if (source.agents && source.agents->advise)
     advisor = {.model = [coder](const prompt& p) { return (*coder)(p); },
                .prompts = source.agents->options.prompts};
@@ -52,7 +52,7 @@ PLEACH_DETAIL_INLINE result<spec_run> spec_run::open(
   auto stored = detail::open_spec_journal(source, run_dir, search, storing);
   PLEACH_DETAIL_TRY(stored);
   if (!*stored) return open(std::move(source), run_dir, knowledge_dir, storing);
-  auto target = command_target::open(source, run_dir);
+  auto target = detail::command_target::open(source, run_dir);
   PLEACH_DETAIL_TRY(target);
   spec_run run(std::move(source), std::move(search), std::move(*target), *known, knowledge_dir);
   run.lasting_ =
@@ -113,7 +113,7 @@ PLEACH_DETAIL_INLINE void spec_run::write_exports(const pleach::credit* earned) 
 }
 
 PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::tradeoff_by(
-    const tradeoff_options& options, result<detail::any_executor> on) {
+    const detail::tradeoff_options& options, result<detail::any_executor> on) {
   PLEACH_DETAIL_TRY(on);
   auto found = detail::tradeoff_of(search_, options, std::move(*on));
   if (const auto written = found ? write_tradeoff(target_.run_dir(), *found) : result<>(); !written)
@@ -121,8 +121,8 @@ PLEACH_DETAIL_INLINE result<pleach::tradeoff> spec_run::tradeoff_by(
   return found;
 }
 
-PLEACH_DETAIL_INLINE spec_run::spec_run(spec source, campaign_type search, command_target target,
-                                        knowledge known,
+PLEACH_DETAIL_INLINE spec_run::spec_run(spec source, campaign_type search,
+                                        detail::command_target target, knowledge known,
                                         std::optional<std::filesystem::path> knowledge_dir)
     : source_(std::move(source)),
       search_(std::move(search)),
@@ -141,10 +141,10 @@ PLEACH_DETAIL_INLINE result<> spec_run::hire(model& coder) {
   const auto connected =
       detail::connect(source_.agents->coder, "model", *log, *inputs, source_.options.host);
   PLEACH_DETAIL_TRY(connected);
-  agent_options options = source_.agents->options;
+  detail::agent_options options = source_.agents->options;
   if (source_.say) options.say = source_.say;
   options.lessons = known_.lessons;
-  for (const known_failure& f : known_.failures)
+  for (const detail::known_failure& f : known_.failures)
     options.lessons.push_back(f.action.text() + " failed: " + f.diagnosis.finding);
   options.lessons.resize(std::min<std::size_t>(options.lessons.size(), 30));
   // No job is handed out while a specialist works, so an idle pool stays idle.

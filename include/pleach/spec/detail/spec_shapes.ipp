@@ -4,12 +4,12 @@
 
 #include <filesystem>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/dispatch/detail/shape_list.hpp>
+#include <pleach/dispatch/rules/shape_list.hpp>
 #include <pleach/exec/system_probe.hpp>
 #include <pleach/memory/dispatch_file.hpp>
-#include <pleach/memory/output_folder.hpp>
-#include <pleach/spec/detail/spec_bench.hpp>
-#include <pleach/spec/detail/spec_context.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
+#include <pleach/spec/runs/spec_bench.hpp>
+#include <pleach/spec/runs/spec_context.hpp>
 #include <pleach/spec/spec_shapes.hpp>
 #include <string>
 

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <pleach/io/detail/json.hpp>
-#include <pleach/io/detail/spaces/spelling.hpp>
+#include <pleach/io/spaces/spelling.hpp>
+#include <pleach/io/text/json.hpp>
 
 namespace pleach::detail {
 

@@ -10,11 +10,11 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
-#include <pleach/exec/detail/http.hpp>
-#include <pleach/exec/detail/line_worker.hpp>
-#include <pleach/exec/detail/sandbox.hpp>
-#include <pleach/exec/detail/server.hpp>
-#include <pleach/exec/detail/supervisor.hpp>
+#include <pleach/exec/processes/http.hpp>
+#include <pleach/exec/processes/line_worker.hpp>
+#include <pleach/exec/processes/server.hpp>
+#include <pleach/exec/processes/supervisor.hpp>
+#include <pleach/exec/sandbox/sandbox.hpp>
 #include <pleach/spec/detail/result_file.hpp>
 #include <pleach/spec/detail/routine_lines.hpp>
 #include <pleach/spec/spec.hpp>

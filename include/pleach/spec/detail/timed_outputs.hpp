@@ -12,7 +12,7 @@
 #include <mutex>
 #include <optional>
 #include <pleach/core/clock.hpp>
-#include <pleach/io/detail/results/output_fields.hpp>
+#include <pleach/io/results/output_fields.hpp>
 #include <pleach/search/target.hpp>
 #include <pleach/spec/detail/printed_outputs.hpp>
 #include <set>

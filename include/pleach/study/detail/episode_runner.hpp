@@ -6,11 +6,11 @@
 #include <cstdint>
 #include <map>
 #include <mutex>
-#include <pleach/exec/detail/parallel.hpp>
+#include <pleach/exec/processes/parallel.hpp>
+#include <pleach/study/detail/episodes.hpp>
 #include <pleach/study/detail/model_calls.hpp>
 #include <pleach/study/detail/report_doubts.hpp>
 #include <pleach/study/detail/schedule.hpp>
-#include <pleach/study/episodes.hpp>
 #include <set>
 #include <string>
 #include <tuple>
@@ -96,8 +96,8 @@ class episode_runner {
     PLEACH_DETAIL_TRY(own);
     out.reference = own->rung == rung::pass ? &files : &w.baseline;
     for (const feedback_tool& tool : w.tools) {
-      const feedback_form form = options_.form_of(tool.name);
-      if (form == feedback_form::off) continue;
+      const study_options::feedback_form form = options_.form_of(tool.name);
+      if (form == study_options::feedback_form::off) continue;
       const auto whole = caught([&] { return tool.report(files); });
       if (!whole) return whole.error().at("the tool " + quote(tool.name));
       const shown_report raw{.text = clip(*whole, max_raw_bytes),
@@ -118,9 +118,9 @@ class episode_runner {
       }
       shown_report lines;
       lines.text = formatted(*whole, tool.keep, &lines.cut);
-      out.reports.push_back(form == feedback_form::raw         ? raw
-                            : form == feedback_form::formatted ? lines
-                                                               : summary);
+      out.reports.push_back(form == study_options::feedback_form::raw         ? raw
+                            : form == study_options::feedback_form::formatted ? lines
+                                                                              : summary);
     }
     return {};
   }

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstddef>
-#include <pleach/attribution/detail/svg.hpp>
+#include <pleach/attribution/display/svg.hpp>
 #include <pleach/study/detail/exhibits.hpp>
 #include <string>
 #include <vector>

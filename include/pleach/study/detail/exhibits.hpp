@@ -83,8 +83,8 @@ inline void add_exhibits_of(const std::string& trajectory, const study_result& r
                              "Condition", "Share of programs");
   constexpr std::size_t most_paired = 5;  // more would not fit a page
   for (std::size_t i = 0; i < r.players.size(); ++i) {
-    for (const study_game& g : r.games) {
-      const term& t = g.terms.banzhaf[i];
+    for (const study_result::game& g : r.games) {
+      const std::optional<estimate>& t = g.terms.banzhaf[i];
       if (g.trajectory != trajectory || !t) continue;
       if (g.generation)
         generations.marks.push_back(
@@ -93,14 +93,14 @@ inline void add_exhibits_of(const std::string& trajectory, const study_result& r
         terms.marks.push_back({r.players[i], g.model, g.metric, *t});
     }
   }
-  for (const study_game& g : r.games) {
+  for (const study_result::game& g : r.games) {
     if (g.trajectory != trajectory || g.generation || r.players.size() > most_paired) continue;
-    for (const pair_terms& p : g.terms.pairs) {
-      if (const term& t = p.banzhaf_interaction)
+    for (const attribution::pair_terms& p : g.terms.pairs) {
+      if (const std::optional<estimate>& t = p.banzhaf_interaction)
         terms.marks.push_back({r.players[p.i] + " + " + r.players[p.j], g.model, g.metric, *t});
     }
   }
-  for (const study_share& s : r.shares) {
+  for (const study_result::condition_share& s : r.shares) {
     if (s.trajectory == trajectory)
       conditions.marks.push_back({std::string(name(s.condition)), s.model, s.metric, s.share});
   }

@@ -5,11 +5,11 @@
 #include <cstddef>
 #include <map>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/scratch_folder.hpp>
+#include <pleach/exec/folders/scratch_folder.hpp>
 #include <pleach/study/detail/episode_runner.hpp>
 #include <pleach/study/detail/pooling.hpp>
 #include <pleach/study/detail/study_sources.hpp>
-#include <pleach/study/forecast.hpp>
+#include <pleach/study/planning/forecast.hpp>
 #include <string>
 #include <utility>
 #include <vector>
@@ -87,7 +87,7 @@ class rehearsal {
     checkpoint few = workloads_.back();
     few.name = t.name;
     for (const tool_spec& tool : source_.tools) {
-      if (options_.form_of(tool.name) != feedback_form::off)
+      if (options_.form_of(tool.name) != study_options::feedback_form::off)
         few.workload.tools.push_back(workbench::tool(*bench, tool));
     }
     few.workload.tools.insert(few.workload.tools.end(), source_.added_tools.begin(),
@@ -159,7 +159,7 @@ class rehearsal {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<study_forecast> forecast_study(const study_spec& s) {
+PLEACH_DETAIL_INLINE result<detail::study_forecast> detail::forecast_study(const study_spec& s) {
   return detail::rehearsal(s).run();
 }
 

@@ -7,7 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/parallel.hpp>
+#include <pleach/exec/processes/parallel.hpp>
 #include <pleach/study/detail/model_calls.hpp>
 #include <pleach/study/generate.hpp>
 #include <string>
@@ -16,8 +16,8 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, const model& agent,
-                                                            const generator_options& options) {
+PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(
+    const workload& w, const model& agent, const detail::generator_options& options) {
   trajectory out{.format = options.population > 1 ? "a population" : "hill climbing",
                  .programs = {{.id = "0", .generation = 0, .score = 1, .files = w.baseline}}};
   std::vector<program> parents = out.programs;
@@ -28,7 +28,7 @@ PLEACH_DETAIL_INLINE result<trajectory> generate_trajectory(const workload& w, c
       random_source random(options.seed, detail::combine(g, i));
       const std::uint64_t first = random.below(parents.size());
       const program& parent = parents[std::min(first, random.below(parents.size()))];
-      const auto feedback = guidance(parent.files, w.tools, {});
+      const auto feedback = detail::guidance(parent.files, w.tools, {});
       PLEACH_DETAIL_TRY(feedback);
       const auto plan =
           detail::write_plan(agent, w, parent.files, *feedback, options.prompts, random.bits());

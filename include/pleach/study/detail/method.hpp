@@ -5,9 +5,9 @@
 
 #include <cstddef>
 #include <pleach/detail/text.hpp>
+#include <pleach/study/detail/effect.hpp>
+#include <pleach/study/detail/episodes.hpp>
 #include <pleach/study/detail/schedule.hpp>
-#include <pleach/study/effect.hpp>
-#include <pleach/study/episodes.hpp>
 #include <set>
 #include <string>
 #include <vector>

@@ -3,7 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <pleach/agent/detail/compose.hpp>
+#include <pleach/agent/prompting/compose.hpp>
 #include <pleach/study/design.hpp>
 #include <string>
 #include <string_view>

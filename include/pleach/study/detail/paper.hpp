@@ -2,9 +2,9 @@
 #pragma once
 
 #include <filesystem>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/memory/output_folder.hpp>
+#include <pleach/io/text/file.hpp>
+#include <pleach/io/text/json.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
 #include <pleach/study/detail/exhibit_plot.hpp>
 #include <pleach/study/detail/latex.hpp>
 #include <string>

@@ -7,10 +7,10 @@
 #include <iterator>
 #include <map>
 #include <optional>
-#include <pleach/attribution/detail/cells.hpp>
+#include <pleach/attribution/intervals/cells.hpp>
 #include <pleach/detail/statistics.hpp>
+#include <pleach/study/detail/effect.hpp>
 #include <pleach/study/detail/precision.hpp>
-#include <pleach/study/effect.hpp>
 #include <set>
 #include <span>
 #include <utility>

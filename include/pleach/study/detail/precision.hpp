@@ -5,7 +5,7 @@
 #include <cmath>
 #include <cstddef>
 #include <optional>
-#include <pleach/attribution/detail/cells.hpp>
+#include <pleach/attribution/intervals/cells.hpp>
 #include <pleach/detail/statistics.hpp>
 
 namespace pleach::detail {

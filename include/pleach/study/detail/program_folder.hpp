@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <optional>
 #include <pleach/agent/source_tree.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/json.hpp>
+#include <pleach/io/text/file.hpp>
+#include <pleach/io/text/json.hpp>
 #include <pleach/study/trajectory.hpp>
 #include <set>
 #include <string>

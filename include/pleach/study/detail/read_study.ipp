@@ -2,12 +2,12 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <pleach/agent/detail/model_json.hpp>
+#include <pleach/agent/models/model_json.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/folders.hpp>
-#include <pleach/io/detail/file.hpp>
-#include <pleach/io/detail/json.hpp>
-#include <pleach/spec/detail/agent_reader.hpp>
+#include <pleach/exec/folders/folders.hpp>
+#include <pleach/io/text/file.hpp>
+#include <pleach/io/text/json.hpp>
+#include <pleach/spec/readers/agent_reader.hpp>
 #include <pleach/study/read_study.hpp>
 #include <set>
 #include <string>
@@ -124,7 +124,8 @@ inline study_spec read_study(const field& top, const std::filesystem::path& fold
       {"debugger", json::object()}, {"analyzer", json::object()}, {"profiler", json::object()}};
   for (const auto& [name, f] : named_members(top.find("tools").value_or(field(defaults)))) {
     s.tools.push_back(read_tool(name, f));
-    if (const auto form = f.find("form")) s.options.forms[name] = form->as<feedback_form>();
+    if (const auto form = f.find("form"))
+      s.options.forms[name] = form->as<study_options::feedback_form>();
   }
   for (const auto& [name, f] : named_members(top["trajectories"]))
     s.trajectories.push_back(read_trajectory_spec(name, f, folder, s.options));

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <pleach/detail/text.hpp>
-#include <pleach/study/schedule.hpp>
+#include <pleach/study/detail/treatment.hpp>
 #include <set>
 #include <string>
 #include <vector>
@@ -17,7 +17,7 @@ struct schedule {
   struct arm {
     std::string model;  ///< "strong>weak" for a transfer.
     study_condition condition;
-    pleach::treatment treatment;
+    pleach::detail::treatment treatment;
   };
 
   std::vector<std::string> players{};
@@ -79,7 +79,7 @@ inline result<> check_names(const std::vector<feedback_tool>& tools,
     if (!model_names.insert(m.name).second) return error{"two models are named " + quote(m.name)};
   }
   for (const auto& [tool, form] : o.forms) {
-    if (!tool_names.contains(tool) && form != feedback_form::off)
+    if (!tool_names.contains(tool) && form != study_options::feedback_form::off)
       return error{"forms: no tool is named " + quote(tool)};
   }
   return {};
@@ -91,7 +91,7 @@ inline result<schedule> schedule_of(const std::vector<feedback_tool>& tools,
   PLEACH_DETAIL_TRY(check_names(tools, models, o));
   schedule s;
   for (const feedback_tool& t : tools) {
-    if (o.form_of(t.name) != feedback_form::off) s.players.push_back(t.name);
+    if (o.form_of(t.name) != study_options::feedback_form::off) s.players.push_back(t.name);
   }
   if (s.players.empty() || s.players.size() > max_players)
     return error{"a study needs 1 to 64 tools"};
@@ -133,7 +133,8 @@ inline result<schedule> schedule_of(const std::vector<feedback_tool>& tools,
     if (a.treatment.summarised) s.summarised = all;
   }
   for (std::size_t i = 0; i < s.players.size(); ++i)
-    s.summarised |= o.form_of(s.players[i]) == feedback_form::summarised ? only(i) : 0;
+    s.summarised |=
+        o.form_of(s.players[i]) == study_options::feedback_form::summarised ? only(i) : 0;
   return s;
 }
 

@@ -18,10 +18,11 @@
 
 namespace pleach {
 
-PLEACH_DETAIL_INLINE term study_result::worth(std::string_view tool, rung metric) const {
+PLEACH_DETAIL_INLINE std::optional<estimate> study_result::worth(std::string_view tool,
+                                                                 rung metric) const {
   const auto player = std::find(players.begin(), players.end(), tool);
   if (player == players.end()) detail::raise("no tool is named " + detail::quote(tool));
-  for (const study_game& g : games) {
+  for (const study_result::game& g : games) {
     if (g.metric == metric && !g.generation)
       return g.terms.banzhaf[static_cast<std::size_t>(player - players.begin())];
   }
@@ -173,7 +174,7 @@ class study_analysis {
   }
 
   struct series {
-    study_difference::side side;
+    study_result::comparison::side side;
     bool is_share;
     by_program values;
   };
@@ -192,7 +193,7 @@ class study_analysis {
 }  // namespace detail
 
 PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint>& checkpoints,
-                                                    const std::vector<named_model>& models,
+                                                    const std::vector<detail::named_model>& models,
                                                     const study_options& options) {
   if (checkpoints.empty()) return error{"a study needs a checkpoint"};
   const auto s = detail::schedule_of(checkpoints[0].workload.tools, models, options);
@@ -212,15 +213,15 @@ PLEACH_DETAIL_INLINE result<study_result> run_study(const std::vector<checkpoint
           .at(c.name);
   }
   study_result out{.players = s->players, .fast = options.fast, .width = options.width};
-  for (const named_model& m : models) {
+  for (const detail::named_model& m : models) {
     if (!m.model) return error{"the model " + detail::quote(m.name) + " is empty"};
     out.models.push_back(m.name);
   }
   for (const checkpoint& c : checkpoints) {
     auto episodes = detail::episode_runner(c, models, *s, options, out.calls, out.warnings).run();
     PLEACH_DETAIL_TRY(episodes);
-    for (const episode& e : *episodes) {
-      for (const code_sample& each : e.samples)
+    for (const detail::episode& e : *episodes) {
+      for (const detail::code_sample& each : e.samples)
         out.origin = std::max(out.origin, each.evaluation.origin);
     }
     out.episodes.push_back(std::move(*episodes));

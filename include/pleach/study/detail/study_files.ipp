@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <fstream>
 #include <iterator>
-#include <pleach/agent/detail/policy_format.hpp>
+#include <pleach/agent/guidance/policy_format.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/io/detail/attribution_json.hpp>
+#include <pleach/io/text/attribution_json.hpp>
 #include <pleach/study/detail/paper.hpp>
 #include <pleach/study/detail/pooling.hpp>
 #include <pleach/study/detail/stored_evaluation.hpp>
@@ -21,7 +21,7 @@
 namespace pleach {
 namespace detail {
 
-void describe(const auto& visit, study_difference::side& x) {
+void describe(const auto& visit, study_result::comparison::side& x) {
   visit("trajectory", x.trajectory);
   visit("model", x.model);
   visit("of", x.of);
@@ -33,7 +33,7 @@ inline json to_json(const study_result& r) {
            {"players", r.players},        {"games", json::array()},
            {"conditions", json::array()}, {"differences", json::array()},
            {"calls", json::object()}};
-  for (const study_game& g : r.games) {
+  for (const study_result::game& g : r.games) {
     json& game = out["games"].emplace_back(json{{"group", generation_text(g)},
                                                 {"trajectory", g.trajectory},
                                                 {"model", g.model},
@@ -41,13 +41,13 @@ inline json to_json(const study_result& r) {
                                                 {"generation", encode(g.generation)}});
     game.update(to_json(g.terms));
   }
-  for (const study_share& s : r.shares)
+  for (const study_result::condition_share& s : r.shares)
     out["conditions"].push_back({{"trajectory", s.trajectory},
                                  {"model", s.model},
                                  {"condition", name(s.condition)},
                                  {"metric", name(s.metric)},
                                  {"share", to_json(s.share)}});
-  for (const study_difference& d : r.differences)
+  for (const study_result::comparison& d : r.differences)
     out["differences"].push_back({{"a", encode(d.a)},
                                   {"b", encode(d.b)},
                                   {"metric", name(d.metric)},
@@ -143,11 +143,11 @@ PLEACH_DETAIL_INLINE std::string json_text(const study_result& r) {
 PLEACH_DETAIL_INLINE result<> write_study(const std::filesystem::path& run_dir,
                                           const study_result& r) {
   PLEACH_DETAIL_TRY(detail::check_study_folder(run_dir));
-  output_folder out(run_dir);
+  detail::output_folder out(run_dir);
   std::string episodes;
   for (std::size_t c = 0; c < r.checkpoints.size(); ++c) {
     const std::string& kernel = r.checkpoints[detail::kernel_of(r.checkpoints, c)].name;
-    for (const episode& e : r.episodes[c])
+    for (const detail::episode& e : r.episodes[c])
       episodes += detail::dump(detail::to_json(e, r.checkpoints[c], kernel, r)) + "\n";
   }
   PLEACH_DETAIL_TRY(out.write("episodes.jsonl", episodes));

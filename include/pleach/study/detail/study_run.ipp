@@ -7,13 +7,13 @@
 #include <cstdint>
 #include <filesystem>
 #include <memory>
-#include <pleach/agent/detail/batch_mailbox.hpp>
+#include <pleach/agent/models/batch_mailbox.hpp>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/exec/detail/build_area.hpp>
-#include <pleach/exec/detail/folders.hpp>
+#include <pleach/exec/folders/build_area.hpp>
+#include <pleach/exec/folders/folders.hpp>
 #include <pleach/memory/journal.hpp>
-#include <pleach/memory/output_folder.hpp>
-#include <pleach/spec/detail/spec_agents.hpp>
+#include <pleach/memory/storage/output_folder.hpp>
+#include <pleach/spec/runs/spec_agents.hpp>
 #include <pleach/study/detail/schedule.hpp>
 #include <pleach/study/detail/stored_evaluation.hpp>
 #include <pleach/study/detail/study_sources.hpp>
@@ -36,9 +36,9 @@ void describe(const auto& visit, program& x) {
 
 }  // namespace detail
 
-PLEACH_DETAIL_INLINE result<std::size_t> max_model_calls(const study_spec& s) {
+PLEACH_DETAIL_INLINE result<std::size_t> detail::max_model_calls(const study_spec& s) {
   std::vector<feedback_tool> tools = s.added_tools;
-  std::vector<named_model> models;
+  std::vector<detail::named_model> models;
   tools.reserve(tools.size() + s.tools.size());
   models.reserve(s.models.size());
   for (const detail::tool_spec& t : s.tools) tools.push_back({.name = t.name});
@@ -86,7 +86,7 @@ PLEACH_DETAIL_INLINE result<study_run> study_run::open(study_spec source,
   if (const auto& coder = run.source_.coder) {
     const auto connected = run.connect(detail::fixed_coder, *coder, *log, around);
     if (!connected) return connected.error().at(detail::fixed_coder);
-    for (named_model& m : run.models_) m.model = detail::with_coder(m.model, *connected);
+    for (detail::named_model& m : run.models_) m.model = detail::with_coder(m.model, *connected);
   }
   for (detail::trajectory_spec& t : run.source_.trajectories) t.workload.options.host = around;
   return run;
@@ -142,7 +142,7 @@ PLEACH_DETAIL_INLINE result<study_result> study_run::run_as_far_as_replies_go(
 PLEACH_DETAIL_INLINE result<study_result> study_run::run() {
   requests_.clear();
   // progress.json tells the report that this folder's result is not the last word.
-  const auto out = [this] { return output_folder(dir_, source_.options.warn); };
+  const auto out = [this] { return detail::output_folder(dir_, source_.options.warn); };
   PLEACH_DETAIL_TRY(out().write("progress.json", ""));
   study_options options = source_.options;
   options.progress = [&](std::size_t done, std::size_t all) {
@@ -195,7 +195,7 @@ PLEACH_DETAIL_INLINE result<workload> study_run::workload_of(
         [&] { return detail::evaluate_on(*bench, files, reference, fast, runs, id); });
   };
   const auto add = [&](feedback_tool tool, const detail::tool_spec& described) -> result<> {
-    if (source_.options.form_of(described.name) == feedback_form::off) return {};
+    if (source_.options.form_of(described.name) == study_options::feedback_form::off) return {};
     auto read =
         inputs_->watch([described, on = t.workload] { return detail::tool_files(described, on); });
     PLEACH_DETAIL_TRY(read);
@@ -230,7 +230,7 @@ PLEACH_DETAIL_INLINE result<checkpoint> study_run::checkpoint_of(
     return freeze_programs(*grown, t.programs, t.generations, seed);
   };
   // A trajectory that grows, or a model that changes, does not change what was frozen.
-  const generator_options& g = t.generator;
+  const detail::generator_options& g = t.generator;
   const std::string name = t.from.filename().string();
   // Other runs may have the same name, so it is where this one lies that counts as its content.
   const auto source =

@@ -9,8 +9,8 @@
 #include <filesystem>
 #include <memory>
 #include <pleach/exec/system_probe.hpp>
-#include <pleach/spec/detail/input_files.hpp>
-#include <pleach/spec/detail/workbench.hpp>
+#include <pleach/spec/runs/input_files.hpp>
+#include <pleach/spec/runs/workbench.hpp>
 #include <pleach/study/read_study.hpp>
 #include <pleach/study/read_trajectory.hpp>
 #include <string>
@@ -76,7 +76,7 @@ inline result<std::shared_ptr<workbench>> tried_bench(const study_spec& s, const
         (own ? "" : own.error().message + "\n") + (why ? clip(*why, 1000) : why.error().message))};
   }
   for (const tool_spec& tool : s.tools) {
-    if (s.options.form_of(tool.name) != feedback_form::off)
+    if (s.options.form_of(tool.name) != study_options::feedback_form::off)
       PLEACH_DETAIL_TRY((*bench)->check_tool(tool));
   }
   return bench;
@@ -110,7 +110,7 @@ inline std::string sources_text(const study_spec& s) {
     out += fmt::format(" The model {} was {}.", name, m.in_words);
   if (s.coder) out += fmt::format(" The coder was always {}.", s.coder->in_words);
   for (const tool_spec& t : s.tools) {
-    if (s.options.form_of(t.name) == feedback_form::off) continue;
+    if (s.options.form_of(t.name) == study_options::feedback_form::off) continue;
     const std::vector<std::string> words = secrets::all().mask(words_in(t.command));
     if (!words.empty()) out += fmt::format(" The tool {} ran '{}'.", t.name, join(words, " "));
     if (!t.keep.empty())

@@ -14,27 +14,29 @@
 namespace pleach {
 namespace detail {
 
-PLEACH_DETAIL_INLINE std::string generation_text(const study_game& g) {
+PLEACH_DETAIL_INLINE std::string generation_text(const study_result::game& g) {
   return g.generation ? std::to_string(*g.generation) : "all";
 }
 
 inline std::string games_text(const study_result& r) {
   std::string out;
   for (auto from = r.games.begin(); from != r.games.end();) {
-    const auto to =
-        std::find_if(from + 1, r.games.end(), [](const study_game& g) { return !g.generation; });
+    const auto to = std::find_if(from + 1, r.games.end(),
+                                 [](const study_result::game& g) { return !g.generation; });
     std::vector<std::vector<std::string>> rows{{"generation", "programs"}};
     for (std::size_t i = 0; i < r.players.size(); ++i)
       rows[0].push_back(fmt::format("{} {}", i + 1, r.players[i]));
     const bool pairs = r.players.size() <= 4;
-    for (const pair_terms& p : pairs ? from->terms.pairs : std::vector<pair_terms>{})
+    for (const attribution::pair_terms& p :
+         pairs ? from->terms.pairs : std::vector<attribution::pair_terms>{})
       rows[0].push_back(fmt::format("{}+{}", p.i + 1, p.j + 1));
     // A single generation would repeat the row of all.
     for (auto g = from; g != (to - from == 2 ? from + 1 : to); ++g) {
       auto& row = rows.emplace_back(
           std::vector{generation_text(*g), fmt::format("{:.0f}", g->terms.units)});
-      for (const term& t : g->terms.banzhaf) row.push_back(term_text(t, 1));
-      for (const pair_terms& p : pairs ? g->terms.pairs : std::vector<pair_terms>{})
+      for (const std::optional<estimate>& t : g->terms.banzhaf) row.push_back(term_text(t, 1));
+      for (const attribution::pair_terms& p :
+           pairs ? g->terms.pairs : std::vector<attribution::pair_terms>{})
         row.push_back(term_text(p.banzhaf_interaction, 1));
     }
     out += printable(
@@ -70,13 +72,13 @@ inline std::string shares_text(const study_result& r) {
       {"trajectory", "model", "condition", "compiled", "pass", "fast", "fast, less P+F"}};
   const std::size_t count = r.shares.size() / 3;
   for (std::size_t i = 0; i < count; ++i) {
-    const study_share& s = r.shares[i];
+    const study_result::condition_share& s = r.shares[i];
     auto& row =
         rows.emplace_back(std::vector{s.trajectory, s.model, std::string(name(s.condition))});
     for (std::size_t metric = 0; metric < 3; ++metric)
       row.push_back(fmt::format("{:.2f}", r.shares[i + metric * count].share.value));
     const std::string_view coder = split(s.model, '>').back();
-    for (const study_difference& d : r.differences) {
+    for (const study_result::comparison& d : r.differences) {
       if (d.metric == rung::fast && d.a.trajectory == s.trajectory &&
           d.b.trajectory == s.trajectory && d.a.model == s.model && d.a.of == name(s.condition) &&
           d.b.model == coder && d.b.of == "P+F")
@@ -88,7 +90,7 @@ inline std::string shares_text(const study_result& r) {
 
 inline std::string contrasts_text(const study_result& r) {
   std::vector<std::vector<std::string>> rows;
-  for (const study_difference& d : r.differences) {
+  for (const study_result::comparison& d : r.differences) {
     if (d.a.of != d.b.of || d.a.model.find('>') != std::string::npos ||
         (!d.difference.above(0) && !d.difference.below(0)))
       continue;
@@ -109,11 +111,11 @@ PLEACH_DETAIL_INLINE std::string study_text(const study_result& r) {
     calls.push_back(fmt::format("{} {}", count, name(status)));
   std::size_t unusable = 0;
   std::string first;
-  for (const std::vector<episode>& each : r.episodes) {
-    for (const episode& e : each) {
-      for (const code_sample& s : e.samples) {
+  for (const std::vector<detail::episode>& each : r.episodes) {
+    for (const detail::episode& e : each) {
+      for (const detail::code_sample& s : e.samples) {
         if (!s.problem.empty() && unusable++ == 0)
-          first = " (the first: " + printable(detail::clip(s.problem, 200)) + ")";
+          first = " (the first: " + detail::printable(detail::clip(s.problem, 200)) + ")";
       }
     }
   }

@@ -8,7 +8,7 @@
 #include <map>
 #include <optional>
 #include <pleach/search/campaign.hpp>
-#include <pleach/space/detail/budget_model.hpp>
+#include <pleach/space/models/budget_model.hpp>
 #include <pleach/tradeoff/detail/state_grid.hpp>
 #include <span>
 #include <string>

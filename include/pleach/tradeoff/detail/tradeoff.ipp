@@ -7,7 +7,7 @@
 #include <functional>
 #include <optional>
 #include <pleach/detail/linkage.hpp>
-#include <pleach/search/detail/bench/bench.hpp>
+#include <pleach/search/bench/bench.hpp>
 #include <pleach/tradeoff/detail/prospects.hpp>
 #include <pleach/tradeoff/tradeoff.hpp>
 #include <set>
@@ -41,7 +41,7 @@ struct point_meter {
   bool scouts = false;  ///< Its figures only help to choose the points.
 
   /// None if it fails, or misses anything but the allowance that is traded.
-  result<std::optional<tradeoff_point>> operator()(const state& s) const {
+  result<std::optional<tradeoff::point>> operator()(const state& s) const {
     job work = on.pairs_of(job_kind::compare, s, s.original(), scouts ? 1 : 0, pairs);
     work.qualify->any_accuracy = allowance == usage::of_check;
     if (scouts) work.qualify->checks = 1;
@@ -53,11 +53,11 @@ struct point_meter {
     metrics used = limits_used(options.limits, found->metrics);
     used.insert(found->used.begin(), found->used.end());
     if (on.objection(work, *found) || !used.contains(allowance))
-      return std::optional<tradeoff_point>();
-    return std::optional(tradeoff_point{.state = s,
-                                        .speedup = speedup_of(found->pairs, options.goal),
-                                        .used = used.at(allowance),
-                                        .metrics = found->metrics});
+      return std::optional<tradeoff::point>();
+    return std::optional(tradeoff::point{.state = s,
+                                         .speedup = speedup_of(found->pairs, options.goal),
+                                         .used = used.at(allowance),
+                                         .metrics = found->metrics});
   }
 };
 
@@ -79,7 +79,7 @@ inline result<> scout(std::vector<prospect>& known, std::size_t count, point_met
     const auto timed = meter(p.state);
     PLEACH_DETAIL_TRY(timed);
     p.meets_others = timed->has_value();
-    if (const std::optional<tradeoff_point>& found = *timed)
+    if (const std::optional<tradeoff::point>& found = *timed)
       p.level = std::log(found->speedup.value);
   }
   return {};
@@ -89,7 +89,7 @@ inline result<> scout(std::vector<prospect>& known, std::size_t count, point_met
 /// states turn out to fail, tried ones take their places.
 inline result<> confirm(std::vector<prospect> known, const std::optional<state>& best,
                         std::size_t count, const point_meter& meter,
-                        std::vector<tradeoff_point>& points) {
+                        std::vector<tradeoff::point>& points) {
   std::set<std::uint64_t> measured{known.front().state.hash()};
   const std::size_t wanted = points.size() + count;
   const auto take = [&](const std::vector<state>& states) -> result<std::size_t> {
@@ -98,7 +98,7 @@ inline result<> confirm(std::vector<prospect> known, const std::optional<state>&
       if (points.size() == wanted || !measured.insert(s.hash()).second) continue;
       const auto confirmed = meter(s);
       PLEACH_DETAIL_TRY(confirmed);
-      if (const std::optional<tradeoff_point>& p = *confirmed) points.push_back(*p);
+      if (const std::optional<tradeoff::point>& p = *confirmed) points.push_back(*p);
       if (!confirmed->has_value()) ++failed;
     }
     return failed;
@@ -139,10 +139,10 @@ PLEACH_DETAIL_INLINE result<tradeoff> tradeoff_of(const campaign_base& search,
                           .metrics = surveyed->metrics});
   }
   PLEACH_DETAIL_TRY(confirm(std::move(known), found.best, options.points, measure, out.points));
-  for (tradeoff_point& p : out.points)
+  for (tradeoff::point& p : out.points)
     p.is_best = found.best && p.state.hash() == found.best->hash();
   std::sort(out.points.begin(), out.points.end(),
-            [](const tradeoff_point& a, const tradeoff_point& b) {
+            [](const tradeoff::point& a, const tradeoff::point& b) {
               return std::pair(a.used, a.speedup.value) < std::pair(b.used, b.speedup.value);
             });
   return out;
