@@ -48,14 +48,15 @@ c++ -std=c++20 -Wall -Wextra -Werror -DPLEACH_COMPILED -D__HIP_PLATFORM_AMD__ -D
 echo "the host code compiles against HIP $version, and links to $(basename "$(realpath "$libraries/libamdhip64.so")")"
 build/pleach-hip-newer-tests --test-suite=compiler,device
 
-# The same program, before and after its hiprtc is replaced where it lies.
+# The same program, before and after its hiprtc is replaced where it lies. Before HIP 7, libamdhip64
+# holds a hiprtc too.
 mkdir "$scratch/rocm"
-cp -L "$libraries"/libhiprtc.so.? "$scratch/rocm"
+cp -L "$libraries"/lib{amdhip64,hiprtc}.so.? "$scratch/rocm"
 cached() {
   LD_LIBRARY_PATH=$scratch/rocm:$libraries build/pleach-hip-newer-tests --compile-into "$scratch/cache"
   find "$scratch/cache" -name '*.co' | wc -l
 }
 [[ $(cached) == 1 && $(cached) == 1 ]] || fail "the cache of code is not used again"
-echo upgraded | tee -a "$scratch"/rocm/libhiprtc.so.? >/dev/null
+echo upgraded | tee -a "$scratch"/rocm/* >/dev/null
 [[ $(cached) == 2 ]] || fail "the cache of code survives an upgrade"
 echo "an upgrade of hiprtc makes the cache compile again"
