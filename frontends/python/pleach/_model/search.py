@@ -11,6 +11,7 @@ from typing import Any
 
 from .. import _core
 from .._estimate import Estimate
+from .._files import write_json
 from .._gate import Accuracy
 from .._result import Result
 from .._space import Config
@@ -60,9 +61,7 @@ def stored_plan(folder: Any, subject: Callable[[], str], make: Callable[[], Plan
     if not file.exists():
         plan = make()
         file.parent.mkdir(parents=True, exist_ok=True)
-        document = PLAN_FORMAT | {"subject": subject(), "plan": dataclasses.asdict(plan)}
-        file.with_suffix(".partial").write_text(json.dumps(document), encoding="utf-8")
-        file.with_suffix(".partial").replace(file)
+        write_json(file, PLAN_FORMAT | {"subject": subject(), "plan": dataclasses.asdict(plan)})
         return plan
     try:
         document = json.loads(file.read_bytes())

@@ -3,13 +3,13 @@
 import fcntl
 import json
 import math
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from .. import _core
+from .._files import write_json
 from .._space import plain
 
 FORMAT = {"format": "pleach-triton", "version": 1}
@@ -63,7 +63,6 @@ def read_table(file: Path, kernel: str) -> dict[tuple[Any, ...], Entry]:
 
 
 def write_table(file: Path, kernel: str, entries: Sequence[Entry]) -> None:
-    """A reader sees the old table or the new one, and never a part."""
     listed = [
         {
             "key": entry.key,
@@ -72,9 +71,7 @@ def write_table(file: Path, kernel: str, entries: Sequence[Entry]) -> None:
         }
         for entry in entries
     ]
-    partial = file.with_name(f"{file.name}.{os.getpid()}")
-    partial.write_text(json.dumps(FORMAT | {"kernel": kernel, "entries": listed}), encoding="utf-8")
-    partial.replace(file)
+    write_json(file, FORMAT | {"kernel": kernel, "entries": listed})
 
 
 def read_cached(file: Path, kernel: str) -> dict[tuple[Any, ...], Entry]:
